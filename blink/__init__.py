@@ -1,0 +1,3 @@
+"""blink: a broken-link monitor."""
+
+__version__ = "1.0.0"

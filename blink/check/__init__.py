@@ -1,0 +1,1 @@
+"""The one checker: every URL that blink judges goes through here."""

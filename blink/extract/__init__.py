@@ -1,0 +1,1 @@
+"""Bytes to links and anchors, one module for each format."""

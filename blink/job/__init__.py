@@ -1,0 +1,1 @@
+"""A job file, loaded, merged and validated into typed settings."""

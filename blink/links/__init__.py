@@ -1,0 +1,1 @@
+"""The vocabulary and the rules, free of I/O and of Scrapy."""

@@ -1,0 +1,161 @@
+"""What blink can say about a link."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class Verdict(StrEnum):
+    """What a visitor with a browser would find."""
+
+    OK = "ok"
+    BROKEN = "broken"
+    UNVERIFIED = "unverified"
+    SKIPPED = "skipped"
+
+
+class Reason(StrEnum):
+    """Why a link is not `ok`. The codes are stable; the docs' list is made from this class."""
+
+    verdict: Verdict
+    sentence: str
+    advice: str
+
+    def __new__(cls, code: str, verdict: str = "", sentence: str = "", advice: str = "") -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.verdict, member.sentence, member.advice = Verdict(verdict), sentence, advice
+        return member
+
+    # fmt: off
+    NOT_FOUND = "not_found", "broken", "The server has no such page.", "Correct the link or remove it."
+    GONE = "gone", "broken", "The server says that the page is gone for good.", "Remove the link."
+    CLIENT_ERROR = (
+        "client_error", "broken", "The server rejects this address.", "Open it in a browser and correct it.")
+    SERVER_ERROR = (
+        "server_error", "broken", "The server failed on every try.", "Tell its owner, or link elsewhere if it lasts.")
+    DNS_FAILURE = (
+        "dns_failure", "broken", "The host name does not exist.", "Look for a typo; the domain may have lapsed.")
+    CONNECTION_FAILED = (
+        "connection_failed", "broken", "The host takes no connection.", "Check the scheme, the host and the port.")
+    BAD_RESPONSE = (
+        "bad_response", "broken", "The server hung up or sent no valid HTTP on every try.",
+        "Check the scheme and the port, or tell the server's owner.")
+    TLS_ERROR = (
+        "tls_error", "broken", "A browser would stop at a certificate or TLS error.",
+        "Tell the site's owner. For a private authority, name its certificate in `SSL_CERT_FILE`.")
+    REDIRECT_LOOP = (
+        "redirect_loop", "broken", "The redirects never end.", "Mend the redirect rule, or link elsewhere.")
+    INVALID_URL = "invalid_url", "broken", "This is not a valid URL.", "Correct the link."
+    MISSING_FRAGMENT = (
+        "missing_fragment", "broken", "The page has no such anchor.", "Use the suggested anchor, or drop the fragment.")
+    SOFT_404 = (
+        "soft_404", "broken", "The server says 200, but shows its page for addresses that do not exist.",
+        "Correct the link or remove it.")
+    REDIRECTED_HOME = (
+        "redirected_home", "broken", "It leads to the home page, as any unknown address on this host does.",
+        "Find where the page went, or remove the link.")
+    PARKED_DOMAIN = (
+        "parked_domain", "broken", "The domain is parked or for sale.", "Remove the link, or use an archived copy.")
+    STAYS_SILENT = (
+        "stays_silent", "broken", "The server has not answered in several runs in a row.",
+        "Remove the link, or ignore it if the host only shuts blink out.")
+    MISSING_FILE = "missing_file", "broken", "There is no such file.", "Correct the path, or add the file."
+    WRONG_CASE = (
+        "wrong_case", "broken", "The path works only on a disk that ignores letter case.",
+        "Write it as the file is named.")
+
+    LOGIN_REQUIRED = (
+        "login_required", "unverified", "The page is behind a login.", "Give blink credentials, or look by hand.")
+    FORBIDDEN = (
+        "forbidden", "unverified", "The server refuses blink, and may serve a visitor.",
+        "Look by hand, or accept the status in a host rule.")
+    BOT_WALL = (
+        "bot_wall", "unverified", "A bot wall or challenge stands before the page.",
+        "Look by hand. On your own site, allow blink's User-Agent.")
+    RATE_LIMITED = (
+        "rate_limited", "unverified", "The server asks blink to come back later.",
+        "Set a slower pace or a token in a host rule.")
+    TIMEOUT = "timeout", "unverified", "The server did not answer in time.", "Try again, or raise the timeout."
+    NETWORK_ERROR = (
+        "network_error", "unverified", "The fault may lie with blink's own network, resolver or proxy.",
+        "Check this machine's connection and try again.")
+    FRAGMENT_UNCHECKED = (
+        "fragment_unchecked", "unverified", "The page works, but blink could not tell whether it has the anchor.",
+        "Install Chromium and leave rendering on, or look by hand.")
+
+    EXCLUDED = "excluded", "skipped", "A rule leaves it out.", "Change the rule that the message names."
+    EXTERNAL = "external", "skipped", "External links are turned off.", "Run without `--no-external`."
+    ROBOTS = (
+        "robots", "skipped", "The site's robots.txt forbids it.", "Allow `blink` in robots.txt, or ignore the file.")
+    UNSUPPORTED_SCHEME = "unsupported_scheme", "skipped", "blink checks only http and https links.", "Nothing."
+    EXAMPLE_DOMAIN = "example_domain", "skipped", "The name is reserved for examples.", "Nothing."
+    PRIVATE_ADDRESS = (
+        "private_address", "skipped", "It leads to a private, loopback or link-local address.",
+        "If you trust it, name it with `--allow-address`.")
+    CRAWL_TRAP = (
+        "crawl_trap", "skipped", "It is part of an endless series of addresses.",
+        "Forbid the series in robots.txt, or exclude it.")
+    SIGN_OUT = "sign_out", "skipped", "Following it could end the session.", "Nothing."
+    NOT_CHECKED = (
+        "not_checked", "skipped", "The run stopped before it came to this link.", "Raise the cap, or run to the end.")
+    # fmt: on
+
+
+class WarningCode(StrEnum):
+    """What is amiss with a link that does not fail a run."""
+
+    sentence: str
+
+    def __new__(cls, code: str, sentence: str = "") -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.sentence = sentence
+        return member
+
+    PERMANENT_REDIRECT = "permanent_redirect", "The page has moved for good."
+    HTTPS_TO_HTTP = "https_to_http", "A redirect leads from HTTPS to plain HTTP."
+    LEAVES_SITE = "leaves_site", "An internal link redirects off the site."
+    CERTIFICATE_EXPIRING = "certificate_expiring", "The certificate ends within 14 days."
+    INCOMPLETE_CHAIN = "incomplete_chain", "The server omits an intermediate certificate, which browsers forgive."
+    MIXED_CONTENT = "mixed_content", "An HTTPS page loads this over plain HTTP."
+    MALFORMED_MAILTO = "malformed_mailto", "The e-mail address is malformed."
+    MAYBE_DEAD = "maybe_dead", "The server says 200, but the page may be gone."
+
+
+class Redirect(NamedTuple):
+    status: int  # 200 for a redirect by a refresh tag or a script
+    url: str  # where it leads
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The verdict on one URL, with its evidence."""
+
+    verdict: Verdict = Verdict.OK
+    reason: Reason | None = None
+    message: str = ""
+    http_status: int | None = None
+    final_url: str | None = None  # None when no redirect was followed
+    redirects: tuple[Redirect, ...] = ()
+    warnings: tuple[WarningCode, ...] = ()
+    suggestion: str | None = None
+    stage: str = "http"  # what decided: "http", "playwright", "cache", "file" or "rule"
+    screenshot: str | None = None  # a file name in the job's artifacts folder
+
+    @property
+    def noteworthy(self) -> bool:
+        """A fault, a doubt or a warning: what someone may want to look up in the page's source."""
+        return self.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED) or bool(self.warnings)
+
+    def because(self, reason: Reason, message: str = "") -> "Finding":
+        """The same evidence, with the verdict that goes with `reason`."""
+        return replace(self, verdict=reason.verdict, reason=reason, message=message or reason.sentence)
+
+    def warn(self, warning: WarningCode) -> "Finding":
+        return self if warning in self.warnings else replace(self, warnings=(*self.warnings, warning))
+
+
+def by_rule(reason: Reason, message: str = "") -> Finding:
+    """A verdict that took no request."""
+    return Finding(reason.verdict, reason, message or reason.sentence, stage="rule")
