@@ -40,6 +40,8 @@ class KnownPage:
     content_type: str
     etag: str | None
     last_modified: str | None
+    script_links: tuple[str, ...] = ()
+    finished: bool = False  # the interrupted run that is being resumed has read it, so it needs no request
 
 
 @dataclass(slots=True)
