@@ -1,0 +1,33 @@
+"""How every command is told which job to work on."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any
+
+from blink.job.load import load_job
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+
+
+def add_jobs_root_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs-root", metavar="DIR", help="the folder of job files (default: $BLINK_JOBS_ROOT, or else ./jobs)"
+    )
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("job_ref", nargs="?", metavar="JOB", help="a job file, or a job's id under the jobs root")
+    choice.add_argument("--job", metavar="JOB", help="the same, as an option")
+    add_jobs_root_option(parser)
+
+
+def job_ref_from_args(args: argparse.Namespace) -> str:
+    ref: str | None = args.job or args.job_ref
+    if not ref:
+        raise BlinkError("name a job: give its file, or its id under the jobs root.")
+    return ref
+
+
+def job_from_args(args: argparse.Namespace, overrides: Mapping[str, Any] | None = None) -> Job:
+    return load_job(job_ref_from_args(args), args.jobs_root, overrides)

@@ -1,0 +1,153 @@
+"""Find a job, lay it over the defaults, validate it and freeze it."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ada_url import URL
+
+from blink import __version__
+from blink.job.defaults import DEFAULTS_FILE, Settings, installed_defaults, job_schema, overlay, with_item_defaults
+from blink.job.freeze import freeze
+from blink.job.model import Job
+from blink.job.text_files import check_shape, parse_json, read_text
+from blink.links.errors import BlinkError
+
+SUFFIX = ".job.json"
+
+Location = str | os.PathLike[str]
+
+
+class JobFile(NamedTuple):
+    path: Path
+    root: Path
+
+
+class JobListing(NamedTuple):
+    jobs: list[Job]
+    invalid: dict[Path, str]  # each file's error message
+
+
+def jobs_root_from(given: Location | None = None, fallback: Path = Path("jobs")) -> Path:
+    return Path(given or os.environ.get("BLINK_JOBS_ROOT") or fallback).expanduser()
+
+
+def slug_of(path: Path) -> str:
+    return path.name.removesuffix(SUFFIX).removesuffix(".json")
+
+
+def job_id_from(name: str) -> str:
+    return re.sub(r"[^a-z0-9._-]+", "-", name.lower()).lstrip("._-").rstrip("-") or "job"
+
+
+def job_files(root: Path) -> list[Path]:
+    return sorted(path for path in root.glob(f"[!.]*{SUFFIX}") if path.name != DEFAULTS_FILE)
+
+
+def find_job(ref: Location, jobs_root: Location | None = None) -> JobFile:
+    """`ref` is a path, or else a slug or a job id under the jobs root."""
+    name = os.fspath(ref)
+    path = Path(name).expanduser()
+    if path.is_file() or os.sep in name:
+        return JobFile(path, jobs_root_from(jobs_root, path.parent))
+    root = jobs_root_from(jobs_root)
+    if (by_slug := root / f"{name.removesuffix(SUFFIX)}{SUFFIX}").is_file():
+        return JobFile(by_slug, root)
+    by_id = {job.meta.job_id: job.path for job in list_jobs(root).jobs}
+    if found := by_id.get(name):
+        return JobFile(found, root)
+    from blink.job.formats import guess
+
+    hint = guess(name, [*by_id, *map(slug_of, job_files(root))]) or " Give a job file's path, or set --jobs-root."
+    raise BlinkError(f"{name} is neither a file nor a job in {root}.{hint}")
+
+
+def written_settings(path: Path) -> Settings:
+    """What one file says, with no defaults."""
+    content: Settings = parse_json(read_text(path), path)
+    check_shape(content, path)
+    return content
+
+
+def merged_settings(file: JobFile, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The valid, complete settings: the installed defaults, the jobs root's, the file's, then `overrides`."""
+    shared_file = file.root / DEFAULTS_FILE
+    shared = written_settings(shared_file) if shared_file.is_file() else {}
+    settings = overlay(installed_defaults(), shared, written_settings(file.path), overrides or {})
+    if shared:
+        _validate(overlay(installed_defaults(), shared), shared_file, whole_job=False)
+    _validate(settings, file.path)
+    return _complete(settings, slug_of(file.path), file.path.parent)
+
+
+def load_job(ref: Location, jobs_root: Location | None = None, overrides: Mapping[str, Any] | None = None) -> Job:
+    """`overrides` are nested as in a job file."""
+    file = find_job(ref, jobs_root)
+    return _frozen(merged_settings(file, overrides), file)
+
+
+def job_from(settings: Mapping[str, Any]) -> Job:
+    """A job from settings that are known to be good. With no `target.base_url`, it is "" and no host is internal."""
+    return _frozen(_complete(overlay(installed_defaults(), settings), None, Path()), None)
+
+
+def validated_job(settings: Mapping[str, Any], origin_label: str) -> Job:
+    """A job from settings that a user wrote. `origin_label` says where, in error messages."""
+    _validate(overlay(installed_defaults(), settings), origin_label)
+    return job_from(settings)
+
+
+def list_jobs(root: Location) -> JobListing:
+    listing = JobListing([], {})
+    owners: dict[str, Path] = {}
+    for path in job_files(Path(root)):
+        file = JobFile(path, Path(root))
+        try:
+            job = _frozen(merged_settings(file), file)
+        except BlinkError as error:
+            listing.invalid[path] = str(error)
+            continue
+        owner = owners.setdefault(job.meta.job_id, path)
+        if owner == path:
+            listing.jobs.append(job)
+        else:
+            listing.invalid[path] = f"{path}: meta.job_id: {owner.name} has the id {job.meta.job_id} too. Change one."
+    return listing
+
+
+def _validate(settings: Settings, origin: object, whole_job: bool = True) -> None:
+    from blink.job.validation import mistakes
+
+    found = mistakes(settings)
+    if whole_job and isinstance(settings["target"], dict) and "base_url" not in settings["target"]:
+        found = sorted([*found, "target.base_url: is required. Give the site's address, such as https://example.org/."])
+    if found:
+        raise BlinkError("\n- ".join([f"{origin} is not valid:", *found]))
+
+
+def _complete(merged: Settings, slug: str | None, folder: Path) -> Settings:
+    """Add the defaults that depend on other settings."""
+    settings = with_item_defaults(merged, job_schema())
+    meta, target, crawl = settings["meta"], settings["target"], settings["crawl"]
+    base_url = target.setdefault("base_url", "")
+    hosts = target.setdefault("allowed_domains", [URL(base_url).host] if base_url else [])
+    meta.setdefault("job_id", job_id_from(slug or "".join(hosts[:1])))
+    meta.setdefault("name", meta["job_id"])
+    crawl["user_agent"] = crawl["user_agent"].replace("{version}", __version__)
+    for place, destination in enumerate(settings["notifications"]["destinations"], 1):
+        destination.setdefault("id", f"{destination['type']}-{place}")
+    for section, key in ((crawl["browser"], "storage_state_path"), (settings["traffic"], "file")):
+        section[key] = str((folder / Path(section[key]).expanduser()).absolute()) if section[key] else None
+    return settings
+
+
+def _frozen(settings: Settings, file: JobFile | None) -> Job:
+    origin = {
+        "path": file.path.absolute() if file else None,
+        "slug": slug_of(file.path) if file else settings["meta"]["job_id"],
+        "root": (file.root if file else jobs_root_from()).absolute(),
+    }
+    job: Job = freeze(Job, settings | origin)
+    return job

@@ -1,0 +1,29 @@
+"""Where a job keeps its data: under `<jobs root>/data/<job_id>/`. Nothing here makes a folder."""
+
+from pathlib import Path
+
+from blink.job.model import Job
+
+
+def data_dir(job: Job) -> Path:
+    return job.root / "data" / job.meta.job_id
+
+
+def db_path(job: Job) -> Path:
+    return data_dir(job) / "db" / f"{job.meta.job_id}.sqlite3"
+
+
+def logs_dir(job: Job) -> Path:
+    return data_dir(job) / "logs"
+
+
+def artifacts_dir(job: Job) -> Path:
+    return data_dir(job) / "artifacts"
+
+
+def reports_dir(job: Job) -> Path:
+    return data_dir(job) / "reports"
+
+
+def cache_path(job: Job) -> Path:
+    return data_dir(job) / "cache" / "verdicts.json"
