@@ -12,8 +12,8 @@ from blink import __version__
 from blink.job.defaults import DEFAULTS_FILE, Settings, installed_defaults, job_schema, overlay, with_item_defaults
 from blink.job.freeze import freeze
 from blink.job.model import Job
-from blink.job.text_files import check_shape, parse_json, read_text
 from blink.links.errors import BlinkError
+from blink.text_files import check_shape, parse_json, read_text
 
 SUFFIX = ".job.json"
 

@@ -1,0 +1,150 @@
+"""The options of the commands that end in a report, and the presenting of it."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from blink.cli.argument_types import whole_number
+from blink.links.errors import BlinkError
+from blink.links.verdicts import Verdict
+from blink.reports import wording, writers
+from blink.reports.baseline import Baseline
+from blink.reports.gate import FAIL_ON, exit_status, mark_failures
+from blink.reports.model import Report
+from blink.reports.ranking import rank_links
+from blink.reports.traffic import Traffic, read_traffic
+from blink.reports.writers import text
+
+DEFAULT_MAX_SOURCES = 20
+
+
+def add_report_options(parser: argparse.ArgumentParser, traffic: bool = True) -> None:
+    """`traffic` is false for a command that checks no site."""
+    group = parser.add_argument_group("report")
+    form = group.add_mutually_exclusive_group()
+    form.add_argument(
+        "--format",
+        choices=writers.FORMATS,
+        type=str.lower,
+        metavar="FORMAT",
+        help=f"{', '.join(writers.FORMATS)} (default: by the extension of --output, or else text)",
+    )
+    form.add_argument("--template", type=Path, metavar="FILE", help="write the report with this Jinja2 template")
+    group.add_argument("-o", "--output", metavar="FILE", help="write the report here, not to standard output")
+    group.add_argument("--all", action="store_true", help="list the links that work, too")
+    group.add_argument(
+        "--max-sources",
+        type=whole_number(0),
+        default=DEFAULT_MAX_SOURCES,
+        metavar="N",
+        help="list this many of the places that hold a link; 0 lists all (default: %(default)s)",
+    )
+    group.add_argument("--strict", action="store_true", help="fail on unverified links, too")
+    group.add_argument("--fail-on", choices=FAIL_ON, default="any", help="which links can fail the run (default: any)")
+    group.add_argument("--baseline", type=Path, metavar="REPORT", help="fail only on what this JSON report lacks")
+    if traffic:
+        group.add_argument("--traffic", type=Path, metavar="FILE", help="rank links by this analytics export")
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    format: str = "text"
+    output: Path | None = None
+    all: bool = False
+    max_sources: int = DEFAULT_MAX_SOURCES  # never 0: no limit is a very large one
+    strict: bool = False
+    fail_on: str = "any"
+    baseline: Baseline | None = None
+    template: Callable[[Report], str] | None = None
+    traffic: Traffic = field(default_factory=Traffic)
+
+    @classmethod
+    def from_args(cls, args: argparse.Namespace, base_url: str = "") -> Self:
+        """Call it before the run, so that a bad file wastes none. `--traffic` needs the site's `base_url`."""
+        output = Path(args.output) if args.output not in (None, "", "-") else None
+        traffic_file = getattr(args, "traffic", None)
+        if traffic_file and not base_url:
+            raise BlinkError("--traffic needs a site to scan.")
+        if output:
+            _check_writable(output, inputs=[args.template, traffic_file])
+        template = None
+        if args.template:
+            from blink.reports.writers.template import UserTemplate
+
+            template = UserTemplate(args.template).write
+        return cls(
+            format=args.format or writers.format_for(output.name if output else ""),
+            output=output,
+            all=args.all,
+            max_sources=args.max_sources or sys.maxsize,
+            strict=args.strict,
+            fail_on=args.fail_on,
+            baseline=Baseline.read(args.baseline) if args.baseline else None,
+            template=template,
+            traffic=read_traffic(traffic_file, base_url) if traffic_file else Traffic(),
+        )
+
+
+def present(report: Report, options: ReportOptions) -> int:
+    """Rank, judge and write the report. Returns the command's exit status."""
+    report.lists_all = options.all
+    if not options.all:
+        report.links = [
+            link for link in report.links if link.finding.verdict is not Verdict.OK or link.finding.warnings
+        ]
+    rank_links(report, options.traffic)
+    for link in report.links:
+        del link.sources[options.max_sources :]
+    if options.baseline:
+        options.baseline.apply(report)
+    mark_failures(report, options.strict, options.fail_on)
+    try:
+        content = _written(report, options)
+        if options.output:
+            options.output.write_bytes(_encoded(content))
+    except (BlinkError, OSError):
+        # The run may have been long: its findings are not lost with the file.
+        _print(text.write(report))
+        raise
+    if options.output:
+        summary = [*wording.remarks(report), wording.headline(report), f"The report is in {options.output}."]
+        print(*map(wording.printable, summary), sep="\n", file=sys.stderr)
+    else:
+        _print(content)
+        if options.format == "csv" and not options.template:  # a table has no room for them
+            sys.stderr.writelines(f"{wording.printable(remark)}\n" for remark in wording.remarks(report))
+    return exit_status(report)
+
+
+def _written(report: Report, options: ReportOptions) -> str:
+    if options.template:
+        return options.template(report)
+    if options.format == "text" and not options.output:
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        return text.write(report, colour=sys.stdout.isatty() and not plain)
+    return writers.write(report, options.format)
+
+
+def _encoded(content: str) -> bytes:
+    return content.encode(errors="backslashreplace")
+
+
+def _print(content: str) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(_encoded(content))
+    sys.stdout.buffer.flush()
+
+
+def _check_writable(path: Path, inputs: list[Path | None]) -> None:
+    if path.is_dir():
+        raise BlinkError(f"--output: {path} is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise BlinkError(f"--output: there is no folder {path.parent}. Make it first.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise BlinkError(f"--output: no permission to write {path}.")
+    if any(given and given.resolve() == path.resolve() for given in inputs):
+        raise BlinkError(f"--output: {path} is an input of this run. Name another file.")

@@ -1,0 +1,56 @@
+"""The faults of an earlier report, which no longer fail a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from blink.links.errors import BlinkError
+from blink.links.verdicts import Verdict
+from blink.reports.model import Report
+from blink.text_files import parse_json, read_text
+
+MAX_BYTES = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Baseline:
+    broken: dict[str, str]  # URLs, by what is left of them without the report's root
+    unverified: frozenset[str]
+    has_root: bool  # a list written by hand has none, and its URLs must match whole
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        not_a_report = BlinkError(f"{path}: this is not a blink report. Write one with --format json --output FILE.")
+        match parse_json(read_text(path, MAX_BYTES), path):
+            case {"links": list(links), **rest}:
+                root = str(rest.get("root", ""))
+            case _:
+                raise not_a_report
+        by_verdict: dict[str, dict[str, str]] = {Verdict.BROKEN: {}, Verdict.UNVERIFIED: {}}
+        for link in links:
+            match link:
+                case {"url": str(url), "verdict": str(verdict)}:
+                    by_verdict.get(verdict, {})[url.removeprefix(root)] = url
+                case _:
+                    raise not_a_report
+        return cls(by_verdict[Verdict.BROKEN], frozenset(by_verdict[Verdict.UNVERIFIED]), bool(root))
+
+    def apply(self, report: Report) -> None:
+        root = root_of(report)
+        not_working = set()
+        for link in report.links:
+            identity, verdict = link.url.removeprefix(root if self.has_root else ""), link.finding.verdict
+            if verdict is not Verdict.OK:
+                not_working.add(identity)
+            if verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
+                link.known = identity in self.broken or (verdict is Verdict.UNVERIFIED and identity in self.unverified)
+        # An incomplete run may just not have come to a link.
+        gone = [] if report.tally.gaps else self.broken.keys() - not_working
+        report.mended = sorted(self.broken[identity] for identity in gone)
+
+
+def root_of(report: Report) -> str:
+    """The part of internal URLs that differs between copies: a site's origin, or the working folder."""
+    if report.subject.startswith(("http://", "https://")):
+        return "/".join(report.subject.split("/")[:3]) + "/"
+    return Path.cwd().as_uri().rstrip("/") + "/"

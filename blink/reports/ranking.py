@@ -1,0 +1,47 @@
+"""Merge traffic into a report, and put its links in the order in which to mend them."""
+
+from collections import Counter
+
+from blink.links.pages import Source
+from blink.links.verdicts import Verdict
+from blink.reports.model import VISITOR, Report, ReportedLink
+from blink.reports.priority import rank
+from blink.reports.traffic import Traffic, page_key
+
+_ORDER = [Verdict.BROKEN, Verdict.UNVERIFIED, Verdict.OK, Verdict.SKIPPED]
+
+
+def rank_links(report: Report, traffic: Traffic) -> None:
+    report.has_traffic = bool(traffic)
+    if traffic:
+        for link in report.links:
+            _merge_traffic(link, traffic)
+    broken = [link for link in report.links if link.finding.verdict is Verdict.BROKEN]
+    priorities = rank({link.url: link.views if traffic else link.source_count for link in broken})
+    for link in broken:
+        link.priority = priorities[link.url]
+    report.links.sort(
+        key=lambda link: (
+            _ORDER.index(link.finding.verdict),
+            not link.finding.warnings and link.finding.verdict is not Verdict.BROKEN,
+            -link.views,
+            -link.source_count,
+            link.url,
+        )
+    )
+
+
+def _merge_traffic(link: ReportedLink, traffic: Traffic) -> None:
+    """One row for each source. Where visitors met the 404, their count replaces the views of the page."""
+    link.source_views = {source.page: traffic.views_of(source.page) for source in link.sources}
+    listed = {page_key(page): page for page in link.source_views}
+    visitors: Counter[str] = Counter()
+    for row in traffic.visitors_to(link.url):
+        visitors[listed.setdefault(page_key(row.referrer), row.referrer)] += row.views
+    for page, views in visitors.items():
+        if page not in link.source_views:
+            link.sources.append(Source(page, None, link.url, "", VISITOR))
+            link.source_count += 1
+        link.views += views - link.source_views.get(page, 0)
+        link.source_views[page] = views
+    link.sources.sort(key=lambda source: -link.source_views[source.page])

@@ -1,0 +1,164 @@
+"""Page views and visitors' 404s, from an analytics export."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ada_url import URL
+
+from blink.links.errors import BlinkError
+from blink.reports.traffic_rows import Row, read_rows
+
+_CAMPAIGN_PARAMETER = re.compile(r"(utm_\w+|mtm_\w+|pk_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl)=")
+_MATOMO_404_TITLE = re.compile(r"404 ?/ ?URL = (?P<target>.+?) ?/ ?From = ?(?P<referrer>.*)")
+_NOT_FOUND_TITLE = re.compile(r"(?i)^(error )?404\b|\bpage not found\b|^not found\b")
+
+
+class NotFound(NamedTuple):
+    """Visitors who met a 404."""
+
+    target: str
+    referrer: str  # empty for visitors who came directly
+    views: int
+
+
+@dataclass
+class Traffic:
+    """Empty, it stands for no traffic file."""
+
+    views: dict[str, int] = field(default_factory=dict)  # by absolute URL
+    not_found: list[NotFound] = field(default_factory=list)  # one for each target and referrer
+
+    def __bool__(self) -> bool:
+        return bool(self.views or self.not_found)
+
+    def views_of(self, page: str) -> int:
+        """Use this, not `views`, for a crawled URL: an export may spell the page another way."""
+        return self._views_by_key.get(page_key(page), 0) if self.views else 0
+
+    def total_views(self, pages: Iterable[str]) -> int:
+        if not self.views:
+            return 0
+        return sum(self._views_by_key.get(key, 0) for key in set(map(page_key, pages)))
+
+    def visitors_to(self, target: str) -> list[NotFound]:
+        return self._not_found_by_target.get(target, [])
+
+    def pages_to_list(self, target: str, pages: Iterable[str], limit: int) -> list[str]:
+        """The busiest `limit` of the pages that hold a link, and any from which visitors followed it to a 404."""
+        busiest = sorted(pages, key=self.views_of, reverse=True) if self.views else list(pages)
+        referrers = {page_key(row.referrer) for row in self.visitors_to(target)}
+        return busiest[:limit] + [page for page in busiest[limit:] if referrers and page_key(page) in referrers]
+
+    @cached_property
+    def _views_by_key(self) -> Counter[str]:
+        totals: Counter[str] = Counter()
+        for url, views in self.views.items():
+            totals[page_key(url)] += views
+        return totals
+
+    @cached_property
+    def _not_found_by_target(self) -> dict[str, list[NotFound]]:
+        rows = defaultdict(list)
+        for row in self.not_found:
+            rows[row.target].append(row)
+        return rows
+
+
+def page_key(url: str) -> str:
+    """The same for the spellings of a page that analytics tools mix: scheme, `www.`, a last slash, `index.html`."""
+    address, _, query = url.partition("#")[0].partition("?")
+    address = address.partition("://")[2].removeprefix("www.") or address
+    return unquote(f"{address.removesuffix('/index.html').rstrip('/')}?{query}")
+
+
+def read_traffic(path: str | Path, base_url: str) -> Traffic:
+    """Paths in the file are taken to be on `base_url`'s host."""
+    base = URL(base_url)
+    views: Counter[str] = Counter()
+    not_found: Counter[tuple[str, str]] = Counter()
+    for row in read_rows(Path(path)):
+        written, referrer = _page_and_referrer(row.cells)
+        if url := _absolute(written, base, row.cells.get("host", "")):
+            if referrer is None:
+                views[url] += _count(row, path)
+            else:
+                not_found[url, _absolute(referrer, base, bare_host=True)] += _count(row, path)
+    if not views and not not_found:
+        raise BlinkError(f"{path}: no row has a page and its views. Export a report by page path or URL, not by title.")
+    return _moved_to(base, views, not_found)
+
+
+def _page_and_referrer(cells: dict[str, str]) -> tuple[str, str | None]:
+    """The referrer is None unless the row is about a 404."""
+    page, referrer = cells.get("page", ""), cells.get("referrer", "")
+    if cells.get("target"):
+        return cells["target"], referrer or page
+    if title := _MATOMO_404_TITLE.fullmatch(page):
+        return unquote(title["target"]), unquote(title["referrer"])
+    if "status" in cells:
+        missing = cells["status"].startswith(("404", "410"))
+    elif "title" in cells:
+        missing = bool(_NOT_FOUND_TITLE.search(cells["title"]))
+    else:
+        missing = bool(referrer)
+    return page, referrer if missing else None
+
+
+def _absolute(written: str, base: URL, host: str = "", bare_host: bool = False) -> str:
+    """Empty for what is no address, such as `Total` or `(not set)`."""
+    first = written.partition("/")[0].lower()
+    if not first and written:
+        text = f"{base.protocol}//{host or base.host}{written}"
+    elif first in ("http:", "https:"):
+        text = written
+    elif " " in written or not ("/" in written or "." in written):
+        return ""
+    elif _site(first) == _site(base.host) or ("." in first and (bare_host or "/" in written)):
+        text = f"{base.protocol}//{written}"
+    else:
+        text = f"{base.origin}/{written}"
+    try:
+        url = URL(text)
+    except ValueError:
+        return ""
+    query = "&".join(pair for pair in url.search[1:].split("&") if not _CAMPAIGN_PARAMETER.match(pair))
+    return f"{url.origin}{url.pathname}{'?' if query else ''}{query}"
+
+
+def _count(row: Row, path: str | Path) -> int:
+    """Views are whole, so a mark before three digits groups thousands in every locale."""
+    written = row.cells["views"]
+    plain = re.sub(r"[\s'’]", "", written)
+    if plain in ("", "-", "–", "—"):
+        return 0
+    if whole := re.fullmatch(r"([0-9]{1,15}|[0-9]{1,3}(?:[.,][0-9]{2,3}){0,4}[.,][0-9]{3})(?:[.,]00?)?", plain):
+        return int(re.sub("[.,]", "", whole[1]))
+    if short := re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]{1,2})?)([kKM])", plain):
+        return round(float(short[1].replace(",", ".")) * (1_000_000 if short[2] == "M" else 1000))
+    raise BlinkError(f"{path}: {row.place}: expected a whole number of views, not {written[:40]!r}.")
+
+
+def _site(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+def _moved_to(base: URL, views: Counter[str], not_found: Counter[tuple[str, str]]) -> Traffic:
+    """An export that never names the scanned host is of the live site, and the scan is of a copy."""
+    hosts: Counter[str] = Counter()
+    for url, count in [*views.items(), *((target, count) for (target, _), count in not_found.items())]:
+        hosts[_site(url.split("/", 3)[2])] += count
+    own = _site(base.host) if _site(base.host) in hosts else hosts.most_common(1)[0][0]
+    origin = re.compile(rf"^https?://(www\.)?{re.escape(own)}(?=/)")
+    moved_views: Counter[str] = Counter()
+    for url, count in views.items():
+        moved_views[origin.sub(base.origin, url)] += count
+    moved_404s: Counter[tuple[str, str]] = Counter()
+    for (target, referrer), count in not_found.items():
+        moved_404s[origin.sub(base.origin, target), origin.sub(base.origin, referrer)] += count
+    return Traffic(dict(moved_views), [NotFound(*pair, count) for pair, count in moved_404s.items()])

@@ -1,0 +1,154 @@
+"""The phrases that the formats for people share."""
+
+import re
+from collections import Counter
+
+from blink.links.pages import Source
+from blink.links.verdicts import Reason, Verdict
+from blink.reports.model import VISITOR, Report, ReportedLink
+
+# Controls, line breaks, marks that reorder text, and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Text from a page on one line, with nothing in it that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def is_web(address: str) -> bool:
+    return address.startswith(("http://", "https://"))
+
+
+def is_file(source: Source) -> bool:
+    return source.element != VISITOR and not is_web(source.page)
+
+
+def place(source: Source) -> str:
+    if source.element == VISITOR:
+        return f"visitors from {source.page}" if source.page else "visitors who came directly"
+    if source.line is None:
+        return source.page
+    # A colon after a URL would become part of it when it is clicked.
+    return f"{source.page}:{source.line}" if is_file(source) else f"{source.page} line {source.line}"
+
+
+def label(source: Source) -> str:
+    """What to look for on the page."""
+    text = " ".join(source.text.split())
+    if text:
+        return f'"{text if len(text) <= 80 else text[:77] + "..."}"'
+    return "" if source.element == VISITOR or not source.element else f"<{source.element}>"
+
+
+def located(source: Source) -> str:
+    return f"{place(source)} {label(source)}".rstrip()
+
+
+def unlisted(link: ReportedLink, shown: list[Source]) -> int:
+    return max(0, link.source_count - len(shown))
+
+
+def codes(link: ReportedLink) -> list[str]:
+    return [code.value for code in (link.finding.reason, *link.finding.warnings) if code]
+
+
+def explanation(link: ReportedLink) -> str:
+    finding = link.finding
+    return " ".join(filter(None, [finding.message, *(warning.sentence for warning in finding.warnings)]))
+
+
+def advice(link: ReportedLink) -> str:
+    """The explanation, with the suggested address."""
+    suggestion = link.finding.suggestion
+    return explanation(link) + (f" Try {suggestion}" if suggestion else "")
+
+
+def places(link: ReportedLink) -> list[str]:
+    more = unlisted(link, link.sources)
+    return [*map(located, link.sources), *([f"and {more:,} more"] if more else [])]
+
+
+def sections(report: Report) -> dict[str, list[ReportedLink]]:
+    """The links to show one by one, under their headings."""
+    titles = ["Broken", "Broken in the baseline too", "Unverified", "Warnings"]
+    found: dict[str, list[ReportedLink]] = {title: [] for title in [*titles, "Skipped", "Working"]}
+    for link in report.links:
+        match link.finding.verdict:
+            case Verdict.BROKEN:
+                title = titles[link.known]
+            case Verdict.UNVERIFIED:
+                title = "Unverified"
+            case _ if link.finding.warnings:
+                title = "Warnings"
+            case verdict:
+                title = "Working" if verdict is Verdict.OK else "Skipped"
+        found[title].append(link)
+    return {title: links for title, links in found.items() if links and (report.lists_all or title in titles)}
+
+
+def skipped_by_reason(report: Report) -> list[tuple[int, str, list[str]]]:
+    """For each reason: the count, a sentence, and the rules or traps behind it."""
+    skipped = [link for link in report.links if link.finding.verdict is Verdict.SKIPPED]
+    reasons = Counter(link.finding.reason for link in skipped if link.finding.reason)
+    details = {
+        Reason.EXCLUDED: [f"{count:,} by {rule}" for rule, count in Counter(report.tally.ignored).most_common()],
+        Reason.CRAWL_TRAP: _traps([link for link in skipped if link.finding.reason is Reason.CRAWL_TRAP]),
+    }
+    if report.tally.ignored:
+        reasons.setdefault(Reason.EXCLUDED, sum(report.tally.ignored.values()))
+    return [(n, f"{reason}: {reason.sentence}", details.get(reason, [])) for reason, n in reasons.most_common()]
+
+
+def _traps(links: list[ReportedLink], limit: int = 10) -> list[str]:
+    """One example of each series, told apart by its first folder."""
+    series: dict[str, list[str]] = {}
+    for link in links:
+        series.setdefault("/".join(link.url.partition("?")[0].split("/")[:4]), []).append(link.url)
+    largest = sorted(series.values(), key=len, reverse=True)
+    named = [f"{len(urls):,} like {min(urls, key=len)}" for urls in largest[:limit]]
+    return named + ([f"and {len(largest) - limit:,} more series"] if len(largest) > limit else [])
+
+
+def headline(report: Report) -> str:
+    broken = report.count(Verdict.BROKEN)
+    found = counted(broken, "broken link") if broken else "No broken links"
+    if report.tally.gaps:
+        return f"{found} so far: the run is incomplete."
+    return f"{found}." if report.link_count else "No links were found."
+
+
+def totals(report: Report) -> list[str]:
+    tally = report.tally
+    verdicts = ", ".join(f"{report.count(verdict):,} {verdict}" for verdict in Verdict)
+    work = [
+        counted(tally.pages, report.page_noun) + (f" ({tally.pages_rendered:,} rendered)" * bool(tally.pages_rendered)),
+        counted(tally.link_instances, "link instance"),
+        counted(tally.requests, "request"),
+        counted(tally.cache_hits, "cache hit"),
+    ]
+    lines = [
+        f"{counted(report.link_count, 'distinct link')}: {verdicts}.",
+        f"{', '.join(work)}, {report.seconds:.1f} s.",
+    ]
+    broken = [link for link in report.links if link.finding.verdict is Verdict.BROKEN]
+    if report.mended is not None:
+        known = sum(link.known for link in broken)
+        lines.append(
+            f"Against the baseline: {len(broken) - known:,} newly broken, {known:,} known, "
+            f"{len(report.mended):,} mended or removed."
+        )
+    if excused := sum(not link.fails and not link.known for link in broken):
+        lines.append(f"--fail-on lets {counted(excused, 'broken link')} pass.")
+    if doubted := sum(link.fails for link in report.links if link.finding.verdict is Verdict.UNVERIFIED):
+        lines.append(f"--strict fails {counted(doubted, 'unverified link')}.")
+    return lines
+
+
+def remarks(report: Report) -> list[str]:
+    tally = report.tally
+    return [f"Note: {note}" for note in tally.notes] + [f"Incomplete: {gap.message}" for gap in tally.gaps]

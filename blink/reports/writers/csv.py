@@ -1,0 +1,35 @@
+"""The report for a spreadsheet: one row for each link."""
+
+import csv
+import io
+
+from blink.reports import wording
+from blink.reports.model import Report
+from blink.reports.writers.json import document
+
+_OF_LINK = "url verdict reason message http_status final_url internal warnings suggestion priority views known fails"
+_OF_SOURCE = ("page", "line", "text")
+
+
+def write(report: Report) -> str:
+    names = [*_OF_LINK.split(), "source_count"]
+    output = io.StringIO()
+    table = csv.writer(output)
+    table.writerow([*names, *_OF_SOURCE, "other_pages"])
+    for link in document(report)["links"]:
+        first, *others = link["sources"] or [{}]
+        pages = list(dict.fromkeys(source["page"] for source in others))
+        table.writerow(map(_cell, [*map(link.get, names), *map(first.get, _OF_SOURCE), pages]))
+    return output.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list):
+        value = " ".join(value)
+    if not isinstance(value, str):
+        return value
+    text = wording.printable(value)
+    # A spreadsheet would run such text as a formula.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

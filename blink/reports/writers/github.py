@@ -1,0 +1,37 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from collections.abc import Iterator
+
+from blink.links.verdicts import Verdict
+from blink.reports import wording
+from blink.reports.model import Report, ReportedLink
+
+
+def write(report: Report) -> str:
+    lines = [line for link in report.links if link.finding.noteworthy for line in _annotations(link)]
+    lines += [_command("notice", [note], title="blink") for note in report.tally.notes]
+    for gap in report.tally.gaps:
+        lines.append(_command("warning" if gap.chosen else "error", [gap.message], title="The run is incomplete"))
+    return "\n".join([*lines, wording.headline(report), *wording.totals(report)]) + "\n"
+
+
+def _annotations(link: ReportedLink) -> Iterator[str]:
+    doubtful = link.finding.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED)
+    level = "error" if link.fails else "warning" if doubtful else "notice"
+    title = f"{link.finding.verdict.capitalize() if doubtful else 'Doubtful'} link ({', '.join(wording.codes(link))})"
+    message = [link.url, wording.advice(link)]
+    # An annotation belongs to one line of one file. A web page is no file, so there all sources share one.
+    if files := [source for source in link.sources if wording.is_file(source)]:
+        yield from (_command(level, message, file=source.page, line=source.line, title=title) for source in files)
+    else:
+        yield _command(level, [*message, *wording.places(link)], title=title)
+
+
+def _command(level: str, lines: list[str], **properties: object) -> str:
+    given = {name: _escaped(str(value)) for name, value in properties.items() if value}
+    listed = ",".join(f"{name}={value.replace(':', '%3A').replace(',', '%2C')}" for name, value in given.items())
+    return f"::{level} {listed}::{'%0A'.join(map(_escaped, lines))}"
+
+
+def _escaped(text: str) -> str:
+    return wording.printable(text).replace("%", "%25")

@@ -1,0 +1,21 @@
+"""One HTML file that needs no other, with a table to filter and sort."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from blink.reports import wording
+from blink.reports.model import Report
+
+
+def write(report: Report) -> str:
+    page, style, script = (
+        files("blink.reports.writers").joinpath(f"report.{ending}").read_text("utf-8")
+        for ending in ("html", "css", "js")
+    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
+    template = environment.from_string(page)
+    return template.render(report=report, wording=wording, style=style, script=script, script_hash=script_hash) + "\n"

@@ -1,0 +1,70 @@
+"""The report for scripts. It is also what a baseline is read from, and what a template is given."""
+
+import json
+from typing import Any
+
+from blink import __version__
+from blink.links.verdicts import Verdict
+from blink.reports.baseline import root_of
+from blink.reports.model import Report, ReportedLink
+
+
+def write(report: Report) -> str:
+    """One link on each line: it diffs well, and an indented dump would lose the fast encoder."""
+    content = document(report)
+    links = ",".join(f"\n    {json.dumps(link)}" for link in content.pop("links"))
+    head = json.dumps(content, indent=2).removesuffix("\n}")
+    return f'{head},\n  "links": [{links}\n  ]\n}}\n'
+
+
+def document(report: Report) -> dict[str, Any]:
+    tally = report.tally
+    return {
+        "version": __version__,
+        "subject": report.subject,
+        "root": root_of(report),
+        "summary": {
+            "pages": tally.pages,
+            "links": report.link_count,
+            **{verdict.value: report.count(verdict) for verdict in Verdict},
+            "complete": not tally.gaps,
+            "incomplete": [gap._asdict() for gap in tally.gaps],
+            "failing": sum(link.fails for link in report.links),
+            "seconds": round(report.seconds, 3),
+            "link_instances": tally.link_instances,
+            "requests": tally.requests,
+            "cache_hits": tally.cache_hits,
+            "pages_rendered": tally.pages_rendered,
+            "ignored": tally.ignored,
+            "notes": tally.notes,
+        },
+        "orphans": report.orphans,
+        "mended": report.mended or [],
+        "links": [_link(link, report.has_traffic) for link in report.links],
+    }
+
+
+def _link(link: ReportedLink, has_traffic: bool) -> dict[str, Any]:
+    finding = link.finding
+    sources = [source._asdict() for source in link.sources]
+    if has_traffic:
+        for source in sources:
+            source["views"] = link.source_views.get(source["page"], 0)
+    return {
+        "url": link.url,
+        "verdict": finding.verdict.value,
+        "reason": finding.reason and finding.reason.value,
+        "message": finding.message,
+        "http_status": finding.http_status,
+        "final_url": finding.final_url or link.url,
+        "internal": link.internal,
+        "redirects": [redirect._asdict() for redirect in finding.redirects],
+        "warnings": [warning.value for warning in finding.warnings],
+        "suggestion": finding.suggestion,
+        "priority": link.priority and link.priority.value,
+        "views": link.views if has_traffic else None,
+        "known": link.known,
+        "fails": link.fails,
+        "source_count": link.source_count,
+        "sources": sources,
+    }

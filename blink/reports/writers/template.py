@@ -1,0 +1,36 @@
+"""A user's own Jinja2 template, given the JSON report's keys."""
+
+import traceback
+from pathlib import Path
+
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+
+from blink.links.errors import BlinkError
+from blink.reports.model import Report
+from blink.reports.wording import printable
+from blink.reports.writers.json import document
+from blink.text_files import read_text
+
+
+class UserTemplate:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        environment = SandboxedEnvironment(
+            loader=FileSystemLoader(path.parent),
+            autoescape=bool({".html", ".htm", ".xml", ".svg"} & {suffix.lower() for suffix in path.suffixes}),
+            undefined=StrictUndefined,
+            keep_trailing_newline=True,
+        )
+        environment.filters["printable"] = printable
+        try:
+            self._template = environment.from_string(read_text(path))
+        except TemplateSyntaxError as error:
+            raise BlinkError(f"{path}: line {error.lineno}: {error.message}") from None
+
+    def write(self, report: Report) -> str:
+        try:
+            return self._template.render(document(report))
+        except Exception as error:  # A template is a program, and can fail in any way.
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename[0] == "<"]
+            raise BlinkError(f"{self._path}: {f'line {lines[-1]}: ' if lines else ''}{error}") from None

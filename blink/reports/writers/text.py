@@ -1,0 +1,77 @@
+"""The report for a terminal."""
+
+from collections.abc import Callable, Iterator
+
+from blink.links.verdicts import Verdict
+from blink.reports import wording
+from blink.reports.model import Report, ReportedLink
+
+Paint = Callable[[str, str], str]
+
+_BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
+_COLOURS = {Verdict.BROKEN: _RED, Verdict.UNVERIFIED: _YELLOW, Verdict.OK: _BOLD, Verdict.SKIPPED: _DIM}
+_FEW_SOURCES = 3
+_FEW_ORPHANS = 20
+
+
+def write(report: Report, colour: bool = False) -> str:
+    def paint(text: str, style: str) -> str:
+        safe = wording.printable(text)
+        return f"\x1b[{style}m{safe}\x1b[0m" if colour and style and safe else safe
+
+    blocks: list[list[str]] = []
+    for title, links in wording.sections(report).items():
+        heading = paint(f"{title} ({len(links):,})", _BOLD)
+        if title in ("Skipped", "Working"):
+            lines = (f"  {paint(link.url, '')}  {paint(link.finding.message, _DIM)}".rstrip() for link in links)
+            blocks.append([heading, *lines])
+        else:
+            blocks += [[heading], *(list(_link(link, report, paint)) for link in links)]
+    blocks += [list(_skipped(report, paint)), list(_orphans(report, paint))]
+    blocks.append([paint(remark, _YELLOW) for remark in wording.remarks(report)])
+    mood = _RED if report.count(Verdict.BROKEN) else _YELLOW if report.tally.gaps or not report.link_count else _GREEN
+    blocks.append([paint(wording.headline(report), f"{_BOLD};{mood}"), *wording.totals(report)])
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _link(link: ReportedLink, report: Report, paint: Paint) -> Iterator[str]:
+    finding = link.finding
+    facts = wording.codes(link)
+    if finding.http_status:
+        facts.append(f"HTTP {finding.http_status}")
+    if link.priority and report.count(Verdict.BROKEN) > 1:
+        facts.append(f"{link.priority} priority")
+    if report.has_traffic:
+        facts.append(wording.counted(link.views, "view"))
+    yield f"  {paint(link.url, _COLOURS[finding.verdict])}"
+    yield f"    {paint(wording.explanation(link), '')} {paint('[' + ', '.join(facts) + ']', _DIM)}"
+    if finding.final_url and finding.final_url != finding.suggestion:
+        yield f"    leads to  {paint(finding.final_url, '')}"
+    if finding.suggestion:
+        yield f"    try       {paint(finding.suggestion, _GREEN)}"
+    in_full = report.lists_all or link.fails or (finding.verdict is Verdict.BROKEN and not link.known)
+    shown = link.sources if in_full else link.sources[:_FEW_SOURCES]
+    for index, source in enumerate(shown):
+        views = link.source_views.get(source.page)
+        extra = "  ".join(filter(None, [wording.label(source), wording.counted(views, "view") if views else ""]))
+        yield f"    {'' if index else 'found in':10}{paint(wording.place(source), '')}  {paint(extra, _DIM)}".rstrip()
+    if more := wording.unlisted(link, shown):
+        yield f"    {'':10}and {more:,} more" if shown else f"    found in  {wording.counted(more, 'place')}"
+
+
+def _skipped(report: Report, paint: Paint) -> Iterator[str]:
+    if reasons := wording.skipped_by_reason(report):
+        yield paint("Skipped, by reason", _BOLD)
+        width = len(f"{reasons[0][0]:,}")
+        for count, sentence, details in reasons:
+            yield f"  {count:>{width},}  {sentence}"
+            yield from (f"  {'':{width}}    {paint(detail, _DIM)}" for detail in details)
+
+
+def _orphans(report: Report, paint: Paint) -> Iterator[str]:
+    if report.orphans:
+        yield paint(f"Orphans ({len(report.orphans):,}): in the sitemap, but no page links to them", _BOLD)
+        shown = report.orphans if report.lists_all else report.orphans[:_FEW_ORPHANS]
+        yield from (f"  {paint(url, '')}" for url in shown)
+        if more := len(report.orphans) - len(shown):
+            yield f"  and {more:,} more, which --all lists"
