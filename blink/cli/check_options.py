@@ -1,0 +1,109 @@
+"""The options that every command which checks links shares."""
+
+import argparse
+import json
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from blink.cli.option_table import ALL_OPTIONS, CHECK_OPTIONS, add_options
+from blink.job.defaults import Settings, overlay
+from blink.job.load import job_from
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+
+DEFAULT_CONFIG = "linkcheck.yaml"
+CACHE_HOURS = 24
+
+
+def add_check_options(parser: argparse.ArgumentParser, for_job: bool = False, without: Collection[str] = ()) -> None:
+    """A command `for_job` reads no file unless told to, and keeps its cache with the job. `without` holds YAML keys."""
+    options = [option for option in CHECK_OPTIONS if option.key not in without]
+    add_options(parser, "checking", [option for option in options if not (for_job and option.key == "cache_path")])
+    if for_job and "cache_path" not in without:
+        parser.add_argument(
+            "--no-cache", dest="cache_path", action="store_const", const="", help="ask about every link"
+        )
+    default = "" if for_job else f" (default: {DEFAULT_CONFIG}, if there is one; '' reads none)"
+    parser.add_argument(
+        "-c", "--config", default="" if for_job else None, metavar="FILE", help=f"a YAML file of options{default}"
+    )
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    given: Mapping[str, Any]  # by YAML key: the flags, over the file
+
+    @classmethod
+    def from_args(cls, args: argparse.Namespace) -> Self:
+        flags = {option.key: value for option in ALL_OPTIONS if (value := getattr(args, option.key, None)) is not None}
+        name = args.config if args.config is not None else DEFAULT_CONFIG * Path(DEFAULT_CONFIG).is_file()
+        in_file = {}
+        if name:
+            from blink.cli.config_file import read_config
+
+            in_file = read_config(Path(name))
+        options = cls(in_file | flags)
+        if options.cache_path and options.cache_path.is_dir():
+            raise BlinkError(f"--cache: {options.cache_path} is a folder. Name a file.")
+        if not all(start and end for start, end in options.given.get("remap", [])):
+            raise BlinkError("--remap: FROM and TO are the starts of URLs, and neither may be empty.")
+        return options
+
+    @property
+    def cache_path(self) -> Path | None:
+        """None if the cache is turned off."""
+        if "cache_path" in self.given:
+            return self.path("cache_path")
+        return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "blink" / "verdicts.json"
+
+    def path(self, key: str) -> Path | None:
+        return Path(self.given[key]).expanduser() if self.given.get(key) else None
+
+    def job(self, settings: Mapping[str, Any] | None = None) -> Job:
+        """For a command that has no job file. It stores no pages and takes no screenshots."""
+        base = {
+            "crawl": {"observability": {"save_failure_screenshot": False}},
+            "content": {"extract_main_text": False},
+            "link_check": {"cache_hours": CACHE_HOURS, "write_json_report": False},
+        }
+        return job_from(overlay(base, settings or {}, self.overrides()))
+
+    def overrides(self, job: Job | None = None) -> Settings:
+        """The job settings that the options change, for `load_job`. With `job`, its own rules stay, after the new."""
+        given, timeout = self.given, self.given.get("timeout")
+        rules = {
+            "exclude": given.get("exclude"),
+            "allow_addresses": given.get("allow_addresses"),
+            "remap": [{"from_prefix": start, "to_prefix": end} for start, end in given.get("remap", [])],
+            "hosts": given.get("hosts"),
+        }
+        own = _json_form(asdict(job.link_check)) if job else {}
+        link_check = {
+            **{key: new + own.get(key, []) for key, new in rules.items() if new},
+            "external": given.get("allow_external"),
+            "archive": given.get("archive"),
+            "cache_hours": None if self.cache_path else 0,
+            "implementation": "http" if given.get("render") == "never" else None,
+            "request_timeout_seconds": timeout,
+            "playwright": {"navigation_timeout_seconds": timeout},
+        }
+        crawl = {
+            "render_mode": given.get("render"),
+            "user_agent": given.get("user_agent"),
+            "timeouts": {"navigation_seconds": timeout},
+        }
+        return without_unset({"crawl": crawl, "link_check": link_check})
+
+
+def without_unset(settings: Settings) -> Settings:
+    kept = {key: without_unset(value) if isinstance(value, dict) else value for key, value in settings.items()}
+    return {key: value for key, value in kept.items() if value not in (None, {})}
+
+
+def _json_form(settings: Settings) -> Settings:
+    """With lists in place of the model's tuples."""
+    plain: Settings = json.loads(json.dumps(settings))
+    return plain

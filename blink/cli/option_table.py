@@ -1,0 +1,104 @@
+"""The options that are both flags and keys of the YAML file. Either way, one parser reads the value."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
+
+from blink.cli.argument_types import checked_by, duration, positive_duration, whole_number
+from blink.job.formats import FORMATS
+
+
+class Option(NamedTuple):
+    key: str  # in the YAML file, which also takes the names of the flags
+    flags: str
+    metavar: str
+    help: str
+    parse: Callable[[str], Any] = str
+    kind: Literal["value", "switch", "list", "pairs"] = "value"
+    off: tuple[str, Any, str] | None = None  # a flag that turns it off, the value which that sets, and its help
+
+
+def _render_mode(text: str) -> str:
+    if text.lower() not in ("auto", "never", "always"):
+        raise argparse.ArgumentTypeError(f"expected auto, never or always, not {text!r}")
+    return text.lower()
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = (part.strip() for part in text.partition(":"))
+    try:
+        FORMATS["header-name"](name if colon else "")
+        FORMATS["header-value"](value)
+    except ValueError:
+        # The text may be a secret, so the message does not repeat it.
+        raise argparse.ArgumentTypeError("expected 'Name: value' on one line") from None
+    return name, value
+
+
+def _credentials(text: str) -> str:
+    if ":" not in text:
+        raise argparse.ArgumentTypeError("expected USER:PASSWORD, with a colon")
+    return text
+
+
+def _extensions(text: str) -> list[str]:
+    names = (name.strip().lower().lstrip("*.") for name in text.split(","))
+    return [name and f".{name}" for name in names]
+
+
+# fmt: off
+CHECK_OPTIONS = (
+    Option("timeout", "--timeout", "DURATION", "limit for one request: seconds, or 500ms, 1m30s", positive_duration),
+    Option("allow_external", "-e --allow-external", "", "check external links (the default)", kind="switch",
+           off=("--no-external", False, "skip external links")),
+    Option("exclude", "--exclude", "REGEX", "skip the URLs in which this is found; may be repeated",
+           checked_by(FORMATS["regex"]), "list"),
+    Option("render", "--render", "MODE", "when to use a browser: auto (the default), never or always", _render_mode),
+    Option("cache_path", "--cache", "FILE", "where working external links are remembered for a day",
+           off=("--no-cache", "", "ask about every link again, and remember nothing")),
+    Option("remap", "--remap", "FROM TO", "check the links that start with FROM at TO; may be repeated", kind="pairs"),
+    Option("allow_addresses", "--allow-address", "NETWORK", "let links lead to this private host or CIDR network; "
+           "may be repeated", checked_by(FORMATS["network-or-host"]), "list"),
+    Option("archive", "--archive", "", "suggest an archived copy of a dead page", kind="switch"),
+    Option("user_agent", "--user-agent", "TEXT", "the User-Agent header", checked_by(FORMATS["header-value"])),
+)
+CRAWL_OPTIONS = (
+    Option("workers", "--workers", "N", "most open requests to the site", whole_number(1, 256)),
+    Option("max_links", "--max-pages --max-links", "N", "most pages to crawl; 0 is no limit", whole_number(0)),
+    Option("max_depth", "--max-depth", "N", "most links away from the start URL; -1 is no limit", whole_number(-1)),
+    Option("requests_per_minute", "--rpm", "N", "most requests in a minute; 0 is no limit", whole_number(0)),
+    Option("allowed_extensions", "--allow-ext", "EXTS", "crawl only pages with these extensions, as in .html,.htm, "
+           "where an empty entry stands for no extension", _extensions, "list"),
+    Option("ignore_robots", "--ignore-robots", "", "crawl what robots.txt forbids", kind="switch"),
+    Option("headers", "--header", "HEADER", "send 'Name: value' to the site; may be repeated", _header, "list"),
+    Option("basic_auth", "--basic-auth", "USER:PASSWORD", "log in to the site (or set BLINK_BASIC_AUTH)", _credentials),
+    Option("storage_state", "--storage-state", "FILE", "a Playwright state file with the cookies of a session"),
+    Option("markdown_dir", "--markdown-dir", "DIR", "save each page's text here, as Markdown"),
+)
+HEALTHCHECK_OPTIONS = (
+    Option("healthcheck", "--healthcheck", "", "probe the URL alone, and print the result as JSON", kind="switch"),
+    Option("healthcheck_file", "--healthcheck-file", "FILE", "probe the URLs in this file, one on each line"),
+    Option("healthcheck_interval", "--healthcheck-interval", "DURATION", "probe again after this time, until a "
+           "probe fails", duration),
+)
+# fmt: on
+FILE_ONLY_OPTIONS = (Option("start_url", "", "", ""), Option("hosts", "", "", ""))
+ALL_OPTIONS = CHECK_OPTIONS + CRAWL_OPTIONS + HEALTHCHECK_OPTIONS + FILE_ONLY_OPTIONS
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, options: Iterable[Option]) -> None:
+    """A flag that is not given stays None, so that the file's value can stand."""
+    group = parser.add_argument_group(title)
+    for option in options:
+        how: dict[str, Any] = {"metavar": option.metavar, "type": option.parse}
+        match option.kind:
+            case "switch":
+                how = {"action": "store_const", "const": True}
+            case "list":
+                how |= {"action": "append"}
+            case "pairs":
+                how = {"action": "append", "nargs": 2, "metavar": tuple(option.metavar.split())}
+        group.add_argument(*option.flags.split(), dest=option.key, help=option.help, **how)
+        if option.off:
+            flag, value, meaning = option.off
+            group.add_argument(flag, dest=option.key, action="store_const", const=value, help=meaning)
