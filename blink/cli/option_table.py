@@ -82,7 +82,10 @@ HEALTHCHECK_OPTIONS = (
            "probe fails", duration),
 )
 # fmt: on
-FILE_ONLY_OPTIONS = (Option("start_url", "", "", ""), Option("hosts", "", "", ""))
+FILE_ONLY_OPTIONS = (
+    Option("start_url", "", "", "where to start, if the command names no URL"),
+    Option("hosts", "", "", "rules for single hosts, as in a job's link_check.hosts"),
+)
 ALL_OPTIONS = CHECK_OPTIONS + CRAWL_OPTIONS + HEALTHCHECK_OPTIONS + FILE_ONLY_OPTIONS
 
 

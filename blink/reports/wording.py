@@ -105,12 +105,15 @@ def skipped_by_reason(report: Report) -> list[tuple[int, str, list[str]]]:
 
 
 def _traps(links: list[ReportedLink], limit: int = 10) -> list[str]:
-    """One example of each series, told apart by its first folder."""
-    series: dict[str, list[str]] = {}
+    """One example of each series, told apart by its message and its first folder."""
+    series: dict[tuple[str, ...], list[str]] = {}
     for link in links:
-        series.setdefault("/".join(link.url.partition("?")[0].split("/")[:4]), []).append(link.url)
-    largest = sorted(series.values(), key=len, reverse=True)
-    named = [f"{len(urls):,} like {min(urls, key=len)}" for urls in largest[:limit]]
+        series.setdefault((link.finding.message, *link.url.partition("?")[0].split("/")[:4]), []).append(link.url)
+    largest = sorted(series.items(), key=lambda item: -len(item[1]))
+    named = [
+        f"{len(urls):,} like {min(urls, key=len)}" + ("" if message == Reason.CRAWL_TRAP.sentence else f"  {message}")
+        for (message, *_), urls in largest[:limit]
+    ]
     return named + ([f"and {len(largest) - limit:,} more series"] if len(largest) > limit else [])
 
 
