@@ -96,7 +96,7 @@ class ScanConfig:
             "archive": link_check.archive,
             "hosts": self.options.given.get("hosts", []),
         }
-        return yaml.safe_dump(masked(options), sort_keys=False, allow_unicode=True, width=120)
+        return yaml.safe_dump(masked(options), sort_keys=False, width=120)
 
 
 def _crawl_settings(args: argparse.Namespace, options: CheckOptions) -> Settings:

@@ -35,7 +35,7 @@ def jobs_root_from(given: Location | None = None, fallback: Path = Path("jobs"))
 
 
 def slug_of(path: Path) -> str:
-    return path.name.removesuffix(SUFFIX).removesuffix(".json")
+    return re.sub(r"(?i)(\.job)?\.json$", "", path.name)
 
 
 def job_id_from(name: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from ada_url import URL
@@ -74,7 +75,7 @@ def page_key(url: str) -> str:
     """The same for the spellings of a page that analytics tools mix: scheme, `www.`, a last slash, `index.html`."""
     address, _, query = url.partition("#")[0].partition("?")
     address = address.partition("://")[2].removeprefix("www.") or address
-    return unquote(f"{address.removesuffix('/index.html').rstrip('/')}?{query}")
+    return normalize("NFC", unquote(f"{address.removesuffix('/index.html').rstrip('/')}?{query}"))
 
 
 def read_traffic(path: str | Path, base_url: str) -> Traffic:
@@ -139,6 +140,8 @@ def _count(row: Row, path: str | Path) -> int:
         return 0
     if whole := re.fullmatch(r"([0-9]{1,15}|[0-9]{1,3}(?:[.,][0-9]{2,3}){0,4}[.,][0-9]{3})(?:[.,]00?)?", plain):
         return int(re.sub("[.,]", "", whole[1]))
+    if re.fullmatch(r"[0-9](?:[.,][0-9]+)?[eE]\+?[01]?[0-9]", plain):  # a spreadsheet's narrow column
+        return round(float(plain.replace(",", ".")))
     if short := re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]{1,2})?)([kKM])", plain):
         return round(float(short[1].replace(",", ".")) * (1_000_000 if short[2] == "M" else 1000))
     raise BlinkError(f"{path}: {row.place}: expected a whole number of views, not {written[:40]!r}.")

@@ -40,7 +40,7 @@ def read_rows(path: Path) -> Iterator[Row]:
         raise BlinkError(f"{path}: blink reads CSV and JSON. Save the sheet as CSV, or unpack the archive's pages.csv.")
     text = read_text(path, MAX_BYTES)
     try:
-        if text.lstrip().startswith(("{", "[")):
+        if path.suffix.lower() == ".json" or re.match(r"\s*(\{|\[\s*[][{])", text):
             yield from _json_rows(parse_json(text, path), "$")
         else:
             yield from _csv_rows(text, path)

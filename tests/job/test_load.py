@@ -90,6 +90,10 @@ def test_a_job_is_found_by_slug_or_id(write, tmp_path, monkeypatch):
         load_job("handbok")
 
 
+def test_the_id_comes_from_the_file_name_in_any_case(write, tmp_path):
+    assert load_job(write(SITE).rename(tmp_path / "My Site.JOB.JSON")).meta.job_id == "my-site"
+
+
 def test_a_listing_sets_bad_files_and_second_owners_of_an_id_aside(write, tmp_path):
     write(SITE)
     write(SITE | {"meta": {"job_id": "docs"}}, "twin")

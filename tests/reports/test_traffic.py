@@ -20,6 +20,7 @@ EXPORTS = {
     "blog\t1\t9\t\n/guide/index\t1\t56\thttp://example.org/guide/\n",
     "spreadsheet": "Our traffic;\r\n;\r\n URL ;Page Views\r\nexample.org/;1.234\r\n;\r\nguide/;56,0\r\nTotal;1.290\r\n",
     "live site": "url,views\nhttps://live.example/,1 234\nhttps://live.example/guide/,56\n",
+    "exponent": "[Draft] views\npath,views\n/,1.234E+03\n/guide/,56\n",
     "objects": '[{"path": "/", "views": 1234}, {"path": "/guide/", "views": "56"}]',
     "mapping": '{"/": 1234, "/guide/": 56}',
     "matomo json": '[{"label": "/index", "nb_hits": 1234, "url": "https://example.org/"}, {"label": "guide", '
@@ -87,6 +88,10 @@ def test_visitors_who_met_a_404(read, text):
 def test_what_cannot_be_read_is_named(read, text, message):
     with pytest.raises(BlinkError, match=message):
         read(text)
+
+
+def test_accents_match_however_they_are_composed(read):
+    assert read("path,views\n/cafe\u0301,5\n").views_of(f"{SITE}caf%C3%A9") == 5
 
 
 def test_visitors_counts_win_and_unlisted_pages_count(shown):
