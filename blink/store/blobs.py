@@ -1,0 +1,53 @@
+"""Digests, compression, and values that are stored once however many rows name them."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import select
+
+from blink.store.jobs import JobDb
+from blink.store.tables.jobs import blobs
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+def digest_of(content: bytes | str) -> int:
+    """64 bits: among a million values of one job, two share a digest about once in 40 million jobs."""
+    data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+    return int.from_bytes(hashlib.sha256(data).digest()[:8], signed=True)
+
+
+def compress(data: bytes) -> bytes:
+    return zstd.compress(data, level=1)
+
+
+def decompress(data: bytes) -> bytes:
+    return zstd.decompress(data)
+
+
+def pack(value: Any) -> bytes:
+    return compress(json.dumps(value, separators=(",", ":")).encode())
+
+
+def unpack(data: bytes) -> Any:
+    return json.loads(decompress(data))
+
+
+def save_blobs(db: JobDb, by_digest: Mapping[int, bytes]) -> None:
+    if by_digest:
+        query = select(blobs.c.digest).where(db.owns(blobs), db.among(blobs.c.digest, by_digest))
+        stored = set(db.execute(query).scalars())
+        db.insert(blobs, ("digest", "data"), [item for item in by_digest.items() if item[0] not in stored])
+
+
+def read_blobs(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, Any]]:
+    """Unpacked one at a time."""
+    query = select(blobs.c.digest, blobs.c.data).where(db.owns(blobs), db.among(blobs.c.digest, digests))
+    for digest, data in db.execute(query):
+        yield digest, unpack(data)

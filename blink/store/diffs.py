@@ -1,0 +1,91 @@
+"""What appeared and what disappeared. Nothing counts as gone that the crawl merely failed to reach."""
+
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, FromClause, select
+
+from blink.links.verdicts import Reason
+from blink.store.jobs import JobDb
+from blink.store.pages import page_of
+from blink.store.results import link_results
+from blink.store.runs import Kind, Status, StoredRun, run_history
+from blink.store.sources import links_on
+from blink.store.spans import covers
+from blink.store.tables.jobs import urls
+from blink.store.tables.pages import pages
+from blink.store.tables.verdicts import verdicts
+from blink.store.urls import url_of
+from blink.store.verdicts import is_external_link, of_run
+
+_GONE = (Reason.NOT_FOUND, Reason.GONE, Reason.SOFT_404, Reason.REDIRECTED_HOME)
+
+
+class Diff(NamedTuple):
+    baseline: StoredRun | None  # None for a first crawl
+    appeared: list[str]
+    disappeared: list[str]
+
+
+def baseline_of(db: JobDb, crawl: StoredRun) -> StoredRun | None:
+    """The last complete crawl before it; if there is none, the last finished one."""
+    earlier = [
+        run for run in run_history(db, Kind.CRAWL) if run.number < crawl.number and run.status is Status.FINISHED
+    ]
+    return max(earlier, key=lambda run: (run.complete and not _site_was_down(run), run.number), default=None)
+
+
+def _site_was_down(crawl: StoredRun) -> bool:
+    return crawl.tally.pages_failed >= crawl.tally.pages
+
+
+def page_changes(db: JobDb, crawl: StoredRun) -> Diff:
+    """Of the pages that loaded."""
+    if not (baseline := baseline_of(db, crawl)):
+        return Diff(None, [], [])
+    before, after = (page_of(db, run.number) & pages.c.loaded for run in (baseline, crawl))
+    return _changes(db, baseline, crawl, pages, before, after)
+
+
+def external_link_changes(db: JobDb, crawl: StoredRun) -> Diff:
+    if not (baseline := baseline_of(db, crawl)):
+        return Diff(None, [], [])
+    before, after = (of_run(db, Kind.CRAWL, run.number) & is_external_link() for run in (baseline, crawl))
+    return _changes(db, baseline, crawl, verdicts, before, after)
+
+
+def _changes(
+    db: JobDb,
+    baseline: StoredRun,
+    crawl: StoredRun,
+    table: FromClause,
+    before: ColumnElement[bool],
+    after: ColumnElement[bool],
+) -> Diff:
+    # A span that covers both crawls is no change.
+    old = _urls(db, table, before, table.c.last_run < crawl.number)
+    new = _urls(db, table, after, table.c.first_run > baseline.number)
+    gone = old - new if crawl.complete else set()
+    if gone:
+        gone -= out_of_sight(db, baseline, crawl)
+    return Diff(baseline, sorted(new - old), sorted(gone))
+
+
+def _urls(db: JobDb, table: FromClause, *conditions: ColumnElement[bool]) -> set[str]:
+    return set(db.execute(select(urls.c.url).join_from(table, urls, url_of(table)).where(*conditions)).scalars())
+
+
+def out_of_sight(db: JobDb, baseline: StoredRun, crawl: StoredRun) -> set[str]:
+    """The pages that fail in `crawl` but are not gone, and all that `baseline` reached through them."""
+    in_crawl = db.owns(pages) & covers(pages, crawl.number)
+    frontier = _urls(db, pages, in_crawl, ~pages.c.loaded, pages.c.reason.not_in(_GONE))
+    if not frontier:
+        return set()
+    seen, hidden = _urls(db, pages, in_crawl), set(frontier)
+    leads_to = {result.url: result.outcome.finding.final_url for result in link_results(db, [baseline])}
+    frontier |= {final for url in frontier if (final := leads_to.get(url))}
+    while frontier:
+        links = links_on(db, baseline.number, frontier)
+        hidden |= frontier | links
+        seen |= frontier
+        frontier = {(leads_to.get(link) or link).partition("#")[0] for link in links} - seen
+    return hidden

@@ -1,0 +1,125 @@
+"""One job's share of a database. Every query of a job takes a `JobDb`."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Dialect,
+    Executable,
+    FromClause,
+    Table,
+    TypeDecorator,
+    any_,
+    cast,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.types import TypeEngine
+
+from blink.store.database import Database
+from blink.store.tables.jobs import counters, jobs
+
+
+@dataclass(frozen=True, slots=True)
+class JobDb:
+    """A transaction, and the job that it is about."""
+
+    connection: Connection
+    job_id: int
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.connection.dialect.name == "sqlite"
+
+    def execute(self, statement: Executable) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(statement)
+
+    def owns(self, table: FromClause) -> ColumnElement[bool]:
+        return table.c.job_id == self.job_id
+
+    def among(self, column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
+        """`IN`, with any count of numbers as one parameter."""
+        if self.is_sqlite:
+            return column.in_(select(func.json_each(json.dumps(list(numbers))).table_valued("value").c.value))
+        return column == any_(cast(literal("{" + ",".join(map(str, numbers)) + "}"), ARRAY(BigInteger)))
+
+    def take_numbers(self, name: str, count: int = 1) -> range:
+        """The job's next numbers in the series `name`. None is ever given out twice."""
+        this = (self.owns(counters), counters.c.name == name)
+        advance = update(counters).where(*this).values(last=counters.c.last + count).returning(counters.c.last)
+        last = self.execute(advance).scalar()
+        if last is None:
+            last = count
+            self.execute(insert(counters).values(job_id=self.job_id, name=name, last=last))
+        return range(last - count + 1, last + 1)
+
+    def insert(self, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """Add many rows to the job, several times as fast as SQLAlchemy does from dictionaries."""
+        if not rows:
+            return
+        dialect = self.connection.dialect
+        converters = [_converter(table.c[name].type, dialect) for name in names]
+        if any(converters):
+            columns = zip(converters, zip(*rows, strict=True), strict=True)
+            rows = list(zip(*(map(convert, values) if convert else values for convert, values in columns), strict=True))
+        listed = ", ".join(map(dialect.identifier_preparer.quote, ("job_id", *names)))
+        cursor: Any = self.connection.connection.cursor()
+        if self.is_sqlite:
+            cursor.executemany(f"INSERT INTO {table.name} ({listed}) VALUES ({self.job_id}{', ?' * len(names)})", rows)
+        else:
+            with cursor.copy(f"COPY {table.name} ({listed}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row((self.job_id, *row))
+        cursor.close()
+
+
+def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    """The drivers take the other types as they are."""
+    if isinstance(kind, JSON):
+        return json.dumps
+    return kind.bind_processor(dialect) if isinstance(kind, TypeDecorator) else None
+
+
+class JobStore:
+    """Closing it closes the database."""
+
+    def __init__(self, database: Database, name: str) -> None:
+        self.database = database
+        self.name = name
+        self._id = select(jobs.c.id).where(jobs.c.name == name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    @contextmanager
+    def read(self) -> Iterator[JobDb]:
+        """A job that has stored nothing reads as empty."""
+        with self.database.read() as connection:
+            yield JobDb(connection, connection.execute(self._id).scalar() or 0)
+
+    @contextmanager
+    def write(self) -> Iterator[JobDb]:
+        """A job has one writer at a time, on either database, so a transaction may trust what it has read."""
+        with self.database.write() as connection:
+            job_id = connection.execute(self._id.with_for_update()).scalar()
+            if job_id is None:
+                dialect = sqlite if self.database.is_sqlite else postgresql
+                connection.execute(dialect.insert(jobs).values(name=self.name).on_conflict_do_nothing())
+                job_id = connection.execute(self._id.with_for_update()).scalar_one()
+            yield JobDb(connection, job_id)

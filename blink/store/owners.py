@@ -1,0 +1,32 @@
+"""Which process a run belongs to, and whether that process still lives."""
+
+import os
+import socket
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+
+from blink.store.tables.base import now
+
+SILENCE = timedelta(minutes=3)  # a live run writes every second, and waits a minute at most for the database
+
+
+@cache
+def this_machine() -> str:
+    """Containers can share a host name, but process ids mean the same only within one namespace and one boot."""
+    parts = [socket.gethostname()]
+    with suppress(OSError):
+        parts += [Path("/proc/sys/kernel/random/boot_id").read_text()[:8], str(Path("/proc/self/ns/pid").stat().st_ino)]
+    return " ".join(parts)
+
+
+def is_alive(machine: str, pid: int, heartbeat_at: datetime) -> bool:
+    if now() - heartbeat_at > SILENCE:
+        return False
+    if machine == this_machine():
+        try:
+            os.kill(pid, 0)
+        except OSError as error:
+            return isinstance(error, PermissionError)
+    return True

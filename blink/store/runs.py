@@ -1,0 +1,217 @@
+"""Crawls and link checks: starting and ending them, and their history."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, and_, func, insert, select, update
+
+from blink.links.errors import BlinkError
+from blink.links.pages import Gap, Tally
+from blink.store.blobs import digest_of, pack, read_blobs, save_blobs
+from blink.store.jobs import JobDb
+from blink.store.owners import is_alive, this_machine
+from blink.store.spans import Step
+from blink.store.tables.base import now
+from blink.store.tables.jobs import runs
+
+
+class Kind(StrEnum):
+    CRAWL = "crawl"
+    CHECK = "check"
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"  # perhaps with gaps, such as a cap
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"  # none of its verdicts count
+
+
+@dataclass(slots=True)
+class Counts:
+    """What a run's verdicts come to."""
+
+    external: int = 0  # links that leave the site and that no rule leaves out
+    passed: int = 0
+    failed: int = 0  # broken or unverified, with an HTTP status
+    errored: int = 0  # the same, with none
+    ignored: int = 0
+    pending_tolerance: int = 0
+    reportable: int = 0
+    verdicts: dict[str, int] = field(default_factory=dict)
+    categories: dict[str, int] = field(default_factory=dict)  # of the failed and errored
+
+    @property
+    def checked(self) -> int:
+        return self.passed + self.failed + self.errored
+
+    @property
+    def skipped(self) -> int:
+        """All that is neither passed nor reportable."""
+        return self.ignored + self.pending_tolerance
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRun:
+    kind: Kind
+    number: int
+    crawl: int
+    status: Status
+    started_at: datetime
+    finished_at: datetime | None  # for a killed run, its last sign of life
+    tally: Tally  # at most a second old while the run lasts
+    counts: Counts  # all 0 until it ends
+    error: str | None
+    report: str | None
+
+    @property
+    def complete(self) -> bool:
+        return self.status is Status.FINISHED and not self.tally.gaps
+
+    @property
+    def seconds(self) -> float:
+        return ((self.finished_at or now()) - self.started_at).total_seconds()
+
+
+class Claim(NamedTuple):
+    """The right to write a run. It ends with the run, or when another process takes the run for dead."""
+
+    kind: Kind
+    step: Step
+    token: str
+
+
+def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
+    status, finished_at = Status(row.status), row.finished_at
+    if status is Status.RUNNING and not is_alive(row.machine, row.pid, row.heartbeat_at):
+        status, finished_at = Status.INTERRUPTED, row.heartbeat_at
+    tally = Tally(**{**row.tally, "gaps": [Gap(*gap) for gap in row.tally["gaps"]]})
+    if status is Status.INTERRUPTED:
+        tally.add_gap("interrupted", "The run was stopped before its end.")
+    counts = Counts(**(row.counts or {}))
+    return StoredRun(
+        Kind(row.kind), row.number, row.crawl, status, row.started_at, finished_at, tally, counts, row.error, row.report
+    )
+
+
+def _runs(db: JobDb, *conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredRun]:
+    query = select(runs).where(db.owns(runs), *conditions).order_by(runs.c.number.desc()).limit(limit)
+    return [_stored(row) for row in db.execute(query)]
+
+
+def _the_run(db: JobDb, kind: Kind, number: int) -> ColumnElement[bool]:
+    return and_(db.owns(runs), runs.c.kind == kind, runs.c.number == number)
+
+
+def run_history(db: JobDb, kind: Kind, limit: int | None = None) -> list[StoredRun]:
+    """Newest first."""
+    return _runs(db, runs.c.kind == kind, limit=limit)
+
+
+def checks_of(db: JobDb, crawl: int) -> list[StoredRun]:
+    """Newest first."""
+    return _runs(db, runs.c.kind == Kind.CHECK, runs.c.crawl == crawl)
+
+
+def find_run(db: JobDb, kind: Kind, number: int | None = None) -> StoredRun | None:
+    """The latest, if no number is given."""
+    found = run_history(db, kind, 1) if number is None else _runs(db, _the_run(db, kind, number))
+    return found[0] if found else None
+
+
+def existing_run(db: JobDb, kind: Kind, number: int) -> StoredRun:
+    if run := find_run(db, kind, number):
+        return run
+    latest = find_run(db, kind)
+    hint = f"The latest is {latest.number}; `blink jobs history` lists them." if latest else "None is stored."
+    raise BlinkError(f"this job has no {kind} {number}. {hint}")
+
+
+def last_finished(db: JobDb, kind: Kind, before: int | None = None) -> StoredRun | None:
+    earlier = [] if before is None else [runs.c.number < before]
+    found = _runs(db, runs.c.kind == kind, runs.c.status == Status.FINISHED, *earlier, limit=1)
+    return found[0] if found else None
+
+
+def live_runs(db: JobDb) -> list[StoredRun]:
+    return [run for run in _runs(db, runs.c.status == Status.RUNNING) if run.status is Status.RUNNING]
+
+
+def orphans_of(db: JobDb, crawl: int) -> list[str]:
+    digest = db.execute(select(runs.c.orphans).where(_the_run(db, Kind.CRAWL, crawl))).scalar()
+    return [url for _, listed in read_blobs(db, [digest] if digest else []) for url in listed]
+
+
+def bury_dead_runs(db: JobDb) -> None:
+    """Write down what readers see anyway. A run that was only asleep then finds its claim gone."""
+    for run in _runs(db, runs.c.status == Status.RUNNING):
+        if run.status is not Status.RUNNING:
+            ended = {"status": run.status, "finished_at": run.finished_at}
+            db.execute(update(runs).where(_the_run(db, run.kind, run.number)).values(ended))
+
+
+def start_crawl(db: JobDb, resume: bool = False) -> Claim:
+    """With `resume`, take up the latest crawl if it did not finish."""
+    bury_dead_runs(db)
+    latest = find_run(db, Kind.CRAWL)
+    if latest and latest.status is Status.RUNNING:
+        raise BlinkError(
+            f"crawl {latest.number} of this job is still running (since {latest.started_at:%Y-%m-%d %H:%M:%S} UTC). "
+            "Wait for it, or stop it."
+        )
+    if resume and latest and latest.status is not Status.FINISHED:
+        fresh = _fresh_row()
+        db.execute(update(runs).where(_the_run(db, Kind.CRAWL, latest.number)).values(fresh))
+        return _claim(db, Kind.CRAWL, latest.number, fresh["token"])
+    return _start(db, Kind.CRAWL, None)
+
+
+def start_check(db: JobDb, crawl: int) -> Claim:
+    bury_dead_runs(db)
+    return _start(db, Kind.CHECK, crawl)
+
+
+def _start(db: JobDb, kind: Kind, crawl: int | None) -> Claim:
+    number, fresh = db.take_numbers(kind)[0], _fresh_row()
+    names = {"job_id": db.job_id, "kind": kind, "number": number, "crawl": crawl or number}
+    db.execute(insert(runs).values(**names, **fresh, started_at=now()))
+    return _claim(db, kind, number, fresh["token"])
+
+
+def _fresh_row() -> dict[str, Any]:
+    owner = {"machine": this_machine(), "pid": os.getpid(), "token": secrets.token_hex(8), "heartbeat_at": now()}
+    return {**owner, "status": Status.RUNNING, "tally": asdict(Tally()), "finished_at": None, "error": None}
+
+
+def _claim(db: JobDb, kind: Kind, number: int, token: str) -> Claim:
+    query = select(func.max(runs.c.number)).where(db.owns(runs), runs.c.kind == kind, runs.c.number < number)
+    return Claim(kind, Step(number, db.execute(query).scalar() or number), token)
+
+
+def _update(db: JobDb, claim: Claim, **values: Any) -> None:
+    ours = (_the_run(db, claim.kind, claim.step.number), runs.c.token == claim.token, runs.c.status == Status.RUNNING)
+    if not db.execute(update(runs).where(*ours).values(**values, heartbeat_at=now())).rowcount:
+        raise BlinkError(f"{claim.kind} {claim.step.number} was silent for so long that another process closed it.")
+
+
+def note_progress(db: JobDb, claim: Claim, tally: Tally) -> None:
+    """Call it in every transaction that writes the run: it raises if the claim has ended."""
+    _update(db, claim, tally=asdict(tally))
+
+
+def end_run(
+    db: JobDb, claim: Claim, status: Status, counts: Counts, error: str | None = None, orphans: Sequence[str] = ()
+) -> None:
+    packed = pack(sorted(orphans))
+    digest = digest_of(packed) if orphans else None
+    save_blobs(db, {digest: packed} if digest else {})
+    _update(db, claim, status=status, finished_at=now(), counts=asdict(counts), error=error, orphans=digest)
+
+
+def note_report(db: JobDb, check: int, file_name: str) -> None:
+    db.execute(update(runs).where(_the_run(db, Kind.CHECK, check)).values(report=file_name))

@@ -1,0 +1,106 @@
+"""Which page links where."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, ScalarSelect, and_, func, select
+
+from blink.links.pages import Source
+from blink.store.blobs import read_blobs
+from blink.store.jobs import JobDb
+from blink.store.listing import EVERYTHING, Listing
+from blink.store.runs import Kind
+from blink.store.spans import covers
+from blink.store.tables.jobs import runs, urls
+from blink.store.tables.pages import link_set_urls, pages
+from blink.store.urls import url_number, url_numbers, url_of, url_order
+
+_holders = link_set_urls.join(
+    pages, and_(pages.c.job_id == link_set_urls.c.job_id, pages.c.link_set == link_set_urls.c.link_set)
+)
+
+
+class Sources(NamedTuple):
+    pages: list[str]  # all that hold the link, nearest to the start first
+    listed: list[Source]
+
+
+class LinkingPage(NamedTuple):
+    url: str
+    since: datetime  # the start of the oldest stored crawl in which it held the link
+
+
+def source_count(db: JobDb, crawl: int, link: ColumnElement[int]) -> ScalarSelect[int]:
+    """How many pages hold the link whose number is in that column of an outer query."""
+    query = select(func.count()).select_from(_holders)
+    return query.where(db.owns(link_set_urls), link_set_urls.c.url_id == link, covers(pages, crawl)).scalar_subquery()
+
+
+def linking_pages(db: JobDb, crawl: int, links: Collection[str]) -> dict[str, list[str]]:
+    """The pages that hold each link, nearest to the start first. Far cheaper than `sources_of`."""
+    numbers = url_numbers(db, links)
+    holders = _pages_by_link(db, crawl, numbers.values())
+    return {link: list(holders[numbers.get(link, 0)]) for link in links}
+
+
+def sources_of(
+    db: JobDb, crawl: int, links: Collection[str], choose: Callable[[str, list[str]], list[str]] | None = None
+) -> dict[str, Sources]:
+    """Where each link stands. `choose(link, pages)` picks the pages to look into, each of which costs a read."""
+    numbers = url_numbers(db, links)
+    holders = _pages_by_link(db, crawl, numbers.values())
+    found = {}
+    wanted: dict[int, list[tuple[list[Source], int, str]]] = defaultdict(list)
+    for link in links:
+        number = numbers.get(link, 0)
+        held = holders[number]
+        chosen = choose(link, list(held)) if choose else held
+        sources = [Source(page, None, link, "", "") for page in chosen]
+        found[link] = Sources(list(held), sources)
+        for index, page in enumerate(chosen):
+            wanted[held[page]].append((sources, index, str(number)))
+    for digest, places in read_blobs(db, wanted):
+        for sources, index, key in wanted[digest]:
+            if key in places:
+                sources[index] = Source(sources[index].page, *places[key])
+    return found
+
+
+def _pages_by_link(db: JobDb, crawl: int, links: Collection[int]) -> dict[int, dict[str, int]]:
+    """For each link's number, the pages that hold it, with the digests of their places."""
+    query = (
+        select(link_set_urls.c.url_id, urls.c.url, pages.c.places)
+        .select_from(_holders.join(urls, url_of(pages)))
+        .where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links), covers(pages, crawl))
+        .order_by(pages.c.depth, url_order(db))
+    )
+    holders: dict[int, dict[str, int]] = defaultdict(dict)
+    for link, page, places in db.execute(query).all():
+        holders[link][page] = places or 0
+    return holders
+
+
+def linking_since(db: JobDb, crawl: int, link: str, listing: Listing = EVERYTHING) -> list[LinkingPage]:
+    """By URL."""
+    first = (
+        select(pages.c.job_id, pages.c.url_id, func.min(pages.c.first_run).label("run"))
+        .select_from(_holders)
+        .where(db.owns(link_set_urls), link_set_urls.c.url_id == url_number(db, link), pages.c.first_run <= crawl)
+        .group_by(pages.c.job_id, pages.c.url_id)
+        .having(func.max(pages.c.last_run) >= crawl)
+        .subquery()
+    )
+    since = select(runs.c.started_at).where(db.owns(runs), runs.c.kind == Kind.CRAWL, runs.c.number >= first.c.run)
+    query = select(urls.c.url, since.order_by(runs.c.number).limit(1).scalar_subquery())
+    query = listing.applied(query.join_from(first, urls, url_of(first)), {"url": url_order(db)})
+    return list(map(LinkingPage._make, db.execute(query)))
+
+
+def links_on(db: JobDb, crawl: int, page_urls: Collection[str]) -> set[str]:
+    """Every link that any of these pages holds."""
+    chosen = db.among(pages.c.url_id, url_numbers(db, page_urls).values())
+    query = select(pages.c.places).where(db.owns(pages), chosen, covers(pages, crawl), pages.c.places.is_not(None))
+    numbers = {int(key) for _, places in read_blobs(db, db.execute(query).scalars().all()) for key in places}
+    return set(db.execute(select(urls.c.url).where(db.owns(urls), db.among(urls.c.id, numbers))).scalars())

@@ -1,0 +1,48 @@
+"""The one schema, and the column types that behave alike on SQLite and PostgreSQL.
+
+Two column names carry a meaning. Rows with a `job_id` move with their job in `blink db copy`, so they refer to each
+other only by numbers of that job (see `JobDb.take_numbers`). A `url_id` keeps its URL from being cleared away.
+"""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import BigInteger, Column, Dialect, Integer, MetaData, Text, TypeDecorator
+
+metadata = MetaData(naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_N_name)s"})
+
+
+def storable(text: str) -> str:
+    """A crawled page may hold what no database takes: NUL, or half of a surrogate pair."""
+    return (text if text.isascii() else text.encode(errors="replace").decode()).replace("\0", "\ufffd")
+
+
+class Words(TypeDecorator[str]):
+    """Text from anywhere."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC, kept as milliseconds since 1970."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else round(value.timestamp() * 1000)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value / 1000, UTC)
+
+
+def key(name: str) -> Column[int]:
+    """A number that is part of the primary key."""
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

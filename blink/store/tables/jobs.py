@@ -1,0 +1,76 @@
+"""Jobs, their runs, and what belongs to a job and outlives its runs."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
+
+from blink.store.tables.base import Moment, Words, key, metadata
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Words, nullable=False),
+    Index(None, "name", unique=True),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    key("job_id"),
+    Column("name", Text, primary_key=True),
+    Column("last", Integer, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    key("job_id"),
+    Column("kind", Text, primary_key=True),
+    key("number"),
+    Column("crawl", Integer, nullable=False),  # the crawl whose links a check asks about; a crawl's own number
+    Column("status", Text, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    Column("heartbeat_at", Moment, nullable=False),
+    Column("machine", Words, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("token", Text, nullable=False),
+    Column("tally", JSON, nullable=False),
+    Column("counts", JSON),
+    Column("error", Words),
+    Column("orphans", BigInteger),  # a blob
+    Column("report", Words),  # a file name in the job's reports folder
+)
+
+urls = Table(
+    "urls",
+    metadata,
+    key("job_id"),
+    key("id"),
+    Column("digest", BigInteger, nullable=False),  # a URL can be too long for an index
+    Column("url", Words, nullable=False),
+    Column("first_seen_at", Moment, nullable=False),
+    Index(None, "job_id", "digest", unique=True),
+    sqlite_with_rowid=False,
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    key("job_id"),
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+ignore_rules = Table(
+    "ignore_rules",
+    metadata,
+    key("job_id"),
+    key("id"),
+    Column("match_type", Text, nullable=False),
+    Column("pattern", Words, nullable=False),
+    Column("reason", Words, nullable=False),
+    Column("source", Words, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("expires_at", Moment),
+    Column("removed", Boolean, nullable=False),
+)

@@ -1,0 +1,72 @@
+"""What crawls read."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text
+
+from blink.store.tables.base import Words, key, metadata
+
+# A span: the page was like this in every crawl from `first_run` to `last_run`.
+pages = Table(
+    "pages",
+    metadata,
+    key("job_id"),
+    key("url_id"),
+    key("first_run"),
+    Column("last_run", Integer, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("stylesheet", Boolean, nullable=False),
+    Column("loaded", Boolean, nullable=False),
+    Column("http_status", Integer),
+    Column("reason", Text),
+    Column("message", Words, nullable=False),
+    Column("link_set", Integer),
+    Column("places", BigInteger),  # a blob: where each link stands in the page
+    Index(None, "job_id", "last_run"),
+    Index(None, "job_id", "link_set", "last_run"),
+    sqlite_with_rowid=False,
+)
+
+link_sets = Table(
+    "link_sets",
+    metadata,
+    key("job_id"),
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+link_set_urls = Table("link_set_urls", metadata, key("job_id"), key("url_id"), key("link_set"), sqlite_with_rowid=False)
+
+# The last body that loaded at each URL: what a conditional request needs, and what stands in for a 304's body.
+known_pages = Table(
+    "known_pages",
+    metadata,
+    key("job_id"),
+    key("url_id"),
+    Column("body_digest", BigInteger, nullable=False),
+    Column("recipe", Text, nullable=False),  # the release and settings that it was read with
+    Column("content_type", Words, nullable=False),
+    Column("etag", Words),
+    Column("last_modified", Words),
+    Column("places", BigInteger),
+    Column("outline", LargeBinary, nullable=False),
+)
+
+# Bodies wait here until their main text is worked out, so that neither a backlog nor a kill costs anything.
+waiting_bodies = Table(
+    "waiting_bodies", metadata, key("job_id"), key("url_id"), key("run"), Column("body", LargeBinary, nullable=False)
+)
+
+# A page's text from crawl `run` on, until the next row.
+page_texts = Table(
+    "page_texts",
+    metadata,
+    key("job_id"),
+    key("url_id"),
+    key("run"),
+    Column("digest", BigInteger, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("similarity", Float),
+    Column("compared_to", Integer),
+    Column("text", LargeBinary),  # both are cleared past `content.history_keep`
+    Column("html", LargeBinary),
+)

@@ -1,0 +1,43 @@
+"""What crawls and link checks found out about links."""
+
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
+
+from blink.store.tables.base import Moment, Words, key, metadata
+
+# A span: every run of this `kind` from `first_run` to `last_run` found the same. A crawl's rows are also its links.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    key("job_id"),
+    Column("kind", Text, primary_key=True),
+    key("url_id"),
+    key("first_run"),
+    Column("last_run", Integer, nullable=False),
+    Column("internal", Boolean, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("reason", Text),
+    Column("message", Words, nullable=False),
+    Column("http_status", Integer),
+    Column("warned", Boolean, nullable=False),
+    Column("evidence", Text),  # JSON: redirects, warnings and suggestion, if there are any
+    Column("screenshot", Words),
+    Column("category", Text),
+    Column("decision", Text, nullable=False),
+    Column("decision_reason", Words, nullable=False),
+    Column("ignore_rule", Integer),
+    Column("failing_since", Moment),
+    Column("stage", Text, nullable=False),
+    Index(None, "job_id", "kind", "verdict", "last_run"),
+    sqlite_with_rowid=False,
+)
+
+# The failures in a row that the tolerance gates count.
+streaks = Table(
+    "streaks",
+    metadata,
+    key("job_id"),
+    key("url_id"),
+    Column("category", Text, primary_key=True),
+    Column("failures", Integer, nullable=False),
+    Column("since", Moment, nullable=False),
+)

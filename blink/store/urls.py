@@ -1,0 +1,56 @@
+"""Each URL of a job is stored once, and known everywhere else by its number."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, FromClause, and_, select
+
+from blink.store.blobs import digest_of
+from blink.store.jobs import JobDb
+from blink.store.tables.base import now
+from blink.store.tables.jobs import urls
+
+
+def url_numbers(db: JobDb, wanted: Iterable[str]) -> dict[str, int]:
+    """Of those that are stored."""
+    return _numbers(db, {digest_of(url): url for url in wanted})
+
+
+def url_number(db: JobDb, url: str) -> int:
+    """0, which no row has, for a URL that is not stored."""
+    return url_numbers(db, [url]).get(url, 0)
+
+
+def _numbers(db: JobDb, by_digest: dict[int, str]) -> dict[str, int]:
+    query = select(urls.c.digest, urls.c.id).where(db.owns(urls), db.among(urls.c.digest, by_digest))
+    return {by_digest[digest]: number for digest, number in db.execute(query).all()}
+
+
+class UrlNumbers(dict[str, int]):
+    """The numbers that a writer has met. Clear it when a transaction fails."""
+
+    def learn(self, db: JobDb, wanted: Iterable[str]) -> None:
+        """Store those that are new."""
+        by_digest = {digest_of(url): url for url in dict.fromkeys(wanted) if url not in self}
+        if not by_digest:
+            return
+        self.update(_numbers(db, by_digest))
+        if new := [(digest, url) for digest, url in by_digest.items() if url not in self]:
+            numbers, moment = db.take_numbers("url", len(new)), now()
+            rows = [(number, digest, url, moment) for number, (digest, url) in zip(numbers, new, strict=True)]
+            db.insert(urls, ("id", "digest", "url", "first_seen_at"), rows)
+            self.update((url, number) for number, _, url, _ in rows)
+
+
+def url_of(table: FromClause) -> ColumnElement[bool]:
+    """The condition that joins `urls` to a table's `url_id`."""
+    return and_(urls.c.job_id == table.c.job_id, urls.c.id == table.c.url_id)
+
+
+def holds(column: ColumnElement[str], text: str) -> ColumnElement[bool]:
+    """A search for `text` as it is, in any letter case."""
+    return column.icontains(text, autoescape=True)
+
+
+def url_order(db: JobDb) -> ColumnElement[str]:
+    """By code point on both databases."""
+    return urls.c.url if db.is_sqlite else urls.c.url.collate("C")

@@ -1,0 +1,131 @@
+"""One verdict as it is stored, and the rows of one run."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, FromClause, and_, func, select
+
+from blink.links.verdicts import Finding, Reason, Redirect, Verdict, WarningCode
+from blink.store.jobs import JobDb
+from blink.store.runs import Claim, Counts, Kind
+from blink.store.spans import covers, record_spans
+from blink.store.tables.base import storable
+from blink.store.tables.verdicts import verdicts
+
+# `stage` comes last and is not compared: the same answer from the cache is no change.
+_STATE = (
+    *("internal", "verdict", "reason", "message", "http_status", "warned", "evidence", "screenshot"),
+    *("category", "decision", "decision_reason", "ignore_rule", "failing_since", "stage"),
+)
+STATE_COLUMNS = tuple(verdicts.c[name] for name in _STATE)
+
+
+class Decision(StrEnum):
+    OK = "ok"
+    IGNORED = "ignored"
+    PENDING = "pending_tolerance"
+    REPORTABLE = "reportable"
+
+
+class Outcome(NamedTuple):
+    """A finding, and what the job's rules and tolerance make of it."""
+
+    internal: bool
+    finding: Finding
+    decision: Decision
+    decision_reason: str = ""
+    category: str | None = None
+    ignore_rule: int | None = None
+    failing_since: datetime | None = None
+
+
+@lru_cache(maxsize=1024)
+def _state_of(outcome: Outcome) -> tuple[Any, ...]:
+    finding = outcome.finding
+    evidence = (finding.final_url, finding.redirects, finding.warnings, finding.suggestion)
+    return (
+        outcome.internal,
+        finding.verdict.value,
+        finding.reason and finding.reason.value,
+        storable(finding.message),
+        finding.http_status,
+        bool(finding.warnings),
+        json.dumps(evidence, separators=(",", ":")) if any(evidence) else None,
+        finding.screenshot,
+        outcome.category,
+        outcome.decision.value,
+        storable(outcome.decision_reason),
+        outcome.ignore_rule,
+        outcome.failing_since,
+        finding.stage,
+    )
+
+
+@lru_cache(maxsize=1024)
+def outcome_from(state: tuple[Any, ...]) -> Outcome:
+    """`state` holds the values of `STATE_COLUMNS`."""
+    internal, verdict, reason, message, status, _, evidence, screenshot, category, decision, why, rule, since, stage = (
+        state
+    )
+    final_url, redirects, warnings, suggestion = json.loads(evidence) if evidence else (None, (), (), None)
+    finding = Finding(
+        verdict=Verdict(verdict),
+        reason=Reason(reason) if reason else None,
+        message=message,
+        http_status=status,
+        final_url=final_url,
+        redirects=tuple(map(Redirect._make, redirects)),
+        warnings=tuple(map(WarningCode, warnings)),
+        suggestion=suggestion,
+        stage=stage,
+        screenshot=screenshot,
+    )
+    return Outcome(internal, finding, Decision(decision), why, category, rule, since)
+
+
+def save_outcomes(db: JobDb, claim: Claim, by_url_number: Mapping[int, Outcome]) -> None:
+    states = {number: _state_of(outcome) for number, outcome in by_url_number.items()}
+    record_spans(db, verdicts, claim.step, _STATE, states, {"kind": claim.kind.value}, compared=-1)
+
+
+def of_run(
+    db: JobDb, kind: Kind, number: int, table: FromClause = verdicts, among: Iterable[Verdict] = Verdict
+) -> ColumnElement[bool]:
+    """The verdicts are named even when all are wanted, which lets the index skip the spans that ended earlier."""
+    named = table.c.verdict.in_([verdict.value for verdict in among])
+    return and_(db.owns(table), table.c.kind == kind, named, covers(table, number))
+
+
+def is_external_link() -> ColumnElement[bool]:
+    """It leaves the site, and no rule of the job file leaves it out."""
+    left_out = verdicts.c.reason.in_([Reason.EXCLUDED, Reason.UNSUPPORTED_SCHEME])
+    asked = verdicts.c.reason.is_(None) | verdicts.c.category.is_not(None) | verdicts.c.http_status.is_not(None)
+    return and_(~verdicts.c.internal, asked | ~left_out)
+
+
+def count_outcomes(db: JobDb, kind: Kind, number: int) -> Counts:
+    row = verdicts.c
+    groups = (row.verdict, row.decision, row.category, row.http_status.is_not(None), is_external_link())
+    rows = select(*(group.label(f"g{index}") for index, group in enumerate(groups))).where(of_run(db, kind, number))
+    columns = rows.subquery().c
+    counts = Counts(verdicts=dict.fromkeys(Verdict, 0))
+    for verdict, decision, category, has_status, external, count in db.execute(
+        select(*columns, func.count()).group_by(*columns)
+    ):
+        counts.verdicts[verdict] += count
+        counts.external += count if external else 0
+        if decision == Decision.OK:
+            counts.passed += count
+        elif decision == Decision.IGNORED:
+            counts.ignored += count
+        else:
+            counts.failed += count if has_status else 0
+            counts.errored += 0 if has_status else count
+            counts.reportable += count if decision == Decision.REPORTABLE else 0
+            counts.pending_tolerance += count if decision == Decision.PENDING else 0
+            counts.categories[category] = counts.categories.get(category, 0) + count
+    return counts

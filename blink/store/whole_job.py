@@ -1,0 +1,58 @@
+"""A job's rows taken together: counting them, and copying them to another database."""
+
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Table, func, select
+
+from blink.links.errors import BlinkError
+from blink.store.jobs import JobDb, JobStore
+from blink.store.runs import Kind, bury_dead_runs, live_runs
+from blink.store.tables import metadata
+from blink.store.tables.pages import pages
+from blink.store.tables.verdicts import verdicts
+from blink.store.verdicts import is_external_link
+
+
+class JobTotals(NamedTuple):
+    """Distinct URLs, over all stored crawls."""
+
+    pages: int
+    external_links: int
+
+
+def _job_tables() -> list[Table]:
+    return [table for table in metadata.sorted_tables if "job_id" in table.c]
+
+
+def row_counts(db: JobDb) -> dict[str, int]:
+    return {table.name: db.execute(select(func.count()).where(db.owns(table))).scalar_one() for table in _job_tables()}
+
+
+def job_totals(db: JobDb) -> JobTotals:
+    def distinct(table: Table, condition: ColumnElement[bool]) -> int:
+        return db.execute(select(func.count(table.c.url_id.distinct())).where(db.owns(table), condition)).scalar() or 0
+
+    external = (verdicts.c.kind == Kind.CRAWL) & is_external_link()
+    return JobTotals(distinct(pages, ~pages.c.stylesheet), distinct(verdicts, external))
+
+
+def copy_job(source: JobStore, target: JobStore) -> dict[str, int]:
+    """All or nothing, and the source stays as it is. Returns the count of rows in each table."""
+    with source.read() as old, target.write() as new:
+        if not old.job_id:
+            raise BlinkError(f"{source.database.label} holds nothing of the job {source.name}.")
+        if live := live_runs(old):
+            raise BlinkError(f"{live[0].kind} {live[0].number} is still running. Wait for it, or stop it.")
+        if any(row_counts(new).values()):
+            raise BlinkError(
+                f"{target.database.label} holds data of the job {target.name} already. Nothing was copied."
+            )
+        for table in _job_tables():
+            columns = [column for column in table.c if column.name != "job_id"]
+            rows = old.execute(select(*columns).where(old.owns(table)).execution_options(yield_per=1000))
+            for batch in rows.partitions():
+                new.insert(table, [column.name for column in columns], batch)
+        bury_dead_runs(new)
+        counts = row_counts(new)
+    target.database.tidy()
+    return counts
