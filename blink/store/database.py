@@ -186,6 +186,13 @@ def _postgres_engine(address: str) -> Engine:
     options = {"connect_timeout": url.query.get("connect_timeout", 10), "prepare_threshold": None}
     try:
         url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, connect_args=options, pool_pre_ping=True, hide_parameters=True)
+        engine = create_engine(url, connect_args=options, pool_pre_ping=True, hide_parameters=True)
     except ImportError as error:
         raise BlinkError("PostgreSQL needs its driver: pip install 'blink-links[postgres]'") from error
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("SET jit = off")  # compiling these queries takes longer than running them
+        connection.commit()
+
+    return engine

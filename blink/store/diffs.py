@@ -1,5 +1,6 @@
 """What appeared and what disappeared. Nothing counts as gone that the crawl merely failed to reach."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, FromClause, select
@@ -40,34 +41,29 @@ def _site_was_down(crawl: StoredRun) -> bool:
 
 def page_changes(db: JobDb, crawl: StoredRun) -> Diff:
     """Of the pages that loaded."""
-    if not (baseline := baseline_of(db, crawl)):
-        return Diff(None, [], [])
-    before, after = (page_of(db, run.number) & pages.c.loaded for run in (baseline, crawl))
-    return _changes(db, baseline, crawl, pages, before, after)
+    return _changes(db, crawl, pages, lambda run: page_of(db, run.number) & pages.c.loaded)
 
 
 def external_link_changes(db: JobDb, crawl: StoredRun) -> Diff:
-    if not (baseline := baseline_of(db, crawl)):
-        return Diff(None, [], [])
-    before, after = (of_run(db, Kind.CRAWL, run.number) & is_external_link() for run in (baseline, crawl))
-    return _changes(db, baseline, crawl, verdicts, before, after)
+    return _changes(db, crawl, verdicts, lambda run: of_run(db, Kind.CRAWL, run.number) & is_external_link())
 
 
 def _changes(
-    db: JobDb,
-    baseline: StoredRun,
-    crawl: StoredRun,
-    table: FromClause,
-    before: ColumnElement[bool],
-    after: ColumnElement[bool],
+    db: JobDb, crawl: StoredRun, table: FromClause, member_of: Callable[[StoredRun], ColumnElement[bool]]
 ) -> Diff:
+    if not (baseline := baseline_of(db, crawl)):
+        return Diff(None, [], [])
     # A span that covers both crawls is no change.
-    old = _urls(db, table, before, table.c.last_run < crawl.number)
-    new = _urls(db, table, after, table.c.first_run > baseline.number)
+    old = _urls(db, table, member_of(baseline), table.c.last_run < crawl.number)
+    new = _urls(db, table, member_of(crawl), table.c.first_run > baseline.number)
     gone = old - new if crawl.complete else set()
     if gone:
         gone -= out_of_sight(db, baseline, crawl)
-    return Diff(baseline, sorted(new - old), sorted(gone))
+    fresh = new - old
+    # Nor has that appeared which only comes back into sight.
+    if fresh and (before_that := baseline_of(db, baseline)) and (hidden := out_of_sight(db, before_that, baseline)):
+        fresh -= hidden & _urls(db, table, member_of(before_that))
+    return Diff(baseline, sorted(fresh), sorted(gone))
 
 
 def _urls(db: JobDb, table: FromClause, *conditions: ColumnElement[bool]) -> set[str]:

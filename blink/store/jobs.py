@@ -9,7 +9,6 @@ from typing import Any, Self
 from sqlalchemy import (
     ARRAY,
     JSON,
-    BigInteger,
     ColumnElement,
     Connection,
     CursorResult,
@@ -19,7 +18,6 @@ from sqlalchemy import (
     Table,
     TypeDecorator,
     any_,
-    cast,
     func,
     insert,
     literal,
@@ -54,7 +52,7 @@ class JobDb:
         """`IN`, with any count of numbers as one parameter."""
         if self.is_sqlite:
             return column.in_(select(func.json_each(json.dumps(list(numbers))).table_valued("value").c.value))
-        return column == any_(cast(literal("{" + ",".join(map(str, numbers)) + "}"), ARRAY(BigInteger)))
+        return column == any_(literal(list(numbers), ARRAY(column.type)))
 
     def take_numbers(self, name: str, count: int = 1) -> range:
         """The job's next numbers in the series `name`. None is ever given out twice."""

@@ -101,10 +101,9 @@ def of_run(
 
 
 def is_external_link() -> ColumnElement[bool]:
-    """It leaves the site, and no rule of the job file leaves it out."""
-    left_out = verdicts.c.reason.in_([Reason.EXCLUDED, Reason.UNSUPPORTED_SCHEME])
-    asked = verdicts.c.reason.is_(None) | verdicts.c.category.is_not(None) | verdicts.c.http_status.is_not(None)
-    return and_(~verdicts.c.internal, asked | ~left_out)
+    """It leaves the site, and no rule keeps blink from asking about it."""
+    left_out = func.coalesce(verdicts.c.reason, "").in_([Reason.EXCLUDED, Reason.UNSUPPORTED_SCHEME])
+    return and_(~verdicts.c.internal, (verdicts.c.stage != "rule") | ~left_out)
 
 
 def count_outcomes(db: JobDb, kind: Kind, number: int) -> Counts:
