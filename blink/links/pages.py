@@ -58,6 +58,7 @@ class CrawledPage:
     last_modified: str | None = None
     rendered: bytes | None = None  # the DOM as UTF-8, if a browser rendered the page
     script_links: tuple[str, ...] = ()  # the links that only `rendered` holds
+    encoding: str = "utf-8"  # what the body was served in
 
     @property
     def is_stylesheet(self) -> bool:

@@ -1,0 +1,26 @@
+"""The latest copy of a dead page in the Wayback Machine."""
+
+import json
+import os
+from contextlib import suppress
+from urllib.parse import quote
+
+from blink.check.fetch import Read
+from blink.check.redirects import Follower
+from blink.links.urls import is_web, resolve, split_login
+
+AVAILABILITY_API = "https://archive.org/wayback/available"
+
+
+def archive_api() -> str:
+    return os.environ.get("BLINK_ARCHIVE_API") or AVAILABILITY_API
+
+
+async def archived_copy(follower: Follower, url: str) -> str | None:
+    visit = await follower.follow(f"{archive_api()}?url={quote(split_login(url)[0], safe='')}", Read.ALL)
+    with suppress(ValueError, LookupError, TypeError):
+        closest = json.loads(visit.answer.body)["archived_snapshots"]["closest"]
+        copy = resolve(closest["url"])
+        if closest["available"] and copy and is_web(copy):
+            return copy.replace("http://web.archive.org/", "https://web.archive.org/", 1)
+    return None

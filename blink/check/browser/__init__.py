@@ -1,0 +1,1 @@
+"""Chromium, through scrapy-playwright, for what HTTP alone cannot decide."""

@@ -1,0 +1,85 @@
+"""Good verdicts on external links, kept from run to run. A failure is never kept."""
+
+import json
+import logging
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from blink.links.verdicts import Finding, Redirect, Verdict, WarningCode
+
+logger = logging.getLogger(__name__)
+
+_FORMAT = 1
+_KEPT_SECONDS = 30 * 86400  # another command may share the file, and trust entries for longer than this one
+_MOST_ENTRIES = 200_000
+
+
+class VerdictCache:
+    def __init__(self, path: Path | None, hours: float, settings: str = "") -> None:
+        """Verdicts reached under other `settings` are not used."""
+        self._path = path if hours else None
+        self._seconds, self._prefix = hours * 3600, f"{settings} "
+        self._entries: dict[str, Any] | None = None
+        self._changes: dict[str, Any] = {}
+
+    def get(self, url: str) -> Finding | None:
+        if self._entries is None:
+            self._entries = self._read()
+        with suppress(LookupError, ValueError, TypeError):
+            checked, status, redirects, warnings, suggestion = self._entries[self._prefix + url]
+            if 0 <= time.time() - checked < self._seconds:
+                chain = tuple(Redirect(*redirect) for redirect in redirects)
+                codes = tuple(map(WarningCode, warnings))
+                return Finding(
+                    Verdict.OK, None, "", status, chain[-1].url if chain else None, chain, codes, suggestion, "cache"
+                )
+        return None
+
+    def put(self, url: str, finding: Finding) -> None:
+        if self._path is None or finding.stage == "cache":
+            return
+        if finding.verdict is Verdict.OK:
+            entry = [int(time.time()), finding.http_status, finding.redirects, finding.warnings, finding.suggestion]
+            self._changes[self._prefix + url] = entry
+        elif finding.verdict is not Verdict.SKIPPED:
+            self._changes[self._prefix + url] = None
+
+    def save(self) -> None:
+        """Lay this run's verdicts over what the file holds now: another run may have written since."""
+        if self._path is None or not self._changes:
+            return
+        oldest = time.time() - max(self._seconds, _KEPT_SECONDS)
+        merged = {key: entry for key, entry in self._read().items() if key not in self._changes} | self._changes
+        kept = [(key, entry) for key, entry in merged.items() if entry and entry[0] > oldest][-_MOST_ENTRIES:]
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            handle, draft = tempfile.mkstemp(dir=self._path.parent, prefix=f".{self._path.name}.")
+            try:
+                with os.fdopen(handle, "w") as file:
+                    file.write(json.dumps({"blink_cache": _FORMAT, "verdicts": dict(kept)}))
+                Path(draft).replace(self._path)
+            finally:
+                Path(draft).unlink(missing_ok=True)
+        except OSError as error:
+            logger.warning("The cache %s could not be written: %s", self._path, error.strerror)
+
+    def _read(self) -> dict[str, Any]:
+        if self._path is None:
+            return {}
+        try:
+            content = self._path.read_bytes()
+        except OSError:
+            return {}
+        if content and not content.startswith(b'{"blink_cache"'):
+            logger.warning("%s is not a cache of blink's, so it is left alone and no cache is used.", self._path)
+            self._path = None
+            return {}
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            stored = json.loads(content)
+            if stored["blink_cache"] == _FORMAT:
+                return {key: entry for key, entry in stored["verdicts"].items() if isinstance(entry[0], int)}
+        return {}

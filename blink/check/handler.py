@@ -1,0 +1,199 @@
+"""Scrapy's download handler for plain requests: aiohttp, behind the address guard, reading only what is needed."""
+
+import asyncio
+import errno
+import resource
+import socket
+import ssl
+from contextlib import suppress
+from functools import cached_property
+from typing import Self
+
+import aiohttp
+from aiohttp.connector import Connection
+from scrapy import Request
+from scrapy.crawler import Crawler
+from yarl import URL
+
+from blink.check.fetch import Answered, Fetch, Read
+from blink.check.guard import Guard, GuardedAddress, is_literal
+from blink.links.answers import HTML_TYPES, Answer, Cut, Fault
+from blink.links.urls import host_of
+
+GLIMPSE_BYTES = 262_144
+_CHEAPER_THAN_RECONNECTING = 65_536
+_LONGEST_HEADER = 262_144  # Chromium's limit for them all
+_SLOWEST_BYTES_PER_SECOND = 50_000  # a body that comes faster than this is waited for
+_UNKNOWN_ISSUER_CODES = (20, 21)
+_NO_SUCH_NAME = (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME))
+_OWN_ERRNOS = (errno.ENETUNREACH, errno.ENETDOWN, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS, errno.EPERM, errno.EACCES)  # noqa: E501  # fmt: skip
+
+
+def open_file_limit() -> int:
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return 1_000_000 if limit == resource.RLIM_INFINITY else limit
+
+
+class _Response(aiohttp.ClientResponse):
+    """Notes the peer at once: a short answer gives up its connection before anyone can ask."""
+
+    peer: tuple[str, int] | None = None
+    tls: ssl.SSLObject | None = None
+
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        if connection.transport:
+            self.peer = connection.transport.get_extra_info("peername")
+            self.tls = connection.transport.get_extra_info("ssl_object")
+        return await super().start(connection)
+
+
+class WebHandler:
+    lazy = True
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider.checker.guard)  # type: ignore[union-attr]
+
+    @cached_property
+    def _trust(self) -> ssl.SSLContext:
+        return ssl.create_default_context()  # reads SSL_CERT_FILE
+
+    def _session(self, proxied: bool) -> aiohttp.ClientSession:
+        """A proxy is the user's own choice and often private, so the way to it has no guard."""
+        if proxied not in self._sessions:
+            self._sessions[proxied] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(
+                    resolver=aiohttp.ThreadedResolver() if proxied else self._guard,
+                    use_dns_cache=proxied,
+                    limit=0,
+                    force_close=open_file_limit() < 1024,  # idle connections would use up what few files there are
+                ),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                response_class=_Response,
+                timeout=aiohttp.ClientTimeout(total=None),
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+                max_headers=1000,
+                read_bufsize=GLIMPSE_BYTES,
+            )
+        return self._sessions[proxied]
+
+    async def download_request(self, request: Request) -> Answered:
+        fetch: Fetch = request.meta["fetch"]
+        try:
+            async with asyncio.timeout(fetch.timeout):
+                response = await self._ask(fetch)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            fault, detail = _fault_of(error, fetch)
+            return Answered(Answer(fetch.url, fault=fault, detail=detail))
+        async with response:
+            answer = _answer_of(fetch.url, response)
+            await _read_body(response, answer, fetch)
+        return Answered(answer)
+
+    async def _ask(self, fetch: Fetch) -> aiohttp.ClientResponse:
+        host = host_of(fetch.url)
+        if fetch.proxy:
+            await self._guard.check_for_proxy(host)
+        elif is_literal(host):
+            await self._guard.addresses(host)  # aiohttp asks no resolver about these
+        secure = fetch.url.startswith("https:") or (fetch.proxy or "").startswith("https:")
+        return await self._session(bool(fetch.proxy)).get(
+            URL(fetch.url, encoded=True),
+            headers=fetch.headers,
+            allow_redirects=False,
+            proxy=fetch.proxy,
+            ssl=(fetch.tls or self._trust) if secure else True,
+        )
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+
+def _answer_of(url: str, response: aiohttp.ClientResponse) -> Answer:
+    assert isinstance(response, _Response)
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    answer = Answer(url, response.status, headers, cookies=tuple(response.headers.getall("Set-Cookie", ())))
+    if response.peer:
+        host, port = response.peer[:2]
+        answer.address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    if response.tls:
+        with suppress(ValueError, AttributeError):  # the connection has closed already
+            answer.certificate = response.tls.getpeercert(binary_form=True) or b""
+            if ends := (response.tls.getpeercert() or {}).get("notAfter"):
+                answer.certificate_ends = ssl.cert_time_to_seconds(str(ends))
+    return answer
+
+
+async def _read_body(response: aiohttp.ClientResponse, answer: Answer, fetch: Fetch) -> None:
+    kind = answer.content_type
+    whole = answer.succeeded and (
+        fetch.read is Read.ALL or (fetch.read is Read.PAGE and (kind in HTML_TYPES or kind == "text/css"))
+    )
+    if whole:
+        most, patience = fetch.most_bytes, fetch.timeout
+    elif (kind in HTML_TYPES or not kind or fetch.read is Read.ALL) and answer.location is None:
+        most, patience = min(GLIMPSE_BYTES, fetch.most_bytes), min(fetch.timeout, 3)
+    elif response.content_length is not None and response.content_length <= _CHEAPER_THAN_RECONNECTING:
+        most, patience = _CHEAPER_THAN_RECONNECTING, 0.25
+    else:
+        answer.cut = Cut.ENOUGH
+        return
+    chunks: list[bytes] = []
+    size = 0
+    deadline = asyncio.get_running_loop().time() + patience
+    try:
+        async with asyncio.timeout_at(deadline) as timer:
+            async for chunk in response.content.iter_any():
+                if not (kind or chunks or whole) and fetch.read is Read.PAGE and Answer("", body=chunk).is_html:
+                    whole, most = True, fetch.most_bytes
+                chunks.append(chunk)
+                size += len(chunk)
+                if size > most:
+                    answer.cut = Cut.TOO_LARGE if whole else Cut.ENOUGH
+                    break
+                if whole and not response.content.at_eof():
+                    timer.reschedule(deadline + min(size / _SLOWEST_BYTES_PER_SECOND, 5 * patience))
+    except (aiohttp.ClientError, OSError) as error:
+        answer.cut = Cut.ENOUGH if not whole else Cut.STALLED if isinstance(error, TimeoutError) else Cut.DROPPED
+    if answer.cut is Cut.TOO_LARGE:
+        # Nothing is gained by parsing 50 MB of a page that cannot be read to its end.
+        while len(chunks) > 1 and size > 8 * GLIMPSE_BYTES:
+            size -= len(chunks.pop())
+    answer.body = b"".join(chunks)
+
+
+def _fault_of(error: Exception, fetch: Fetch) -> tuple[Fault, str]:
+    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) and not isinstance(error, aiohttp.ClientSSLError) else error  # noqa: E501  # fmt: skip
+    match cause:
+        case GuardedAddress():
+            return Fault.GUARDED, cause.strerror or ""
+        case aiohttp.ClientHttpProxyError():
+            return Fault.OWN_NETWORK, f"the proxy answered {cause.status}"
+        case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as refusal):
+            unknown = refusal.verify_code in _UNKNOWN_ISSUER_CODES
+            return Fault.UNKNOWN_ISSUER if unknown else Fault.CERTIFICATE, refusal.verify_message.rstrip(".")
+        case aiohttp.ClientSSLError():
+            return Fault.HANDSHAKE, (getattr(cause.__cause__, "reason", "") or "").lower().replace("_", " ")
+        case _ if fetch.proxy and isinstance(error, aiohttp.ClientConnectorError):
+            return Fault.OWN_NETWORK, "the proxy cannot be reached"
+        case socket.gaierror():
+            return (
+                (Fault.NO_SUCH_HOST, "") if cause.errno in _NO_SUCH_NAME else (Fault.OWN_NETWORK, "DNS gave no answer")
+            )
+        case TimeoutError():
+            return Fault.SILENCE, f"{fetch.timeout:g} s"
+        case OSError() if cause.errno in _OWN_ERRNOS:
+            return Fault.OWN_NETWORK, errno.errorcode[cause.errno]
+        case OSError() if isinstance(error, aiohttp.ClientConnectorError) and not isinstance(
+            cause, ConnectionResetError
+        ):
+            return Fault.REFUSED, "no route to it" if cause.errno == errno.EHOSTUNREACH else "refused"
+        case ValueError():
+            return Fault.INVALID_URL, ""
+    return Fault.DROPPED, ""

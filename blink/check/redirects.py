@@ -1,0 +1,120 @@
+"""Following a URL as a browser would, through redirects of every kind, with its cookies."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from blink.check.access import Access, ChainCookies
+from blink.check.browser.session import Browser
+from blink.check.fetch import Fetch, Read
+from blink.check.requester import Requester
+from blink.check.targets import Targets
+from blink.check.visit import Visit, page_in
+from blink.extract.html import parse_refresh
+from blink.job.model import Job
+from blink.links.answers import Answer
+from blink.links.judge import judge
+from blink.links.rules import LinkRules
+from blink.links.suggestions import moved_to
+from blink.links.urls import is_web, resolve, without_fragment
+from blink.links.verdicts import Finding, Reason, Redirect, Verdict, WarningCode
+
+MOST_REDIRECTS = 20  # as in browsers
+_LONGEST_REFRESH_DELAY = 10
+_PRINTABLE = "".join(map(chr, range(32, 127)))
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """A way out, for a caller that does not take the usual proxy variables."""
+
+    proxy: str | None
+
+
+class Follower:
+    def __init__(
+        self, job: Job, rules: LinkRules, targets: Targets, access: Access, requester: Requester, browser: Browser
+    ) -> None:
+        self._job, self._rules, self._targets = job, rules, targets
+        self._access, self._requester, self._browser = access, requester, browser
+        self.template = Fetch("", job.link_check.request_timeout_seconds)
+
+    async def follow(
+        self, url: str, read: Read, validators: Mapping[str, str] | None = None, route: Route | None = None
+    ) -> Visit:
+        cookies, redirects, asked = ChainCookies(), list[Redirect](), Counter[str]()
+        here, shows_fragments = url, True
+        while True:
+            answer = await self._ask(here, read, cookies, None if redirects else validators, route)
+            visit = Visit(Finding(), answer, None if answer.location is not None else page_in(answer), shows_fragments)
+            onward = await self._onward(visit)
+            if onward is None:
+                visit.finding = judge(answer, visit.page)
+                break
+            redirects.append(Redirect(answer.status or 200, onward))
+            asked[here] += 1
+            shows_fragments = shows_fragments and "#" not in onward
+            here = self._targets.of_redirect(onward)
+            # A chain may come back to an address once or twice, with a new cookie.
+            if len(redirects) > MOST_REDIRECTS or asked[here] > 2:
+                ending: Finding | None = Finding().because(Reason.REDIRECT_LOOP)
+            else:
+                skip = self._rules.skip(here)
+                ending = skip.finding if skip else None
+            if ending:
+                visit = Visit(replace(ending, http_status=answer.status, stage="http"), Answer(here))
+                break
+        if redirects:
+            visit.finding = _with_chain(visit.finding, url, tuple(redirects))
+        return visit
+
+    async def _ask(
+        self, url: str, read: Read, cookies: ChainCookies, validators: Mapping[str, str] | None, route: Route | None
+    ) -> Answer:
+        crawl, own = self._job.crawl, self._rules.scope.is_internal(url)
+        fetch = Fetch(
+            url,
+            crawl.timeouts.navigation_seconds if own else self.template.timeout,
+            self._access.headers(url, cookies) | dict(validators or {}),
+            read,
+            crawl.max_response_bytes if own else self.template.most_bytes,
+            route.proxy if route else self._access.proxy_for(url),
+            self.template.tls,
+        )
+        answer = await self._requester.ask(fetch, crawl.retry_count if own else self._job.link_check.retry_count)
+        self._access.keep_cookies(answer, cookies)
+        return answer
+
+    async def _onward(self, visit: Visit) -> str | None:
+        """Where the answer sends a visitor next."""
+        answer, page = visit.answer, visit.page
+        if not self._job.link_check.follow_redirects and not self._rules.scope.is_internal(answer.url):
+            return None
+        if (location := answer.location) is not None:
+            written = quote(location, _PRINTABLE, errors="surrogateescape")  # the very bytes that were sent
+            return resolve(written, answer.url) or written
+        if not answer.succeeded:
+            return None
+        refresh = parse_refresh(answer.headers.get("refresh", "")) or (page and page.refresh)
+        if refresh and (
+            refresh[0] <= 1 or (refresh[0] <= _LONGEST_REFRESH_DELAY and page and page.brief_text is not None)
+        ):
+            onward = resolve(refresh[1], page.base if page else answer.url)
+        elif page and b"location" in page.body[:20_000] and page.brief_text is not None and page.scripts.may_redirect:
+            onward = await self._browser.script_redirect(answer.url, page.scripts.template)
+        else:
+            return None
+        return onward if onward and is_web(onward) and without_fragment(onward) != answer.url else None
+
+
+def _with_chain(finding: Finding, url: str, redirects: tuple[Redirect, ...]) -> Finding:
+    finding = replace(finding, redirects=redirects, final_url=redirects[-1].url)
+    if finding.verdict is not Verdict.OK:
+        return finding
+    hops = [url, *(redirect.url for redirect in redirects)]
+    if hops[-1].startswith("http:") and any(hop.startswith("https:") for hop in hops):
+        finding = finding.warn(WarningCode.HTTPS_TO_HTTP)
+    if (moved := moved_to(redirects)) and without_fragment(moved) != url:
+        finding = replace(finding.warn(WarningCode.PERMANENT_REDIRECT), suggestion=moved)
+    return finding

@@ -1,0 +1,151 @@
+"""One URL, asked politely until the answer is one that will last."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from blink.check.access import Access
+from blink.check.fetch import Download, Fetch, Read, send
+from blink.check.handler import open_file_limit
+from blink.check.hosts import LONGEST_PAUSE, Host
+from blink.check.issuers import Issuers
+from blink.check.network import NetworkWatch
+from blink.check.pacing import Gate
+from blink.job.model import Job
+from blink.links.answers import Answer, Cut, Fault
+from blink.links.pages import Tally
+from blink.links.urls import origin_of
+from blink.links.walls import is_challenge
+
+_PASSING_FAULTS = (Fault.REFUSED, Fault.DROPPED, Fault.OWN_NETWORK, Fault.NO_SUCH_HOST, Fault.HANDSHAKE)
+_HOST_FAULTS = (Fault.REFUSED, Fault.NO_SUCH_HOST, Fault.CERTIFICATE, Fault.UNKNOWN_ISSUER, Fault.GUARDED)
+_FIRST_WAIT = 0.3
+_PATIENT_TRIES = 8
+_MOST_HOSTS = 20_000
+
+
+class Requester:
+    download: Download  # set once a crawler is open
+
+    def __init__(self, job: Job, access: Access, tally: Tally, is_internal: Callable[[str], bool]) -> None:
+        self._job, self._access, self._tally, self._is_internal = job, access, tally, is_internal
+        self._hosts: dict[tuple[str, str | None], Host] = {}
+        per_minute = job.crawl.requests_per_minute
+        self._all = Gate(max(2, min(600, (open_file_limit() - 48) // 3)), 60 / per_minute if per_minute else 0)
+        self.issuers = Issuers(self._send_paced, access)
+        self.network = NetworkWatch(self._send_paced, is_internal)
+
+    def host(self, url: str, proxy: str | None = None) -> Host:
+        key = origin_of(url), proxy
+        if key not in self._hosts:
+            if len(self._hosts) > _MOST_HOSTS:
+                self._hosts = {key: host for key, host in self._hosts.items() if not host.gate.idle}
+            crawl, internal = self._job.crawl, self._is_internal(url)
+            limit = crawl.concurrency if internal else self._job.link_check.concurrency
+            interval = crawl.request_delay_seconds if internal else 0.0
+            if found := self._access.rule_for(key[0]):
+                limit = found[0].concurrency or limit
+                interval = 1 / found[0].requests_per_second if found[0].requests_per_second else interval
+            self._hosts[key] = Host(limit, interval)
+        return self._hosts[key]
+
+    async def ask(self, fetch: Fetch, retries: int) -> Answer:
+        host = self.host(fetch.url, fetch.proxy)
+        failures = refusals = 0
+        while True:
+            answer, slowed = await self._try(host, fetch, again=bool(failures or refusals))
+            if answer.fault is Fault.UNKNOWN_ISSUER and not fetch.tls and (trust := await self.issuers.mend(fetch)):
+                fetch = replace(fetch, tls=trust)
+                continue
+            if host.foregone(fetch.url):
+                return answer
+            if slowed:
+                refusals += 1
+                too_long = (answer.retry_after or 0) > LONGEST_PAUSE
+                if too_long or refusals > (_PATIENT_TRIES if host.limits_rate and retries else retries):
+                    return answer
+                continue  # the host's gate does the waiting
+            if answer.fault is Fault.SILENCE:
+                if await self._is_silent(host):
+                    host.give_up(answer)
+                    return answer
+                if failures >= min(retries, 1):
+                    return answer
+            elif _may_pass(answer) and failures < retries:
+                await asyncio.sleep(_FIRST_WAIT * 3**failures if failures < 3 else 5)
+            else:
+                if answer.fault in _HOST_FAULTS and not host.answers:
+                    host.give_up(answer)
+                return answer
+            failures += 1
+
+    async def _try(self, host: Host, fetch: Fetch, again: bool) -> tuple[Answer, bool]:
+        if foregone := host.foregone(fetch.url):
+            return foregone, False
+        await host.gate.enter(first=again)
+        pulse = None
+        try:
+            if foregone := host.foregone(fetch.url):
+                return foregone, False
+            if not host.answers:
+                pulse = asyncio.get_running_loop().call_later(fetch.timeout / 2, self._feel_pulse, host, fetch)
+            started = time.monotonic()
+            answer = await self._send(fetch)
+            self.network.note(fetch, answer, started)
+            return answer, not is_challenge(answer, None) and host.note(answer, started)
+        finally:
+            if pulse:
+                pulse.cancel()
+            host.gate.leave()
+
+    def _feel_pulse(self, host: Host, fetch: Fetch) -> None:
+        """Ask the front page beside a request that hangs, so that one timeout tells a dead host from a slow page."""
+
+        async def feel() -> bool:
+            host.gate.reserved = 0
+            await host.gate.enter(first=True)
+            try:
+                front = replace(fetch, url=origin_of(fetch.url) + "/", timeout=fetch.timeout / 2, read=Read.GLIMPSE)
+                return (await self._send(front)).fault is not Fault.SILENCE
+            finally:
+                host.gate.leave()
+
+        if not host.answers and host.pulse is None:
+            host.pulse = asyncio.create_task(feel())
+
+    async def _is_silent(self, host: Host) -> bool:
+        if host.silences >= max(12, 3 * host.gate.limit):
+            return True
+        return not host.answers and host.pulse is not None and not await asyncio.shield(host.pulse) and not host.answers
+
+    async def _send_paced(self, fetch: Fetch) -> Answer:
+        gate = self.host(fetch.url, fetch.proxy).gate
+        await gate.enter(first=True)
+        try:
+            return await self._send(fetch)
+        finally:
+            gate.leave()
+
+    async def _send(self, fetch: Fetch) -> Answer:
+        await self._all.enter()
+        try:
+            answer = await send(self.download, fetch)
+        finally:
+            self._all.leave()
+        self._tally.requests += answer.fault is not Fault.GUARDED
+        self.issuers.note(fetch, answer)
+        return answer
+
+    def close(self) -> None:
+        for host in self._hosts.values():
+            if host.pulse:
+                host.pulse.cancel()
+
+
+def _may_pass(answer: Answer) -> bool:
+    if answer.status is None:
+        return answer.fault in _PASSING_FAULTS
+    if answer.cut is Cut.DROPPED:
+        return True
+    return (answer.status in (408, 421, 425) or 500 <= answer.status < 600) and not is_challenge(answer, None)

@@ -1,0 +1,49 @@
+"""What came of following one URL to its end."""
+
+import asyncio
+from dataclasses import dataclass
+
+from blink.extract.html import HtmlPage
+from blink.extract.text import to_utf8
+from blink.links.answers import Answer, Cut
+from blink.links.fragments import Anchors
+from blink.links.verdicts import Finding
+
+
+@dataclass(slots=True)
+class Visit:
+    finding: Finding
+    answer: Answer  # the last of the chain
+    page: HtmlPage | None = None
+    shows_fragments: bool = True  # False if a redirect named a fragment of its own, which replaces the link's
+
+    @classmethod
+    def without_request(cls, url: str, finding: Finding) -> "Visit":
+        return cls(finding, Answer(url))
+
+
+@dataclass(slots=True)
+class Landing:
+    """What is kept of a visit, to judge each link that leads there."""
+
+    finding: Finding
+    anchors: Anchors | None = None  # None where fragments mean nothing, or were not looked for
+    template: str = ""  # of the scripts, which may make more anchors
+    unread: Cut | None = None  # why there may be more anchors than these
+    rendering: asyncio.Future[bool] | None = None  # True once `anchors` holds what the scripts made
+
+
+def page_in(answer: Answer) -> HtmlPage | None:
+    if not answer.body or not answer.is_html:
+        return None
+    body, encoding = (answer.body, "utf-8") if answer.by_browser else to_utf8(answer.body, answer.charset)
+    return HtmlPage(body, answer.url, encoding, partial=answer.cut is not None)
+
+
+def landing_of(visit: Visit, with_anchors: bool) -> Landing:
+    if visit.page is None or not visit.shows_fragments or visit.finding.reason:
+        return Landing(visit.finding)
+    if not with_anchors:
+        return Landing(visit.finding, unread=Cut.ENOUGH)
+    template = "" if visit.answer.by_browser else visit.page.scripts.template
+    return Landing(visit.finding, Anchors(visit.page.anchors), template, visit.answer.cut)

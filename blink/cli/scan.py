@@ -1,0 +1,41 @@
+"""`blink scan`."""
+
+import argparse
+
+from blink.cli.progress import live_progress
+from blink.cli.report_options import ReportOptions, add_report_options, present
+from blink.cli.scan_config import ScanConfig, add_scan_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_scan_options(parser)
+    add_report_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    config = ScanConfig.from_args(args)
+    if args.print_config:
+        print(config.as_yaml(), end="")
+        return 0
+    options = ReportOptions.from_args(args, config.job.target.base_url)
+
+    from blink.reports.page_export import PageExport
+    from blink.runs.process import crawl_site
+    from blink.runs.scan import Scan
+
+    export = PageExport(config.markdown_dir) if config.markdown_dir else None
+    scan = Scan(
+        config.job,
+        cache_path=config.cache_path,
+        traffic=options.traffic,
+        list_all=options.all,
+        on_page=export.add if export else None,
+    )
+    with live_progress(scan.run.tally):
+        crawl_site(scan.run)
+        if export:
+            export.wait()
+        describe_all = options.all or options.format != "text" or options.template is not None
+        report = scan.report(options.max_sources, describe_all)
+    return present(report, options)

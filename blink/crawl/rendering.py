@@ -1,0 +1,119 @@
+"""Which pages are worth a browser: a sample of each template, and then only where scripts add links."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from blink.check.browser.programs import HOW_TO_INSTALL
+from blink.check.checker import Checker
+from blink.extract.html import HtmlPage
+from blink.links.pages import Outline, Tally
+from blink.links.urls import fragment_of, query_of, without_fragment
+
+_MOST_FAILED_SAMPLES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    added: tuple[str, ...]  # the links that scripts add
+    dom: bytes | None = None  # None if they are taken over from the template's samples
+    anchors: frozenset[str] = frozenset()
+    kept: frozenset[str] = frozenset()  # of the links as served
+
+
+@dataclass(slots=True)
+class _Template:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    first: tuple[str, ...] | None = None  # what scripts added to the first sample
+    failures: int = 0
+    varies: bool | None = None  # None until the samples tell
+
+
+class Rendering:
+    def __init__(self, checker: Checker, tally: Tally) -> None:
+        self._checker, self._tally = checker, tally
+        self._mode = {"playwright": "always"}.get(checker.job.crawl.render_mode, checker.job.crawl.render_mode)
+        self._templates: dict[str, _Template] = defaultdict(_Template)
+        self._unseen = 0
+        self._empty_shell: str | None = None
+
+    def concerns(self, outline: Outline) -> bool:
+        return self._mode == "always" or (self._mode == "auto" and bool(outline.template))
+
+    async def render(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:
+        """What scripts make of a page that `concerns` this class. None if that is nothing, or cannot be known."""
+        template = self._templates[outline.template]
+        if self._mode == "auto" and not needs_scripts:
+            async with template.turn:
+                if template.varies is None:
+                    return await self._sample(url, outline, template)
+            if not template.varies:
+                served = set(outline.links) if template.first else ()
+                return Rendered(tuple(u for u in template.first if u not in served)) if template.first else None
+        return await self._open(url, outline, needs_scripts)
+
+    async def _sample(self, url: str, outline: Outline, template: _Template) -> Rendered | None:
+        rendered = await self._open(url, outline, needs_scripts=False)
+        if rendered is None:
+            template.failures += not self._checker.browser.missing
+            if template.failures >= _MOST_FAILED_SAMPLES:
+                template.varies, template.first = False, None
+        elif template.first is None and rendered.added:
+            template.first = rendered.added
+        else:
+            # The same menu on every page need not be rendered on every page.
+            template.varies = set(rendered.added) != set(template.first or ()) - set(outline.links)
+        return rendered
+
+    async def _open(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:
+        browser = self._checker.browser
+        trip = await browser.open(url)
+        if trip and not trip.html and not trip.timed_out:
+            trip = await browser.open(url)  # the browser may have crashed, and is back by now
+        if trip is None:
+            self._unseen += 1
+            if needs_scripts or self._mode == "always":
+                self._tally.add_gap("no_browser", f"{url} needs a browser, and {browser.missing}. {HOW_TO_INSTALL}")
+            return None
+        if not trip.html or not 200 <= (trip.status or 0) < 400:
+            why = trip.error or f"HTTP {trip.status}"
+            if needs_scripts:
+                self._tally.add_gap("unreadable_page", f"{url} could not be rendered: {why}.")
+            elif len(self._tally.notes) < 5:
+                self._tally.notes.append(f"{url} could not be rendered ({why}), so links from its scripts are unseen.")
+            return None
+        self._tally.pages_rendered += 1
+        if trip.navigations and trip.landed != url:
+            return Rendered(() if trip.navigations[0] in outline.links else (trip.navigations[0],))
+        page, served = HtmlPage(trip.html, url), set(outline.links)
+        added = tuple(link for link in page.links if link not in served and self._is_content(page, link))
+        if needs_scripts and not added and not page.text:
+            self.saw_nothing_in(url)
+        return Rendered(added, trip.html, page.anchors, frozenset(served & page.links.keys()))
+
+    def _is_content(self, page: HtmlPage, link: str) -> bool:
+        """Scripts also add trackers, and links to the headings that they have just named."""
+        if without_fragment(link) == page.url and (not fragment_of(link) or fragment_of(link) in page.anchors):
+            return False
+        tag = page.hrefs[page.links[link]].tag
+        if tag in ("a", "area"):
+            return True
+        return not query_of(link) and (
+            tag in ("img", "source", "video", "audio") or self._checker.scope.is_internal(link)
+        )
+
+    def saw_nothing_in(self, url: str) -> None:
+        self._empty_shell = self._empty_shell or url
+
+    def close(self) -> None:
+        browser, tally = self._checker.browser, self._tally
+        if self._unseen and not any(gap.code == "no_browser" for gap in tally.gaps):
+            pages = "1 page runs" if self._unseen == 1 else f"{self._unseen:,} pages run"
+            tally.notes.append(
+                f"{pages} scripts, whose links only a browser can see, and {browser.missing}. {HOW_TO_INSTALL}"
+            )
+        if self._empty_shell and self._mode == "never":
+            tally.add_gap("no_browser", f"{self._empty_shell} shows nothing without scripts, and rendering is off.")
+        elif self._empty_shell and browser.kept_from_outside:
+            message = f"{self._empty_shell} stayed empty: it loads from other hosts, and external links are off."
+            tally.add_gap("unreadable_page", message)

@@ -1,0 +1,180 @@
+"""One run, as its spiders, middlewares and pipelines share it."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from blink.check.access import start_addresses
+from blink.check.cache import VerdictCache
+from blink.check.checker import Checker
+from blink.check.fetch import Download, Read
+from blink.crawl.ledger import Ledger
+from blink.crawl.outside import Outside
+from blink.crawl.recorder import Recorder
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.links.pages import CrawledPage, Tally
+from blink.links.scope import Scope
+from blink.links.urls import netloc_of, same_site
+
+logger = logging.getLogger(__name__)
+
+
+class Stopped(Exception):
+    """The run was stopped while this task waited."""
+
+
+class Run:
+    def __init__(
+        self,
+        job: Job,
+        recorder: Recorder,
+        *,
+        cache_path: Path | None = None,
+        artifacts: Path | None = None,
+        views: Callable[[str], int] = lambda _: 0,
+        extra_links: Sequence[str] = (),
+        check_external: bool = True,
+        links: Sequence[str] | None = None,
+        tally: Tally | None = None,
+    ) -> None:
+        """`links` makes it a check of those links, with no crawl. `extra_links` are checked though no page has them."""
+        self.job, self.recorder, self.views_of, self.extra_links = job, recorder, views, extra_links
+        self.tally = tally or Tally()
+        target = job.target
+        scope = Scope(
+            target.allowed_domains,
+            subdomains=target.follow_subdomains,
+            extensions=job.crawl.allowed_extensions,
+            follows_start=target.scope == "folder" and links is None,
+        )
+        self.checker = Checker(job, scope, self.tally, artifacts)
+        self.ledger = Ledger(self.checker, self.tally, recorder.add_link, self._spawn)
+        self.ledger.check_external = check_external
+        self.outside = Outside()
+        self.sitemap_of: dict[str, str] = {}  # for each address that only a sitemap led to
+        self.orphans: list[str] = []
+        self.stopped = False
+        self.unrecorded = 0  # pages that are on their way to the recorder
+        self.wake_crawl: Callable[[], None] = lambda: None
+        self.error: BaseException | None = None
+        self._cache_path, self._links = cache_path, links or ()
+        self._network_down = self._wound_up = False
+        self._stoppable: set[asyncio.Task[Any]] = set()
+        self._spawned: set[asyncio.Task[None]] = set()
+        self._deadline: asyncio.TimerHandle | None = None
+        self.started = time.monotonic()
+
+    async def open(self, download: Download) -> None:
+        if seconds := self.job.crawl.max_runtime_seconds if not self._links else None:
+            message = f"The crawl stopped at its limit of {seconds:g} seconds."
+            self._deadline = asyncio.get_running_loop().call_later(seconds, self.stop, "cap", message)
+        await self.checker.open(download)
+        check = self.job.link_check
+        # A verdict holds only for the settings under which it was reached.
+        settings = (check.implementation, check.follow_redirects, check.hosts, check.remap, check.target_url_policy)
+        trust = (check.allow_addresses, self.checker.guard.policy.site_is_private, os.environ.get("SSL_CERT_FILE"))
+        digest = blake2b(repr((settings, trust)).encode(), digest_size=4).hexdigest()
+        self.ledger.cache = VerdictCache(self._cache_path, check.cache_hours, digest)
+
+    def offer(self, links: Iterable[str]) -> None:
+        """Have the links spider check those that are new."""
+        seen = self.ledger.seen
+        for url in links:
+            if url not in seen and (target := self.ledger.admit(url)):
+                self.outside.offer(target)
+
+    async def offer_own_links(self) -> None:
+        for start, _ in start_addresses(self.job):
+            # The crawl may have found that the site lives under `www.`, or without it.
+            if any(same_site(start, url) and netloc_of(url) != netloc_of(start) for url in self._links):
+                self.checker.scope.land(start, (await self.checker.visit(start, Read.GLIMPSE)).answer.url)
+        self.offer(self._links)
+
+    async def record(self, page: CrawledPage) -> None:
+        try:
+            if self.error is None:
+                await self.recorder.add_page(page)
+        except Exception as error:
+            self.fail(error)
+        self.unrecorded -= 1
+        self.wake_crawl()
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """A wait that ends with `Stopped` as soon as the run is stopped."""
+        task = asyncio.current_task()
+        if self.stopped or task is None:
+            raise Stopped
+        self._stoppable.add(task)
+        try:
+            yield
+        except asyncio.CancelledError:
+            if not self.stopped:
+                raise
+            task.uncancel()
+            raise Stopped from None
+        finally:
+            self._stoppable.discard(task)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        if self.stopped:
+            work.close()
+            return
+        task = asyncio.create_task(work)
+        self._spawned.add(task)
+        task.add_done_callback(self._spawned.discard)
+        task.add_done_callback(self.fail_with_task)
+
+    def stop(self, code: str, message: str) -> None:
+        if self.stopped or self._wound_up:
+            return
+        self.stopped = True
+        self.tally.add_gap(code, message)
+        self.outside.abandon()
+        self.wake_crawl()
+        for task in (self._stoppable | self._spawned) - {asyncio.current_task()}:
+            task.cancel()
+
+    def interrupt(self) -> None:
+        self.stop("interrupted", "The run was interrupted.")
+
+    def fail(self, error: BaseException | None) -> None:
+        self.error = self.error or error
+        self.stop("interrupted", f"The run failed: {error}")
+
+    def fail_with_task(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            self.fail(task.exception())
+
+    async def wind_up(self) -> None:
+        """Wait for the last verdicts, while Scrapy's download handlers are still open."""
+        self.outside.no_more()
+        await self.outside.drained()
+        while self._spawned:
+            await asyncio.wait(self._spawned)
+        if not self.stopped:
+            self._network_down = await self.checker.requester.network.is_down()
+            await self.checker.browser.persist_state()
+        self._wound_up = True
+
+    async def close(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self.checker.close()
+        if self._network_down:
+            self.tally.add_gap("network_down", "blink's own network is down, so no link is blamed for it.")
+        try:
+            self.ledger.close(self._network_down)
+            self.ledger.cache.save()
+            await self.recorder.finish(self.tally, self.orphans)
+        except (BlinkError, OSError) as error:
+            self.error = self.error or error
+        except Exception as error:
+            self.error = error

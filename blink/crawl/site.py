@@ -1,0 +1,120 @@
+"""The course of one crawl: which address is next, and when the crawl is over."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from blink.check.access import start_addresses
+from blink.check.fetch import Read
+from blink.check.visit import Visit
+from blink.crawl.errand import Errand
+from blink.crawl.frontier import Frontier
+from blink.crawl.reader import SESSION_LOST, Reader
+from blink.crawl.robots import Robots
+from blink.crawl.run import Run, Stopped
+from blink.crawl.sitemaps import listed_pages
+from blink.links.pages import CrawledPage
+from blink.links.scope import looks_like_page
+from blink.links.traps import Traps
+from blink.links.urls import without_fragment
+
+logger = logging.getLogger(__name__)
+
+_MOST_BYTES_HELD = 40_000_000  # of pages that wait for the browser
+_MOST_PAGES_UNRECORDED = 64
+
+
+class SiteCrawl:
+    def __init__(self, run: Run) -> None:
+        self.run, self._settings = run, run.job.crawl
+        self.robots, self.traps = Robots(run.checker), Traps()
+        self._frontier = Frontier(3 * self._settings.concurrency, run.views_of, self._settings.max_depth is not None)
+        self._reader = Reader(run, self._frontier, self.robots, self.traps)
+        self._listed: list[tuple[str, str]] = []  # pages from sitemaps that wait their turn, last first
+        run.wake_crawl = self._frontier.wake
+
+    async def errands(self) -> AsyncIterator[Errand]:
+        run = self.run
+        starts = [without_fragment(url) for url, _ in start_addresses(run.job)]
+        logger.info("Crawling %s", ", ".join(starts))
+        try:
+            for url in starts:
+                if skip := run.checker.skip(url):
+                    run.tally.add_gap("unreadable_page", f"The start URL {url} is left out: {skip.finding.message}")
+                if url not in run.ledger.seen and (target := run.ledger.admit(url)):
+                    self._frontier.add(Errand(target, is_start=True))
+            async for errand in self._due():
+                yield errand
+            # Linked pages come first, so that depth means what it says and a cap falls on the rest.
+            await self._add_unlinked()
+            async for errand in self._due():
+                yield errand
+            await self._wind_up()
+        finally:
+            self.robots.close()
+
+    async def _due(self) -> AsyncIterator[Errand]:
+        frontier, reader = self._frontier, self._reader
+        while not self.run.stopped and (self._listed or not frontier.is_done):
+            if self._listed and frontier.is_empty and frontier.has_room and not reader.cap_is_promised:
+                self._add_listed(*self._listed.pop())
+                continue
+            errand = frontier.peek()
+            takes_place = errand is not None and reader.would_crawl(errand) and looks_like_page(errand.target)
+            busy = reader.bytes_held > _MOST_BYTES_HELD or self.run.unrecorded > _MOST_PAGES_UNRECORDED
+            if errand is None or busy or (takes_place and reader.cap_is_promised):
+                await frontier.change()
+                continue
+            frontier.take()
+            if self.run.ledger.has_landed(errand.target):  # a redirect led there meanwhile
+                frontier.fetched()
+                frontier.finished(errand)
+                continue
+            if takes_place and not reader.cap_is_reached:
+                reader.promise_place(errand)
+            yield errand
+
+    async def _add_unlinked(self) -> None:
+        run, reader = self.run, self._reader
+        for url in run.extra_links:
+            if url not in run.ledger.seen and (target := run.ledger.admit(url)):
+                self._frontier.add(Errand(target, Read.PAGE, 1))
+        capped = any(gap.chosen for gap in run.tally.gaps)
+        if self._settings.use_sitemaps and self._settings.max_depth is None and reader.landed_starts and not capped:
+            with suppress(Stopped), run.stoppable():
+                listed = await listed_pages(run.checker, self.robots, reader.landed_starts)
+                unseen = {url: sitemap for url, sitemap in listed.items() if not self._is_known(url)}
+                self._listed = sorted(unseen.items(), key=lambda entry: -run.views_of(entry[0]))[::-1]
+                reader.unlinked = set(unseen)
+
+    def _is_known(self, url: str) -> bool:
+        return url in self.run.ledger.seen or self.run.ledger.has_landed(self.run.checker.targets.of_link(url))
+
+    def _add_listed(self, url: str, sitemap: str) -> None:
+        if self._is_known(url):
+            return
+        if self._reader.cap_is_reached:
+            self._reader.note_cap()
+            self._listed.clear()
+            return
+        self.run.sitemap_of[url] = sitemap
+        if target := self.run.ledger.admit(url):
+            self._frontier.add(Errand(target, Read.PAGE, 1))
+
+    async def _wind_up(self) -> None:
+        run, reader = self.run, self._reader
+        with suppress(Stopped), run.stoppable():
+            if await reader.session.was_lost():
+                run.tally.add_gap("session_lost", SESSION_LOST)
+        reader.rendering.close()
+        if not run.tally.gaps:
+            run.orphans = sorted(url for url in reader.unlinked if run.checker.targets.of_link(url) in reader.pages)
+
+    async def read(self, errand: Errand, visit: Visit) -> CrawledPage | None:
+        self._frontier.fetched()
+        try:
+            page = await self._reader.read(errand, visit)
+            self.run.unrecorded += page is not None
+            return page
+        finally:
+            self._frontier.finished(errand)

@@ -1,0 +1,229 @@
+"""The links and anchors in an HTML page, as a browser's parser finds them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from blink.extract.css import css_links
+from blink.extract.nesting import flattened
+from blink.extract.scripts import Scripts
+from blink.links.pages import Outline
+from blink.links.urls import is_web, resolve, without_fragment
+
+BRIEF_CHARACTERS = 1200
+
+LINK_ATTRIBUTES = {
+    "area": ("href",),
+    "audio": ("src",),
+    "blockquote": ("cite",),
+    "body": ("background",),
+    "del": ("cite",),
+    "embed": ("src",),
+    "form": ("action",),
+    "frame": ("src",),
+    "iframe": ("src",),
+    "image": ("href", "xlink:href"),
+    "img": ("src", "srcset", "data-src", "data-srcset"),
+    "input": ("src",),
+    "ins": ("cite",),
+    "link": ("href", "imagesrcset"),
+    "meta": ("content",),
+    "object": ("data",),
+    "q": ("cite",),
+    "script": ("src",),
+    "source": ("src", "srcset"),
+    "table": ("background",),
+    "td": ("background",),
+    "track": ("src",),
+    "use": ("href", "xlink:href"),
+    "video": ("src", "poster"),
+}
+# One walk finds them all: each further selector would be tried on every element.
+_RARE = "[src],[srcset],[style],[cite],[poster],[data],[background],[data-src],link,meta,script,style,area,use,image,form,iframe"  # noqa: E501
+_NOT_LOADED = frozenset(("a", "area", "blockquote", "del", "form", "ins", "meta", "q"))
+# These name a host or an endpoint, not something that a GET would find.
+_NO_RESOURCE = re.compile(
+    r"\b(?:dns-prefetch|preconnect|pingback|webmention|micropub|edituri|profile|openid|\w+_endpoint)"
+)
+_LOADED_RELATIONS = frozenset(("icon", "manifest", "modulepreload", "preload", "stylesheet"))
+_SOCIAL = re.compile(r"(?:og:(?:image|video|audio)(?::url|:secure_url)?|og:url|twitter:(?:image(?::src)?|player))$")
+_REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.DOTALL)
+_SRCSET = re.compile(r"[\s,]*+(?:(\S*[^\s,]),++(?!\S)|(\S++)(?:[^,(]|\([^)]*\))*+)")
+_NO_TARGET = ("javascript:", "data:", "blob:", "about:")
+_PLAIN_FRAGMENT = re.compile(r"#[\w.:/=-]*", re.ASCII).fullmatch
+_UNBOUND = re.compile(r"\{\{|\$\{|\{%|<%")
+
+
+class Reference(NamedTuple):
+    node: LexborNode
+    href: str
+    loaded: bool  # the browser fetches it unasked
+
+
+def parse_refresh(content: str) -> tuple[int, str] | None:
+    """The delay and the address in a Refresh header or tag."""
+    found = _REFRESH.match(content)
+    return (int(found[1][:9]), (found[2] or found[3] or found[4] or "").strip()) if found else None
+
+
+class HtmlPage:
+    def __init__(self, body: bytes, url: str, encoding: str = "utf-8", partial: bool = False) -> None:
+        """`body` is UTF-8; `encoding` is what it was served in. A `partial` body is only the page's start."""
+        self.body, self.url, self.encoding, self.partial = body, url, encoding, partial
+        self.tree = LexborHTMLParser(flattened(body))
+
+    @cached_property
+    def base(self) -> str:
+        tag = self.tree.css_first("base[href]") if self.tree.tags("base") else None
+        return (tag and resolve(tag.attrs.get("href") or "", self.url)) or self.url
+
+    @cached_property
+    def _rare(self) -> list[LexborNode]:
+        return self.tree.css(f":is({_RARE})")
+
+    @cached_property
+    def scripts(self) -> Scripts:
+        return Scripts(self.tree, [node for node in self._rare if node.tag == "script"])
+
+    @cached_property
+    def _hyperlinks(self) -> list[tuple[LexborNode, dict[str, str | None]]]:
+        return [(node, node.attributes) for node in self.tree.tags("a")]
+
+    @cached_property
+    def anchors(self) -> frozenset[str]:
+        names = [node.id for node in self.tree.css("[id]")]
+        names += [attributes["name"] for _, attributes in self._hyperlinks if "name" in attributes]
+        return frozenset(filter(None, names))
+
+    @cached_property
+    def hrefs(self) -> dict[str, LexborNode]:
+        """Each distinct address as it is written, with the first element that holds it."""
+        found: dict[str, LexborNode] = {}
+        for node, attributes in self._hyperlinks:
+            href = attributes.get("href") or attributes.get("xlink:href")
+            if href and href not in found:
+                found[href] = node
+        for node, href, _ in self._references:
+            found.setdefault(href, node)
+        return found
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Each distinct absolute URL, with the first way in which it is written."""
+        base, encoding = self.base, self.encoding
+        here = without_fragment(base)
+        found: dict[str, str] = {}
+        for href in self.hrefs:
+            url = here + href if _PLAIN_FRAGMENT(href) else resolve(href, base, encoding) or href.strip()
+            if url not in found and href != "#" and not url.startswith(_NO_TARGET):
+                found[url] = href
+        return found
+
+    @property
+    def unbound_links(self) -> set[str]:
+        """Links such as `{{ url }}`, which a script has yet to fill in."""
+        if not self.scripts.present or not _UNBOUND.search("\n".join(self.hrefs)):
+            return set()
+        return {url for url, href in self.links.items() if _UNBOUND.search(href)}
+
+    def outline(self) -> Outline:
+        embedded: tuple[str, ...] = ()
+        if self.url.startswith("https:"):
+            loaded = (
+                resolve(href, self.base, self.encoding) or "" for _, href, is_loaded in self._references if is_loaded
+            )
+            embedded = tuple({url: None for url in loaded if url.startswith("http:")})
+        return Outline(tuple(self.links), embedded, self.anchors, self.scripts.template)
+
+    @cached_property
+    def _references(self) -> list[Reference]:
+        return [reference for node in self._rare for reference in self._references_of(node) if reference.href.strip()]
+
+    def _references_of(self, node: LexborNode) -> Iterator[Reference]:
+        tag, attributes = node.tag or "", node.attributes
+        css = node.text() if tag == "style" else attributes.get("style") or ""
+        if "(" in css or "@" in css:
+            yield from (Reference(node, link.href, True) for link in css_links(css))
+        if tag == "iframe" and (inner := attributes.get("srcdoc")):
+            if "srcdoc" not in inner:
+                yield from (Reference(node, href, False) for href in HtmlPage(inner.encode(), self.url).hrefs)
+            return
+        loaded = tag not in _NOT_LOADED
+        for name in LINK_ATTRIBUTES.get(tag, ()):
+            value = attributes.get(name)
+            if not value:
+                continue
+            if name.endswith("srcset"):
+                yield from (Reference(node, bare or sized, True) for bare, sized in _SRCSET.findall(value))
+            elif tag == "link":
+                relation = (attributes.get("rel") or "").lower()
+                if not _NO_RESOURCE.search(relation):
+                    yield Reference(node, value, not _LOADED_RELATIONS.isdisjoint(relation.split()))
+            elif href := _address_in(tag, name, value, attributes):
+                yield Reference(node, href, loaded)
+
+    @cached_property
+    def refresh(self) -> tuple[int, str] | None:
+        """The delay and the address of a refresh tag that a browser with scripts would obey."""
+        for node in self.tree.tags("meta"):
+            if (node.attrs.get("http-equiv") or "").lower() == "refresh" and not _in_noscript(node):
+                return parse_refresh(node.attrs.get("content") or "")
+        return None
+
+    @cached_property
+    def headline(self) -> str:
+        found = (self.tree.css_first("title"), self.tree.css_first("h1") or self.tree.css_first("h2"))
+        return "\n".join(" ".join(node.text()[:500].split()) for node in found if node)
+
+    @cached_property
+    def text(self) -> str:
+        body = self.tree.body
+        if body is None:
+            return ""
+        if body.css_first("script,style,noscript"):
+            body = body.clone()
+            body.strip_tags(["script", "style", "noscript"], recursive=True)
+        return " ".join(body.text(separator=" ").split())
+
+    @cached_property
+    def brief_text(self) -> str | None:
+        if self.partial or len(self.tree.tags("p")) > 40 or (len(self.body) > 20_000 and len(self._hyperlinks) > 100):
+            return None
+        return self.text if len(self.text) <= BRIEF_CHARACTERS else None
+
+    @property
+    def asks_for_password(self) -> bool:
+        return any((node.attrs.get("type") or "").lower() == "password" for node in self.tree.tags("input"))
+
+    @property
+    def is_app_shell(self) -> bool:
+        """Without its scripts the page shows next to nothing."""
+        if not self.scripts.present or len(self._hyperlinks) > 2:
+            return False
+        return len(self.text) < 200 and (self.scripts.has_placeholder or not self._hyperlinks)
+
+
+def _in_noscript(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "noscript"
+
+
+def _address_in(tag: str, name: str, value: str, attributes: dict[str, str | None]) -> str | None:
+    """The link in an attribute that holds one only at times."""
+    if tag == "meta":
+        if (attributes.get("http-equiv") or "").lower() == "refresh":
+            return refresh[1] if (refresh := parse_refresh(value)) else None
+        return value if _SOCIAL.match(attributes.get("property") or attributes.get("name") or "") else None
+    if tag == "form":
+        # Without its fields, a GET to a program often fails though the form works. A file has no such excuse.
+        is_get = (attributes.get("method") or "get").lower() == "get"
+        return value if is_get and value.endswith((".html", ".htm")) else None
+    if name == "cite":
+        return value if is_web(value) or (" " not in value and re.search("[./]", value)) else None  # often a name
+    if tag in ("use", "image"):
+        return without_fragment(value)  # sprites are often put in by a script
+    if tag == "input":
+        return value if (attributes.get("type") or "").lower() == "image" else None
+    return value

@@ -1,0 +1,68 @@
+"""What a page's scripts may do, judged without running them."""
+
+import re
+from functools import cached_property
+from hashlib import blake2b
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_RUNNABLE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma)script", re.IGNORECASE)
+_LITERAL = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+""")
+_WRITES_LINKS = re.compile(r"innerHTML|insertAdjacent|createElement|document\.write|\.href\s*=|setAttribute|\.html\(")
+_ADDRESS_LITERAL = re.compile(r"""["'](?:https?:|\.{0,2}/)[^"'\s]|\.html?["'#]|href""")
+_REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
+_PLACEHOLDER = ":is(div,nav,ul,ol,main,section,aside,footer,header,tbody):empty"
+
+
+class Scripts:
+    def __init__(self, tree: LexborHTMLParser, elements: list[LexborNode]) -> None:
+        self._tree = tree
+        self._files: list[str] = []
+        self._inline: list[str] = []
+        self._data: list[str] = []
+        for node in elements:
+            kind = (node.attrs.get("type") or "").strip()
+            if not _RUNNABLE.fullmatch(kind):
+                self._data += [node.text()] if kind.lower() == "application/json" else []
+            elif source := node.attrs.get("src"):
+                self._files.append(source)
+            elif code := node.text().strip():
+                self._inline.append(code)
+        if tree.body and (code := tree.body.attrs.get("onload") or ""):
+            self._inline.append(code)
+
+    @property
+    def present(self) -> bool:
+        return bool(self._files or self._inline)
+
+    @property
+    def may_redirect(self) -> bool:
+        return any(_REDIRECT.search(code) for code in self._inline if len(code) < 5000)
+
+    @cached_property
+    def _placeholders(self) -> set[str]:
+        """Empty containers, by name: where a shared script would put something on this page and not on others."""
+        found = ((node.tag, node.attributes) for node in self._tree.css(_PLACEHOLDER))
+        return {
+            f"{tag}#{attributes.get('id')}.{attributes.get('class')}{[n for n in attributes if n.startswith('data-')]}"
+            for tag, attributes in found
+        }
+
+    @property
+    def has_placeholder(self) -> bool:
+        return bool(self._placeholders)
+
+    @cached_property
+    def template(self) -> str:
+        """The same for pages on which scripts are likely to do the same; empty if there are none."""
+        if not self.present:
+            return ""
+        traits = {source.partition("?")[0].lstrip("./") for source in self._files}
+        traits |= {re.sub(r"\d+", "", name) for name in self._placeholders}
+        for code in self._inline:
+            head = code[:4000]
+            # Strings in a script are mostly data about its page, unless the script builds markup out of them.
+            holds_address = bool(_WRITES_LINKS.search(head) and _ADDRESS_LITERAL.search(head))
+            traits.add(f"{_LITERAL.sub('', head)[:300]}{holds_address}")
+        traits |= {f"data{bool(_ADDRESS_LITERAL.search(data))}" for data in self._data}
+        return blake2b("\n".join(sorted(traits)).encode(), digest_size=8).hexdigest()

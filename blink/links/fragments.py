@@ -1,0 +1,67 @@
+"""Whether a fragment names a place in a page."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+from urllib.parse import quote, unquote
+
+from blink.links.suggestions import nearest
+from blink.links.urls import fragment_of, host_of, without_fragment
+from blink.links.verdicts import Finding, Reason
+
+# Scripts read these as a route or as state, and never look for an element of that name.
+_APP_STATE = re.compile(r"^[/!?]|=")
+_LINES = re.compile(r"L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|lines-\d+(?::\d+)?")
+_CODE_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
+_CODE_VIEW = re.compile(r"/(?:blob|blame|src)/")
+# GitHub loads comments, reviews and diffs only as the reader scrolls.
+_LOADED_LATE = re.compile(r"(?:issue|commit|discussion)(?:comment)?-\d+|pullrequestreview-\d+|(?:discussion_)?r\d+|diff-\w+|event-\d+|note_\d+|readme(?:-ov-file)?")  # noqa: E501  # fmt: skip
+_USER_CONTENT = "user-content-"
+
+
+class Anchors:
+    """A page's anchors, packed: a crawl keeps those of every page to its end."""
+
+    __slots__ = ("_names",)
+
+    def __init__(self, names: frozenset[str]) -> None:
+        # A search through one string is as quick as a set while it is short, and takes a fifth of the memory.
+        self._names = names if len(names) > 500 else "\0".join(["", *names, ""])
+
+    def __contains__(self, name: object) -> bool:
+        return (f"\0{name}\0" if isinstance(self._names, str) else name) in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names[1:-1].split("\0") if isinstance(self._names, str) else self._names)
+
+
+def anchor_in(url: str) -> str:
+    """The part of the fragment that must name an element; empty if none must."""
+    anchor = fragment_of(url).partition(":~:")[0]
+    return "" if anchor.lower() == "top" else anchor
+
+
+def has_anchor(page_url: str, anchor: str, anchors: Container[str], scripted: bool) -> bool:
+    if anchor in anchors:
+        return True
+    name = unquote(anchor)
+    # Forges prefix the ids in what their users write, and scroll there by script.
+    if name in anchors or _USER_CONTENT + name in anchors or _USER_CONTENT + name.lower() in anchors:
+        return True
+    if scripted and _APP_STATE.search(name):
+        return True
+    on_code_host = host_of(page_url).removeprefix("www.").removeprefix("gist.") in _CODE_HOSTS
+    if lines := _LINES.fullmatch(name):
+        first_line = re.split("[-C]", lines[0])[0]
+        return bool(_CODE_VIEW.search(page_url) and (scripted or on_code_host)) or (scripted and first_line in anchors)
+    return on_code_host and bool(_LOADED_LATE.fullmatch(name))
+
+
+def missing_anchor(finding: Finding, url: str, anchors: Iterable[str]) -> Finding:
+    name = unquote(anchor_in(url))
+    guess = nearest(name, (anchor.removeprefix(_USER_CONTENT) for anchor in anchors))
+    page = without_fragment(finding.final_url or url)
+    return replace(
+        finding.because(Reason.MISSING_FRAGMENT, f"The page has no anchor named {name}."),
+        suggestion=f"{page}#{quote(guess, safe='/:@!$&()*+,;=')}" if guess else None,
+    )

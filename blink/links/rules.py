@@ -1,0 +1,107 @@
+"""The rules that settle a link without a request, or excuse its failure."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from blink.links.scope import Scope
+from blink.links.urls import fragment_of, host_of, is_web, netloc_of, path_of, query_of, resolve
+from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
+from blink.links.walls import signs_out
+
+_RESERVED = re.compile(r"(?:^|\.)(?:example\.(?:com|net|org)|example|invalid)\.?$")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*(?=:)")
+_MAILBOX = re.compile(r'(?:[^<>@]*<)?(?:"[^"]+"|[^\s@<>(),;:"/]+)@(?:[^\W_][\w-]*\.)+[^\W\d_][\w-]+>?')
+_MISSPELT_HTTP = re.compile(r"h?t{1,3}p{1,2}s{0,2}|hhttps?|htts|htps?|htpps?|httsp")
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    finding: Finding
+    rule: str = ""  # the setting to count it under
+
+
+@dataclass(slots=True)
+class LinkRules:
+    scope: Scope = field(default_factory=Scope)
+    external: bool = True
+    exclude: tuple[re.Pattern[str], ...] = ()
+    # The `crawl.ignore` lists, in the order in which they are tried.
+    url_schemes: tuple[str, ...] = ()
+    netloc_contains: tuple[str, ...] = ()
+    path_contains: tuple[str, ...] = ()
+    path_extensions: tuple[str, ...] = ()
+    fragment_contains: tuple[str, ...] = ()
+    signed_in: bool = False
+
+    @property
+    def reads_fragments(self) -> bool:
+        """Whether two links to one address can fare differently."""
+        return bool(self.exclude or self.fragment_contains)
+
+    def excluded(self, url: str) -> Skip | None:
+        return next((_excluded("exclude", pattern.pattern) for pattern in self.exclude if pattern.search(url)), None)
+
+    def skip(self, url: str) -> Skip | None:
+        """Why `url` gets no request, if it gets none."""
+        web = is_web(url)
+        if excluded := self.excluded(url):
+            return excluded
+        if resolve(url) is None:
+            return Skip(by_rule(Reason.INVALID_URL))
+        if not web:
+            return self._other_scheme(url)
+        if ignored := self._ignored(url):
+            return ignored
+        if self.scope.is_internal(url):
+            leaves = self.signed_in and signs_out(f"{path_of(url)}?{query_of(url)}")
+            return Skip(by_rule(Reason.SIGN_OUT)) if leaves else None
+        if not self.external:
+            return _EXTERNAL
+        return Skip(by_rule(Reason.EXAMPLE_DOMAIN)) if _RESERVED.search(host_of(url)) else None
+
+    def _other_scheme(self, url: str) -> Skip:
+        scheme = found[0] if (found := _SCHEME.match(url)) else ""
+        if _MISSPELT_HTTP.fullmatch(scheme):
+            rest = url.partition(":")[2].lstrip("/")
+            message = f"No browser knows the scheme {scheme}."
+            meant = f"{'https' if 's' in scheme else 'http'}://{rest}"
+            return Skip(Finding(Verdict.BROKEN, Reason.INVALID_URL, message, suggestion=meant, stage="rule"))
+        finding = by_rule(Reason.UNSUPPORTED_SCHEME, f"blink does not check {scheme}: links.")
+        if scheme == "mailto" and not _is_well_formed_mailto(url):
+            finding = finding.warn(WarningCode.MALFORMED_MAILTO)
+        listed = any(scheme == entry.lower() for entry in self.url_schemes)
+        return Skip(finding, "crawl.ignore.url_schemes" if listed else "")
+
+    def _ignored(self, url: str) -> Skip | None:
+        for entry in self.url_schemes:
+            if url.startswith(f"{entry.lower()}:"):
+                return _excluded("crawl.ignore.url_schemes", entry)
+        for entry in self.netloc_contains:
+            if entry.lower() in netloc_of(url):
+                return _excluded("crawl.ignore.netloc_contains", entry)
+        path = path_of(url)
+        for entry in self.path_contains:
+            if entry in path or entry in unquote(path):
+                return _excluded("crawl.ignore.path_contains", entry)
+        for entry in self.path_extensions:
+            if path.lower().endswith(entry.lower()):
+                return _excluded("crawl.ignore.path_extensions", entry)
+        for entry in self.fragment_contains:
+            if entry in unquote(fragment_of(url)):
+                return _excluded("crawl.ignore.fragment_contains", entry)
+        return None
+
+
+_EXTERNAL = Skip(by_rule(Reason.EXTERNAL))
+
+
+def _excluded(rule: str, entry: str) -> Skip:
+    return Skip(by_rule(Reason.EXCLUDED, f"{rule}:{entry}"), rule)
+
+
+def _is_well_formed_mailto(url: str) -> bool:
+    recipients, _, fields = url.removeprefix("mailto:").partition("?")
+    if not recipients:
+        return bool(fields)  # a "share by e-mail" link leaves the address to the reader
+    return all(_MAILBOX.fullmatch(mailbox.strip()) for mailbox in re.split("[,;]", unquote(recipients).strip(",; ")))

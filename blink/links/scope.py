@@ -1,0 +1,51 @@
+"""Which addresses belong to the site, and which of those are crawled."""
+
+import re
+from collections.abc import Iterable
+
+from blink.links.urls import extension_of, folder_of, is_web, netloc_of, path_of, same_site
+
+_ASSET_EXTENSION = re.compile(
+    r"\.(?:avif|bmp|bz2|css|csv|eot|epub|gif|gz|ico|jpe?g|m?js|json|map|mp[34]|ogg|[ot]tf|pdf|png|svg|tar|tgz|txt"
+    r"|wasm|wav|web[mp]|webmanifest|woff2?|xml|xz|zip)"
+)
+
+
+class Scope:
+    def __init__(
+        self,
+        domains: Iterable[str] = (),
+        *,
+        subdomains: bool = False,
+        extensions: Iterable[str] | None = None,
+        follows_start: bool = False,
+    ) -> None:
+        """With `follows_start`, the site is the folder in which the start URL lands."""
+        self._domains = {domain.lower() for domain in domains}
+        self._parents = tuple(f".{domain}" for domain in self._domains) if subdomains else ()
+        self._extensions = None if extensions is None else {extension.lower() for extension in extensions}
+        self._folder = "/"
+        self.unsettled = follows_start
+
+    def land(self, start: str, landed: str) -> None:
+        """Take in where a start URL really leads."""
+        if self.unsettled:
+            self._folder = folder_of(landed)
+            self._domains = self._domains if same_site(start, landed) else set()
+        if self.unsettled or same_site(start, landed):
+            self._domains.add(netloc_of(landed))
+        self.unsettled = False
+
+    def is_internal(self, url: str) -> bool:
+        netloc = netloc_of(url)
+        return netloc in self._domains or netloc.endswith(self._parents) or (self.unsettled and is_web(url))
+
+    def is_crawled(self, url: str) -> bool:
+        if not self.is_internal(url) or not path_of(url).startswith(self._folder):
+            return False
+        return self._extensions is None or extension_of(url) in self._extensions or path_of(url).endswith("/")
+
+
+def looks_like_page(url: str) -> bool:
+    """For an address that did not load, its name is all there is to go by."""
+    return not _ASSET_EXTENSION.fullmatch(extension_of(url))

@@ -1,0 +1,81 @@
+"""How a link could be mended."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from blink.links.urls import folder_of, fragment_of, origin_of, path_of, query_of
+from blink.links.verdicts import Redirect
+
+_PERMANENT = (301, 308)
+_HOST_AS_SEGMENT = re.compile(
+    r"/((?:www\.[\w-]+(?:\.[\w-]+)+|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|edu|gov|io|dev|info|co\.uk|de|fr))(?:/.*)?)$"
+)
+_EMAIL_AS_SEGMENT = re.compile(r"/([\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|gif|webp|html?|js|css)[a-z]+)$")
+_MOST_CANDIDATES = 5000
+
+
+def nearest(wanted: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `wanted` is most likely a misspelling of."""
+    from rapidfuzz import fuzz, process
+
+    best = process.extractOne(wanted, sorted(candidates), scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
+    return best[0] if best else None
+
+
+def moved_to(redirects: Sequence[Redirect]) -> str | None:
+    """The end of the permanent redirects with which a chain starts."""
+    end = None
+    for redirect in redirects:
+        if redirect.status not in _PERMANENT:
+            break
+        end = redirect.url
+    return end
+
+
+def with_fragment(suggestion: str, link: str) -> str:
+    """A browser carries the link's fragment across a redirect that names none."""
+    fragment = fragment_of(link)
+    return f"{suggestion}#{fragment}" if fragment and "#" not in suggestion else suggestion
+
+
+def missing_scheme(url: str) -> str | None:
+    """What was meant by `www.example.org/x` or `me@example.org`, which resolve as paths."""
+    if address := _EMAIL_AS_SEGMENT.search(path_of(url)):
+        return f"mailto:{address[1]}"
+    if host := _HOST_AS_SEGMENT.search(path_of(url)):
+        return f"https://{host[1]}" + (f"?{query_of(url)}" if query_of(url) else "")
+    return None
+
+
+class KnownAddresses:
+    """The site's working addresses, indexed so that a guess costs the same on any size of site."""
+
+    def __init__(self, urls: Iterable[str]) -> None:
+        self._by_folder: dict[str, dict[str, str]] = defaultdict(dict)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for url in urls:
+            if not query_of(url):
+                folder, name = self._split(url)
+                self._by_name[name].append(url)
+                if len(self._by_folder[folder]) < _MOST_CANDIDATES:
+                    self._by_folder[folder][name] = url
+
+    @staticmethod
+    def _split(url: str) -> tuple[str, str]:
+        trimmed = origin_of(url) + path_of(url).rstrip("/")
+        return origin_of(url) + folder_of(trimmed), path_of(trimmed).rpartition("/")[2]
+
+    def nearest(self, url: str) -> str | None:
+        """A neighbour with nearly that name, or else the one page of that very name elsewhere."""
+        folder, name = self._split(url)
+        stem, dot, extension = name.rpartition(".") if "." in name else (name, "", "")
+        neighbours = self._by_folder.get(folder, {})
+        # A shared extension would make any two short names look alike.
+        stems = {other.removesuffix(dot + extension): address for other, address in neighbours.items()}
+        guess = stems.get(nearest(stem, stems) or "/") or neighbours.get(
+            nearest(name, neighbours.keys() & stems) or "/"
+        )
+        namesakes = self._by_name.get(name, [])
+        guess = guess or (namesakes[0] if len(namesakes) == 1 else None)
+        return None if guess == url else guess

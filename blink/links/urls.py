@@ -1,0 +1,94 @@
+"""URLs as browsers resolve them. Every function but `resolve` takes a URL that `resolve` has returned."""
+
+import re
+from urllib.parse import quote, unquote
+
+from ada_url import join_url
+
+_PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_QUERY = re.compile(r"(?<=\?)[^#]*")
+_ASCII = "".join(map(chr, range(128)))
+_HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?(?:/|$))?(?:(?:index|default|home)(?:\.\w+|/)?)?", re.IGNORECASE)
+
+
+def resolve(href: str, base: str = "about:blank", encoding: str = "utf-8") -> str | None:
+    """The absolute URL by the WHATWG standard, or None if `href` is not a valid one."""
+    if encoding != "utf-8" and not href.isascii():
+        # A query, unlike a path, goes out in the encoding of the page that holds it.
+        before, mark, fragment = href.partition("#")
+        href = _QUERY.sub(lambda q: quote(q[0], _ASCII, encoding, "xmlcharrefreplace"), before, 1) + mark + fragment
+    try:
+        return join_url(base, href)
+    except ValueError:
+        return None
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def fragment_of(url: str) -> str:
+    return url.partition("#")[2]
+
+
+def _parts(url: str) -> tuple[str, ...]:
+    parts = _PARTS.match(url)
+    return parts.groups("") if parts else ("", "", "", "", "")
+
+
+def netloc_of(url: str) -> str:
+    """`host`, or `host:port` if the port is not the scheme's own."""
+    return _parts(url)[2]
+
+
+def host_of(url: str) -> str:
+    netloc = netloc_of(url)
+    return netloc[1 : netloc.find("]")] if netloc.startswith("[") else netloc.partition(":")[0]
+
+
+def origin_of(url: str) -> str:
+    scheme, _, netloc, _, _ = _parts(url)
+    return f"{scheme}://{netloc}"
+
+
+def path_of(url: str) -> str:
+    return _parts(url)[3]
+
+
+def query_of(url: str) -> str:
+    return _parts(url)[4]
+
+
+def folder_of(url: str) -> str:
+    return path_of(url).rpartition("/")[0] + "/"
+
+
+def extension_of(url: str) -> str:
+    """In lower case and with its dot; empty if the last segment has none."""
+    _, dot, extension = path_of(url).rpartition("/")[2].rpartition(".")
+    return dot + extension.lower() if dot else ""
+
+
+def without_query(url: str) -> str:
+    address, mark, fragment = url.partition("#")
+    return address.partition("?")[0] + mark + fragment
+
+
+def split_login(url: str) -> tuple[str, str]:
+    """The URL without `user:password@`, and that login, decoded."""
+    login = _parts(url)[1]
+    return (url.replace(f"{login}@", "", 1), unquote(login)) if login else (url, "")
+
+
+def is_home(url: str) -> bool:
+    """A site's front page, in any language and under any of its usual names."""
+    return _HOME.fullmatch(path_of(url)) is not None
+
+
+def same_site(url: str, other: str) -> bool:
+    """The same host and port, give or take `www.` and the scheme."""
+    return netloc_of(url).removeprefix("www.") == netloc_of(other).removeprefix("www.")

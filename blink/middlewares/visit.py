@@ -1,0 +1,34 @@
+"""Hands each request to the checker, whose own requests go through Scrapy's download handlers."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from blink.check.visit import Visit
+from blink.crawl.errand import Errand
+from blink.crawl.run import Run, Stopped
+
+
+def answered(request: Request, visit: Visit) -> Response:
+    request.meta["visit"] = visit
+    return Response(request.url, visit.answer.status or 0)
+
+
+class Visits:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider.run)  # type: ignore[union-attr]
+
+    async def process_request(self, request: Request) -> Response:
+        errand: Errand = request.meta["errand"]
+        try:
+            with self._run.stoppable():
+                return answered(request, await self._run.checker.visit(errand.target, errand.read, errand.validators))
+        except Stopped:
+            raise IgnoreRequest from None

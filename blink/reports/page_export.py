@@ -1,0 +1,56 @@
+"""Each crawled page as a Markdown file, in folders that mirror the site."""
+
+import json
+import re
+from concurrent.futures import Future, ThreadPoolExecutor
+from hashlib import blake2b
+from pathlib import Path
+from urllib.parse import unquote
+
+from blink.links.pages import CrawledPage
+from blink.links.urls import netloc_of, path_of, query_of
+
+_LONGEST_NAME = 60
+_DEEPEST = 20
+
+
+class PageExport:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._worker = ThreadPoolExecutor(1)
+        self._writes: list[Future[None]] = []
+        self._taken: set[str] = set()
+
+    def add(self, page: CrawledPage) -> None:
+        if (html := page.rendered or page.body) and not page.is_stylesheet:
+            self._writes.append(self._worker.submit(_write, self._folder / self._name_for(page.url), page.url, html))
+
+    def wait(self) -> None:
+        for write in self._writes:
+            write.result()
+
+    def _name_for(self, url: str) -> str:
+        *folders, name = [netloc_of(url), *path_of(url).split("/")[1:]]
+        name = re.sub(r"\.html?$", "", name) or "index"
+        stem = "/".join(_safe(part) for part in [*folders[:_DEEPEST], name])
+        if query_of(url) or stem.lower() in self._taken:
+            stem += "-" + blake2b(url.encode(), digest_size=4).hexdigest()
+        self._taken.add(stem.lower())
+        return f"{stem}.md"
+
+
+def _safe(segment: str) -> str:
+    """A crawled address chooses no path outside the folder, and no folder with a page's name."""
+    return re.sub(r"[^\w.-]|^\.|\.(?=md$)", "_", unquote(segment)[:_LONGEST_NAME]) or "_"
+
+
+def _write(path: Path, url: str, html: bytes) -> None:
+    import trafilatura
+
+    tree = trafilatura.load_html(html.decode(errors="replace"))
+    title = " ".join((tree.findtext(".//title") or "").split()) if tree is not None else ""
+    text = trafilatura.extract(tree, url, output_format="markdown", include_links=True, favor_recall=True) or ""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        f"---\nurl: {json.dumps(url)}\ntitle: {json.dumps(title, ensure_ascii=False)}\n---\n\n{text}\n", "utf-8"
+    )
