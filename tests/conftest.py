@@ -1,0 +1,1 @@
+pytest_plugins = ["tests.support.stores", "tests.support.web", "tests.support.scanning"]
