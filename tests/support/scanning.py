@@ -18,6 +18,15 @@ from blink.links.verdicts import Verdict
 CHECKOUT = Path(__file__).parents[2]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """pytest-twisted would run a plain test inside the reactor, where it could not wait for anything."""
+    if hasattr(pyfuncitem.obj, "_pytest_twisted_mark"):
+        return None
+    pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+    return True
+
+
 def wait_for(coroutine):
     """Run a coroutine as an asyncio task on the reactor, from a plain test function."""
     from twisted.internet import reactor
