@@ -2,9 +2,9 @@
 
 import argparse
 
-from blink.cli import job_files
+from blink.cli import job_files, job_history
 
-SUBCOMMAND_MODULES = (job_files,)
+SUBCOMMAND_MODULES = (job_files, job_history)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

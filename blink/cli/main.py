@@ -12,9 +12,12 @@ from blink.links.errors import BlinkError
 # Each command is `blink.cli.<name>`, whose `configure(parser)` sets a `run(args) -> int` default.
 COMMANDS = {
     "scan": "crawl a site and report its broken links",
+    "files": "check the links in documents",
+    "health": "probe URLs and print the results as JSON",
     "jobs": "validate jobs and look into their history",
     "crawl": "crawl a job's site and store what it finds",
     "check": "check a job's stored links and show the results",
+    "db": "move a job between SQLite and PostgreSQL",
 }
 
 
@@ -31,7 +34,10 @@ def build_parser(chosen: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    args = build_parser(words[:1]).parse_args(words or ["--help"])
+    return run_command(build_parser(words[:1]).parse_args(words or ["--help"]))
+
+
+def run_command(args: argparse.Namespace) -> int:
     try:
         status: int = args.run(args)
         sys.stdout.flush()

@@ -32,11 +32,7 @@ def baseline_of(db: JobDb, crawl: StoredRun) -> StoredRun | None:
     earlier = [
         run for run in run_history(db, Kind.CRAWL) if run.number < crawl.number and run.status is Status.FINISHED
     ]
-    return max(earlier, key=lambda run: (run.complete and not _site_was_down(run), run.number), default=None)
-
-
-def _site_was_down(crawl: StoredRun) -> bool:
-    return crawl.tally.pages_failed >= crawl.tally.pages
+    return max(earlier, key=lambda run: (run.complete, run.number), default=None)
 
 
 def page_changes(db: JobDb, crawl: StoredRun) -> Diff:

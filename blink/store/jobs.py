@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -24,7 +25,6 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.types import TypeEngine
 
 from blink.store.database import Database
@@ -117,7 +117,7 @@ class JobStore:
         with self.database.write() as connection:
             job_id = connection.execute(self._id.with_for_update()).scalar()
             if job_id is None:
-                dialect = sqlite if self.database.is_sqlite else postgresql
+                dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")  # each is slow to load
                 connection.execute(dialect.insert(jobs).values(name=self.name).on_conflict_do_nothing())
                 job_id = connection.execute(self._id.with_for_update()).scalar_one()
             yield JobDb(connection, job_id)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import and_, delete, select, update
 
 from blink.links.pages import CrawledPage, KnownPage, Outline, Source
-from blink.store.blobs import digest_of, pack, save_blobs, unpack
+from blink.store.blobs import digest_of, pack, read_blobs, save_blobs, unpack
 from blink.store.jobs import JobDb
 from blink.store.spans import Step, covers, record_spans
 from blink.store.tables.base import storable
@@ -112,7 +112,7 @@ def _save_link_sets(db: JobDb, numbers: UrlNumbers, links: Mapping[int, Sequence
 def _save_known_pages(db: JobDb, numbers: UrlNumbers, recipe: str, loaded: Mapping[int, PageRecord]) -> dict[int, int]:
     """The digest of each page's places."""
     known, places = known_pages.c, {}
-    unchanged = [number for number, record in loaded.items() if not record.new_body]
+    unchanged = [number for number, record in loaded.items() if not record.new_body or record.page.body is None]
     query = select(known.url_id, known.places, known.etag, known.last_modified)
     for number, digest, *validators in db.execute(
         query.where(db.owns(known_pages), db.among(known.url_id, unchanged))
@@ -128,7 +128,13 @@ def _save_known_pages(db: JobDb, numbers: UrlNumbers, recipe: str, loaded: Mappi
     numbers.learn(db, (url for _, body in changed.values() for url in body.places))
     packed, rows = {}, []
     for number, (page, body) in changed.items():
-        data = pack({numbers[url]: source[1:] for url, source in body.places.items()})
+        where = {str(numbers[url]): source[1:] for url, source in body.places.items()}
+        if page.body is None and places.get(number):
+            # Only the DOM is new, and it has no line numbers.
+            where |= {
+                link: at for _, old in read_blobs(db, [places[number]]) for link, at in old.items() if link in where
+            }
+        data = pack(where)
         places[number] = digest = digest_of(data)
         packed[digest] = data
         headers = (page.content_type, page.etag, page.last_modified)

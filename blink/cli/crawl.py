@@ -1,0 +1,43 @@
+"""`blink crawl`."""
+
+import argparse
+
+from blink.cli.argument_types import positive_duration
+from blink.cli.store_options import add_store_command, count
+
+
+def _minutes(text: str) -> float:
+    """In seconds; 0 is no limit."""
+    try:
+        return 0 if float(text) == 0 else positive_duration(f"{text}m")
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(f"expected a number of minutes, not {text!r}") from None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    run = add_store_command(commands, "run", "crawl the site and store its pages and links", "running.crawl")
+    run.add_argument("--max-pages", type=count, metavar="N", help="stop here; 0 is no limit (default: the job's)")
+    run.set_defaults(max_runtime=None, progress_every=0)
+
+    explore = add_store_command(commands, "explore", "crawl for a limited time, and tell how it goes", "running.crawl")
+    explore.add_argument("--max-pages", type=count, default=0, metavar="N", help="stop here (default: 0, no limit)")
+    explore.add_argument(
+        "--max-runtime-minutes",
+        dest="max_runtime",
+        type=_minutes,
+        default="15",
+        metavar="N",
+        help="stop after this long; 0 is no limit (default: 15)",
+    )
+    explore.add_argument(
+        "--progress-every", type=count, default=25, metavar="N", help="print a line every N pages (default: 25)"
+    )
+
+    for command in (run, explore):
+        command.add_argument("--check", action="store_true", help="check the external links too, as a link-check run")
+        command.add_argument("--resume", action="store_true", help="go on with the last crawl, if it was interrupted")
+        command.add_argument(
+            "--traffic", metavar="FILE", help="an analytics export, in place of the job's traffic.file"
+        )
+        command.add_argument("--debug", action="store_true", help="log in detail, to standard error too")

@@ -1,0 +1,88 @@
+"""`blink check ignore`."""
+
+import argparse
+from datetime import timedelta
+
+from blink.cli.job_options import job_from_args
+from blink.cli.stored.output import Row, cut, print_json, print_rows, print_table, remark
+from blink.cli.stored.reading import NO_CRAWL, chosen_crawl, reading
+from blink.links.errors import BlinkError
+from blink.recording.job_store import open_store
+from blink.store.ignore_rules import IgnoreRule, add_rule, all_rules, remove_rule
+from blink.store.jobs import JobDb
+from blink.store.results import links_holding
+from blink.store.sources import sources_of
+from blink.store.tables.base import now
+
+_COLUMNS = {"active": "Active", "expires_at": "Ends (UTC)", "match_type": "Match", "pattern": "Pattern"}
+_DETAIL_COLUMNS = {"target_url": "Link", "source_page_url": "Page", "anchor_text": "Text"}
+_EXAMPLES = 3
+
+
+def _about(rule: IgnoreRule) -> Row:
+    return {name: getattr(rule, name) for name in ("match_type", "pattern", "reason", "active", "expires_at")}
+
+
+def add(args: argparse.Namespace) -> None:
+    match_type, pattern = (args.match_type, args.pattern) if args.target_url is None else ("exact", args.target_url)
+    if not pattern.strip():
+        raise BlinkError("the rule's text is empty. Give a URL, or a part of one.")
+    expires_at = now() + timedelta(days=args.days) if args.days else None
+    with open_store(job_from_args(args), args.db) as store, store.write() as db:
+        rule = add_rule(db, match_type, pattern.strip(), reason=args.reason, expires_at=expires_at)
+    print(f"id={rule.id}")
+    remark("The rule holds from the next run on. `blink check ignore impact` shows the links that it covers.")
+
+
+def show(args: argparse.Namespace) -> None:
+    with reading(args) as db:
+        rules = [rule for rule in all_rules(db) if rule.active or not args.active_only]
+    found = cut([rule for rule in rules if args.search.lower() in f"{rule.pattern}\n{rule.reason}".lower()], args.limit)
+    rows = [{"id": rule.id, **_about(rule), "created_at": rule.created_at, "source": rule.source} for rule in found]
+    print_rows(args, rows, {"id": "Id", **_COLUMNS, "reason": "Reason"}, "No such rules.")
+
+
+def remove(args: argparse.Namespace) -> None:
+    with open_store(job_from_args(args), args.db, create=False) as store, store.write() as db:
+        existed = remove_rule(db, args.id)
+    print(f"Rule {args.id} has ended." if existed else f"There is no rule {args.id}.")
+
+
+def impact(args: argparse.Namespace) -> None:
+    rows: list[Row] = []
+    details: dict[int, list[Row]] = {}
+    with reading(args) as db:
+        rules = [rule for rule in all_rules(db) if args.rule_id in (None, rule.id)]
+        if args.rule_id and not rules:
+            raise BlinkError(f"there is no rule {args.rule_id}. `blink check ignore list` shows them.")
+        if crawl := chosen_crawl(db, args):
+            for rule in rules:
+                if rule.active or not args.active_only:
+                    row, places = _impact_of(db, crawl.number, rule, args.details)
+                    rows.append(row)
+                    if args.details:
+                        details[rule.id] = list(cut(places, args.limit))
+    if args.format == "json":
+        print_json({"run_id": crawl.number if crawl else None, "rows": rows, "details": details})
+        return
+    columns = {"rule_id": "Id", **_COLUMNS, "affected_external_urls": "Links", "affected_blinks": "Places"}
+    print_rows(args, rows, columns | {"examples": "Such as"}, "No such rules." if crawl else NO_CRAWL)
+    for rule_id, places in details.items():
+        if places:
+            print(f"\nRule {rule_id}:")
+            print_table(places, _DETAIL_COLUMNS)
+
+
+def _impact_of(db: JobDb, crawl: int, rule: IgnoreRule, detailed: bool) -> tuple[Row, list[Row]]:
+    links = [url for url in links_holding(db, crawl, rule.pattern) if rule.matches(url)]
+    sources = sources_of(db, crawl, links, None if detailed else lambda *_: [])
+    figures = {
+        "affected_external_urls": len(links),
+        "affected_blinks": sum(len(held.pages) for held in sources.values()),
+    }
+    places: list[Row] = [
+        {"target_url": link, "source_page_url": source.page, "anchor_text": source.text}
+        for link in links
+        for source in sources[link].listed
+    ]
+    return {"run_id": crawl, "rule_id": rule.id, **_about(rule), **figures, "examples": links[:_EXAMPLES]}, places

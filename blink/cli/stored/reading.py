@@ -1,0 +1,29 @@
+"""Open the job and the crawl that a command names."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from blink.cli.job_options import job_from_args
+from blink.cli.stored.output import remark
+from blink.job.model import Job
+from blink.recording.job_store import open_store
+from blink.store.jobs import JobDb
+from blink.store.runs import Kind, Status, StoredRun, existing_run, find_run
+
+NO_CRAWL = "No crawl is stored yet. Start one with `blink crawl run`."
+
+
+@contextmanager
+def reading(args: argparse.Namespace, job: Job | None = None) -> Iterator[JobDb]:
+    with open_store(job or job_from_args(args), args.db, create=False) as store, store.read() as db:
+        yield db
+
+
+def chosen_crawl(db: JobDb, args: argparse.Namespace) -> StoredRun | None:
+    crawl = existing_run(db, Kind.CRAWL, args.run_id) if args.run_id else find_run(db, Kind.CRAWL)
+    if crawl and not crawl.complete:
+        why = " ".join(gap.message for gap in crawl.tally.gaps) or crawl.error
+        state = "is still running." if crawl.status is Status.RUNNING else f"is incomplete. {why}"
+        remark(f"Crawl {crawl.number} {state}")
+    return crawl

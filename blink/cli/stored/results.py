@@ -1,0 +1,105 @@
+"""`blink check show`."""
+
+import argparse
+from dataclasses import replace
+
+from blink.cli.check import LIST_FORMATS, REPORT_JSON
+from blink.cli.job_options import job_from_args
+from blink.cli.report_options import ReportOptions, present
+from blink.cli.stored.output import Row, cut, fetch_limit, print_rows, remark
+from blink.cli.stored.reading import NO_CRAWL, chosen_crawl, reading
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.links.verdicts import Verdict
+from blink.recording.check_report import shown_url
+from blink.recording.stored_report import stored_report
+from blink.recording.traffic import traffic_of
+from blink.reports.wording import place
+from blink.store.listing import Listing
+from blink.store.results import FAILING, Result, deciding_runs, link_results
+from blink.store.runs import Kind
+from blink.store.sources import Sources, sources_of
+
+_REPORT_OPTIONS = ("template", "output", "strict", "fail_on", "baseline", "traffic")
+
+
+def show(args: argparse.Namespace) -> int:
+    job = job_from_args(args)
+    given = [name for name in _REPORT_OPTIONS if getattr(args, name)]
+    if given and args.format in LIST_FORMATS:
+        option = given[0].replace("_", "-")
+        raise BlinkError(f"--{option} is for reports, and {args.format} is a list. Try --format text or {REPORT_JSON}.")
+    if given or args.format not in (None, *LIST_FORMATS):
+        return _report(args, job)
+    _list(args, job)
+    return 0
+
+
+def _among(args: argparse.Namespace) -> tuple[Verdict, ...]:
+    return FAILING if args.only_failed else tuple(Verdict)
+
+
+def _report(args: argparse.Namespace, job: Job) -> int:
+    """The exit status tells of broken links only if an option asks for that."""
+    gated = args.strict or args.fail_on or args.baseline
+    args.format, args.fail_on = "json" if args.format == REPORT_JSON else args.format, args.fail_on or "any"
+    options = ReportOptions.from_args(args, job.target.base_url)
+    if not args.traffic:
+        options = replace(options, traffic=traffic_of(job))
+    with reading(args, job) as db:
+        if not (crawl := chosen_crawl(db, args)):
+            raise BlinkError(NO_CRAWL)
+        wanted = {"max_sources": options.max_sources, "with_ok": args.all, "search": args.search}
+        report = stored_report(job, db, crawl, options.traffic, among=_among(args), **wanted)
+    status = present(report, options)
+    return status if gated else 0
+
+
+def _list(args: argparse.Namespace, job: Job) -> None:
+    rows: list[Row] = []
+    most = (args.max_sources or None) if args.format == "json" else 1
+    with reading(args, job) as db:
+        if crawl := chosen_crawl(db, args):
+            layers = deciding_runs(db, crawl)
+            if [run.kind for run in layers] == [Kind.CRAWL]:
+                remark(f"No link check of crawl {crawl.number} has ended. `blink check run` asks about external links.")
+            listing = Listing(args.search, "verdict", limit=fetch_limit(args))
+            results = cut(link_results(db, layers, listing, among=_among(args)), args.limit)
+            sources = sources_of(db, crawl.number, [result.url for result in results], lambda _, pages: pages[:most])
+            rows = [_row(job, result, sources[result.url]) for result in results]
+    columns = {"verdict": "Verdict", "reason": "Reason", "status_code": "Status", "decision_state": "Decision"}
+    columns |= {"target_url": "Link", "source_count": "Pages", "first_source": "First on"}
+    print_rows(args, rows, columns, "No such links." if crawl else NO_CRAWL)
+
+
+def _row(job: Job, result: Result, sources: Sources) -> Row:
+    outcome, finding = result.outcome, result.outcome.finding
+    return {
+        "run_id": result.run.crawl,
+        "link_check_run_id": result.run.number if result.run.kind is Kind.CHECK else None,
+        "target_url": shown_url(job, result.url),
+        "verdict": finding.verdict,
+        "reason": finding.reason or "",
+        "status_code": finding.http_status,
+        "ok": finding.verdict is Verdict.OK,
+        "internal": outcome.internal,
+        "error_message": finding.message,
+        "error_category": outcome.category or "",
+        "decision_state": outcome.decision,
+        "decision_reason": outcome.decision_reason,
+        "ignore_rule_id": outcome.ignore_rule,
+        "screenshot_id": finding.screenshot or "",
+        "checked_at": result.checked_at,
+        "failing_since": outcome.failing_since,
+        "check_meta": {
+            "stage": finding.stage,
+            "final_url": finding.final_url or "",
+            "redirects": [redirect._asdict() for redirect in finding.redirects],
+            "warnings": finding.warnings,
+            "suggestion": finding.suggestion or "",
+        },
+        "source_count": len(sources.pages),
+        "first_source": "".join(map(place, sources.listed[:1])),
+        "source_pages": "; ".join(sources.pages),
+        "source_anchor_texts": " | ".join(source.text for source in sources.listed),
+    }

@@ -1,0 +1,1 @@
+"""Between the spiders and the store: a job's run is opened, written down and closed here."""

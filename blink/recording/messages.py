@@ -1,0 +1,34 @@
+"""What a run tells its writer."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from blink.job.model import Content, ToleranceByCategory
+from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
+
+if TYPE_CHECKING:
+    from blink.store.runs import Claim
+
+
+class Assignment(NamedTuple):
+    """The first message. It holds no more of the job than the writer needs."""
+
+    database: Path | str
+    job_id: str
+    crawl: "Claim | None"
+    check: "Claim | None"
+    content: Content
+    recipe: str
+    gates: ToleranceByCategory
+
+
+class Batch(NamedTuple):
+    """Answered with the count of bodies that now wait for their main text, or with a `BlinkError`."""
+
+    pages: Sequence[CrawledPage]
+    links: Sequence[CheckedLink]
+    tally: Tally
+    last: bool = False
+    orphans: Sequence[str] = ()
+    places: Mapping[str, dict[str, Source]] = {}  # by page, where the sender had the time to work them out

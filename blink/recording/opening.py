@@ -1,0 +1,90 @@
+"""Start a run in the store, and make its recorder."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from blink.job import paths
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.links.pages import CheckedLink
+from blink.links.verdicts import Reason
+from blink.recording.errors import NothingToCheckError
+from blink.recording.job_store import open_store
+from blink.recording.log_file import attach_log
+from blink.recording.logins import is_masked
+from blink.recording.outbox import Outbox
+from blink.recording.recorder import JobRecorder
+from blink.store.jobs import JobDb, JobStore
+from blink.store.results import link_results
+from blink.store.runs import Kind, Status, StoredRun, existing_run, find_run, last_finished, start_check, start_crawl
+
+log = logging.getLogger(__name__)
+
+# Only a crawl can tell these, and asking about them is what the rule forbids.
+_CRAWL_RULES = (Reason.CRAWL_TRAP, Reason.ROBOTS, Reason.SIGN_OUT)
+
+
+@contextmanager
+def _store_for_run(job: Job, db: str | Path | None, outbox: Outbox) -> Iterator[JobStore]:
+    with ExitStack() as on_error:
+        on_error.callback(outbox.discard)
+        attach_log(paths.logs_dir(job))
+        paths.artifacts_dir(job).mkdir(exist_ok=True)
+        yield on_error.enter_context(open_store(job, db))
+        on_error.pop_all()
+
+
+def crawl_recorder(job: Job, outbox: Outbox, db: str | Path | None, *, check: bool, resume: bool) -> JobRecorder:
+    with _store_for_run(job, db, outbox) as store:
+        with store.write() as transaction:
+            latest = find_run(transaction, Kind.CRAWL)
+            crawl = start_crawl(transaction, resume)
+            its_check = start_check(transaction, crawl.step.number) if check else None
+        resumed = latest and latest.number == crawl.step.number
+        if resume and not resumed:
+            log.warning("No crawl was left unfinished, so a new one starts.")
+        log.info("%s crawl %d of %s.", "Resuming" if resumed else "Starting", crawl.step.number, job.meta.job_id)
+        return JobRecorder(job, store, outbox, crawl, its_check)
+
+
+def check_recorder(
+    job: Job, outbox: Outbox, db: str | Path | None, *, run_id: int | None, limit: int | None
+) -> tuple[JobRecorder, list[str], int]:
+    """With the links to ask about, and the count of those that `limit` leaves out."""
+    with _store_for_run(job, db, outbox) as store:
+        if not job.link_check.enabled:
+            raise NothingToCheckError("Link checks are turned off for this job (link_check.enabled).")
+        with store.write() as transaction:
+            crawl = _crawl_to_check(transaction, run_id)
+            results = link_results(transaction, [crawl])
+            check = start_check(transaction, crawl.number)
+        recorder = JobRecorder(job, store, outbox, None, check)
+        ranked = []
+        for url, outcome, _ in results:
+            reason = outcome.finding.reason
+            if reason in _CRAWL_RULES or is_masked(url):
+                recorder.add_link(CheckedLink(url, outcome.finding, outcome.internal))
+            else:
+                needs_no_request = outcome.finding.stage == "rule" and reason not in (
+                    Reason.EXTERNAL,
+                    Reason.NOT_CHECKED,
+                )
+                ranked.append((needs_no_request, outcome.internal, url))
+        links = [url for *_, url in sorted(ranked)][: limit or None]
+        log.info(
+            "Starting check %d of %s: %d links of crawl %d.", check.step.number, store.name, len(links), crawl.number
+        )
+        return recorder, links, len(ranked) - len(links)
+
+
+def _crawl_to_check(db: JobDb, run_id: int | None) -> StoredRun:
+    if run_id is None:
+        if crawl := last_finished(db, Kind.CRAWL):
+            return crawl
+        raise NothingToCheckError("No crawl of this job has finished yet. Start one with `blink crawl run`.")
+    crawl = existing_run(db, Kind.CRAWL, run_id)
+    if crawl.status is Status.RUNNING:
+        raise BlinkError(f"crawl {run_id} is still running. Wait for it, or name an earlier one.")
+    return crawl

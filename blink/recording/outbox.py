@@ -1,0 +1,126 @@
+"""The reactor's end of the line to the writer: it gathers batches, and never blocks."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+
+from blink.extract.places import places_in
+from blink.links.errors import BlinkError
+from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
+from blink.recording.children import Child
+from blink.recording.messages import Assignment, Batch
+
+_BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn
+_BATCH_LINKS = 10_000
+_BACKLOG_BYTES = 48_000_000
+_PAUSE_SECONDS = 0.25
+_HEARTBEAT_PAUSES = 4
+
+
+def _weight(page: CrawledPage) -> int:
+    return len(page.body or b"") + len(page.rendered or b"") + 100 * len(page.links) + 1000
+
+
+class Outbox:
+    """Make it early: the writer takes half a second to load."""
+
+    def __init__(self) -> None:
+        self._writer = Child("blink.recording.writer")
+        self._pages: deque[CrawledPage] = deque()
+        self._links: deque[CheckedLink] = deque()
+        self._places: dict[str, dict[str, Source]] = {}  # of the pages at the head of the queue
+        self._bytes_in = self._bytes_out = 0  # each is written by one thread only
+        self._orphans: Sequence[str] | None = None  # set at the end
+        self._wake = threading.Event()
+        self._done: Future[None] = Future()
+        self._done.set_running_or_notify_cancel()
+
+    def start(self, assignment: Assignment, tally: Tally, on_waiting_bodies: Callable[[], None]) -> None:
+        threading.Thread(target=self._run, args=(assignment, tally, on_waiting_bodies), daemon=True).start()
+
+    def discard(self) -> None:
+        """In place of `start`."""
+        self._writer.kill()
+
+    async def add_page(self, page: CrawledPage) -> None:
+        self._pages.append(page)
+        self._bytes_in += _weight(page)
+        if self._bytes_in - self._bytes_out > _BATCH_BYTES:
+            self._wake.set()
+        while self._bytes_in - self._bytes_out > _BACKLOG_BYTES and not self._done.done():
+            await asyncio.sleep(0.02)
+        if self._done.done():
+            self._done.result()
+
+    def add_link(self, link: CheckedLink) -> None:
+        self._links.append(link)
+
+    async def close(self, orphans: Sequence[str]) -> None:
+        """Returns once the run has ended in the database."""
+        self._orphans = orphans
+        self._wake.set()
+        await asyncio.wrap_future(self._done)
+
+    def _run(self, assignment: Assignment, tally: Tally, on_waiting_bodies: Callable[[], None]) -> None:
+        try:
+            self._send_all(assignment, tally, on_waiting_bodies)
+        except Exception as error:
+            self._writer.kill()
+            self._done.set_exception(error)
+        else:
+            self._writer.process.wait()
+            self._writer.line.close()
+            self._done.set_result(None)
+
+    def _send_all(self, assignment: Assignment, tally: Tally, on_waiting_bodies: Callable[[], None]) -> None:
+        self._exchange(assignment, answered=False)
+        pauses = 0
+        while True:
+            orphans = self._orphans
+            pages, links = self._take()
+            more = bool(self._pages or self._links)
+            last = orphans is not None and not more
+            if pages or links or last or pauses >= _HEARTBEAT_PAUSES:
+                pauses = 0
+                places = {page.url: self._places.pop(page.url) for page in pages if page.url in self._places}
+                if self._exchange(Batch(pages, links, tally, last, orphans if last and orphans else (), places)):
+                    on_waiting_bodies()
+            if last:
+                return
+            if not more and self._orphans is None:
+                self._wake.wait(_PAUSE_SECONDS)
+                self._wake.clear()
+                pauses += 1
+
+    def _take(self) -> tuple[list[CrawledPage], list[CheckedLink]]:
+        pages, size = [], 0
+        while self._pages and size < _BATCH_BYTES:
+            pages.append(self._pages.popleft())
+            size += _weight(pages[-1])
+        self._bytes_out += size
+        return pages, [self._links.popleft() for _ in range(min(len(self._links), _BATCH_LINKS))]
+
+    def _help_out(self) -> None:
+        """While the crawl only waits for the writer, its core takes over some of the writer's slowest work."""
+        while len(self._places) < len(self._pages) and not self._writer.line.poll():
+            if self._orphans is None and self._bytes_in - self._bytes_out <= _BACKLOG_BYTES:
+                return
+            page = self._pages[len(self._places)]
+            self._places[page.url] = places_in(page) if page.body else {}
+
+    def _exchange(self, message: Assignment | Batch, answered: bool = True) -> int:
+        line = self._writer.line
+        try:
+            # A writer that gave up has left its reason on the line.
+            with suppress(ConnectionError):
+                line.send(message)
+            self._help_out()
+            answer: int | BlinkError = line.recv() if answered else 0
+        except (EOFError, OSError) as error:
+            raise BlinkError("the process that writes the results has died. Go on with --resume.") from error
+        if isinstance(answer, BlinkError):
+            raise answer
+        return answer

@@ -1,0 +1,117 @@
+"""The `Recorder` of a job's run."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+
+from blink import __version__
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.links.pages import CheckedLink, CrawledPage, KnownPage, Tally
+from blink.recording.after_check import after_check
+from blink.recording.closing_lines import closing_lines
+from blink.recording.logins import is_masked
+from blink.recording.messages import Assignment
+from blink.recording.outbox import Outbox
+from blink.recording.retention import apply_retention
+from blink.recording.text_workers import TextWorkers
+from blink.store.blobs import digest_of
+from blink.store.ignore_rules import all_rules, rule_for
+from blink.store.jobs import JobStore
+from blink.store.page_writes import PackedPage, reusable_pages
+from blink.store.results import FAILING
+from blink.store.runs import Claim, Kind, Status, StoredRun, find_run
+from blink.store.texts import count_waiting
+
+log = logging.getLogger(__name__)
+
+
+def recipe_of(job: Job) -> str:
+    """What is stored of a body depends on these. After a change, every page is read afresh."""
+    content, crawl = job.content, job.crawl
+    stored = (content.extract_main_text, content.main_text_extractor, content.store_rendered_html)
+    return f"{digest_of(repr((__version__, stored, crawl.render_mode, crawl.url_normalization))):x}"
+
+
+class JobRecorder:
+    """Writes a crawl, a link check, or both at once. It closes the store when it finishes."""
+
+    def __init__(self, job: Job, store: JobStore, outbox: Outbox, crawl: Claim | None, check: Claim | None) -> None:
+        assert store.database.location
+        self._job, self._store, self._outbox = job, store, outbox
+        gates = job.link_check.tolerance.by_category
+        self._task = Assignment(store.database.location, store.name, crawl, check, job.content, recipe_of(job), gates)
+        self._texts = TextWorkers(self._task)
+        # Read now and kept packed: a query for each page would cost more than the request that it saves.
+        self._known: dict[str, PackedPage] = {}
+        with store.read() as db:
+            self._rules = [rule for rule in all_rules(db) if rule.active]
+            if crawl:
+                self._known = reusable_pages(db, self._task.recipe, crawl.step.number)
+        self.on_link: Callable[[CheckedLink], None] | None = None
+        self.on_page: Callable[[CrawledPage], None] | None = None
+        self.ended: list[StoredRun] = []  # after `finish`: the crawl, then the check
+        self.closing_lines: list[str] = []
+
+    def start(self, tally: Tally) -> None:
+        self._outbox.start(self._task, tally, self._texts.follow)
+
+    def is_failure(self, link: CheckedLink) -> bool:
+        """Broken or unverified, and no ignore rule covers it."""
+        return link.finding.verdict in FAILING and not rule_for(self._rules, link.url)
+
+    async def known_page(self, url: str) -> KnownPage | None:
+        packed = self._known.get(url)
+        known = packed.unpacked() if packed else None
+        return None if known and is_masked("".join(known.outline.links + known.script_links)) else known
+
+    async def add_page(self, page: CrawledPage) -> None:
+        self._known.pop(page.url, None)
+        if self.on_page:
+            self.on_page(page)
+        await self._outbox.add_page(page)
+
+    def add_link(self, link: CheckedLink) -> None:
+        if self.on_link:
+            self.on_link(link)
+        self._outbox.add_link(link)
+
+    async def finish(self, tally: Tally, orphans: Sequence[str]) -> None:
+        try:
+            await self._outbox.close(orphans)
+            await asyncio.to_thread(self._hand_on)
+            if self._task.crawl and self.ended[0].status is Status.FINISHED:
+                await self._finish_texts()
+            self._texts.stop()
+            await asyncio.to_thread(self._clear_up)
+        finally:
+            self._texts.stop()
+            self._store.database.close()
+            for line in self.closing_lines:
+                log.info("%s", line)
+        if error := self.ended[0].error:
+            raise BlinkError(f"{error} No verdict of this run counts.")
+
+    def _hand_on(self) -> None:
+        claims = [claim for claim in (self._task.crawl, self._task.check) if claim]
+        with self._store.read() as db:
+            self.ended = [run for claim in claims if (run := find_run(db, claim.kind, claim.step.number))]
+        self.closing_lines = closing_lines(self.ended)
+        if self.ended[-1].kind is Kind.CHECK:
+            after_check(self._job, self._store, self.ended[-1])
+
+    async def _finish_texts(self) -> None:
+        if waiting := await asyncio.to_thread(self._count_waiting):
+            log.info("Working out the main text of %d pages. Ctrl-C leaves that to the next crawl.", waiting)
+            await self._texts.work_off(waiting)
+            if waiting := await asyncio.to_thread(self._count_waiting):
+                log.warning("The main text of %d pages is left to the next crawl.", waiting)
+
+    def _count_waiting(self) -> int:
+        with self._store.read() as db:
+            return count_waiting(db)
+
+    def _clear_up(self) -> None:
+        if self.ended[0].status is Status.FINISHED:
+            apply_retention(self._job, self._store)
+        self._store.database.tidy()

@@ -1,0 +1,93 @@
+"""Open a job's crawl or link check, ready for the spiders."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from blink.job import paths
+from blink.job.load import load_job
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.recording.outbox import Outbox
+from blink.recording.traffic import traffic_of
+
+if TYPE_CHECKING:
+    from blink.crawl.run import Run
+    from blink.recording.recorder import JobRecorder
+
+_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_LARGEST_NUMBER = 2**31 - 1
+
+
+def begin_crawl(job: Job, db: str | Path | None, *, check: bool, resume: bool) -> "tuple[Run, JobRecorder]":
+    traffic, check = traffic_of(job), check and job.link_check.enabled
+    outbox = Outbox()
+    # These load while the writer does.
+    from blink.crawl.run import Run
+    from blink.recording.opening import crawl_recorder
+
+    recorder = crawl_recorder(job, outbox, db, check=check, resume=resume)
+    run = Run(
+        job,
+        recorder,
+        cache_path=paths.cache_path(job) if check else None,
+        artifacts=paths.artifacts_dir(job),
+        views=traffic.views_of,
+        extra_links=list(dict.fromkeys(row.target for row in traffic.not_found)),
+        check_external=check,
+    )
+    recorder.start(run.tally)
+    return run, recorder
+
+
+def begin_check(job: Job, db: str | Path | None, *, run_id: int | None, limit: int | None) -> "tuple[Run, JobRecorder]":
+    outbox = Outbox()
+    from blink.crawl.run import Run
+    from blink.recording.opening import check_recorder
+
+    recorder, links, left_out = check_recorder(job, outbox, db, run_id=run_id, limit=limit)
+    run = Run(job, recorder, artifacts=paths.artifacts_dir(job), links=links)
+    if left_out:
+        run.tally.add_gap("cap", f"The limit of {limit} left {left_out} links unchecked.")
+    recorder.start(run.tally)
+    return run, recorder
+
+
+def open_crawl(job: str, **spider_args: str) -> "Run":
+    """For `scrapy crawl site -a job=JOB`."""
+    given = _SpiderArguments("site", spider_args, ("db", "jobs_root", "max_pages", "resume", "check"))
+    max_pages = given.number("max_pages", lowest=0)
+    overrides: dict[str, Any] = {} if max_pages is None else {"crawl": {"max_pages_per_run": max_pages}}
+    loaded = load_job(job, spider_args.get("jobs_root"), overrides)
+    check, resume = given.switch("check", default=True), given.switch("resume", default=False)
+    return begin_crawl(loaded, spider_args.get("db"), check=check, resume=resume)[0]
+
+
+def open_check(job: str, **spider_args: str) -> "Run":
+    """For `scrapy crawl links -a job=JOB`."""
+    given = _SpiderArguments("links", spider_args, ("db", "jobs_root", "run_id", "limit"))
+    run_id, limit = given.number("run_id", lowest=1), given.number("limit", lowest=0)
+    return begin_check(load_job(job, spider_args.get("jobs_root")), spider_args.get("db"), run_id=run_id, limit=limit)[
+        0
+    ]
+
+
+class _SpiderArguments:
+    def __init__(self, spider: str, given: dict[str, str], known: tuple[str, ...]) -> None:
+        self._given = given
+        # scrapyd adds its own, which start with an underscore.
+        if unknown := [name for name in given if name not in known and not name.startswith("_")]:
+            raise BlinkError(f"the {spider} spider takes no -a {unknown[0]}. It takes job, {', '.join(known)}.")
+
+    def number(self, name: str, lowest: int) -> int | None:
+        text = self._given.get(name)
+        if text is None:
+            return None
+        if not (text.isdecimal() and len(text) <= 10 and lowest <= int(text) <= _LARGEST_NUMBER):
+            raise BlinkError(f"-a {name}: expected a whole number of {lowest} or more, not {text!r}.")
+        return int(text)
+
+    def switch(self, name: str, default: bool) -> bool:
+        text = self._given.get(name, str(default))
+        if text.lower() not in _SWITCHES:
+            raise BlinkError(f"-a {name}: expected true or false, not {text!r}.")
+        return _SWITCHES[text.lower()]

@@ -1,0 +1,218 @@
+"""Jobs run through the commands, against a site on loopback."""
+
+import json
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+import zlib
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+import blink
+from blink.job import paths
+from tests.support.stores import History
+
+SETTINGS = {"crawl": {"render_mode": "never"}, "link_check": {"implementation": "http"}}
+
+
+class ChangingSite(ThreadingHTTPServer):
+    """Answers conditional requests, and holds `/slow` back until `release` is set."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.pages, self.answers, self.release = {}, [], threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def page(self, path, *links, text="Nothing much."):
+        anchors = "".join(f'\n<a href="{link}">Go</a>' for link in links)
+        self.pages[path] = f"<html><title>{path}</title><body><p>{text}</p>{anchors}</body></html>".encode()
+
+    def handle_error(self, request, client_address):
+        """A killed crawl hangs up."""
+
+    def __exit__(self, *_):
+        self.release.set()
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path == "/slow":
+            self.server.release.wait(60)
+        body = self.server.pages.get(self.path, b"")
+        etag = f'"{zlib.crc32(body)}"'
+        status = 404 if not body else 304 if self.headers["If-None-Match"] == etag else 200
+        self.server.answers.append((self.path, status))
+        self.send_response(status)
+        self.send_header("ETag", etag)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(body if status == 200 else b"")
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    with ChangingSite() as server:
+        yield server
+
+
+@pytest.fixture
+def elsewhere():
+    with ChangingSite() as server:
+        yield server
+
+
+@pytest.fixture
+def job(site, tmp_path, capsys):
+    history = History(tmp_path, capsys, target={"base_url": site.origin}, **SETTINGS)
+    yield history
+    history.store.database.close()
+
+
+def start(job, command):
+    program, *words = command.split()
+    target = ["-a", f"job={job.path}"] if program == "scrapy" else [job.path]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [sys.executable, "-m", program, *words, *target], cwd=Path(blink.__file__).parents[1], **pipes
+    )
+
+
+def run(job, command, status=0):
+    process = start(job, command)
+    out, err = process.communicate()
+    assert (process.returncode, "Traceback" in err) == (status, False), err
+    return out + err
+
+
+def listed(job, site, command, *options, key="url", value=None):
+    rows = {row[key].removeprefix(site.origin): row.get(value) for row in job.json(command, *options)}
+    return rows if value else sorted(rows)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def failures(job, site):
+    return listed(job, site, "check show", "--only-failed", key="target_url", value="reason")
+
+
+def test_three_runs_show_exactly_what_changed(either_database, job, site, elsewhere):
+    kept, dropped, rotten = (f"{elsewhere.origin}/{name}" for name in ("kept", "dropped", "rotten"))
+    elsewhere.page("/kept"), elsewhere.page("/dropped")
+    site.page("/", "/a", "/b", "/story")
+    site.page("/a", kept, rotten), site.page("/b", dropped), site.page("/story", text="Once upon a time")
+    assert "Link-check complete: link_check_run_id=1, based_on_crawl_run_id=1," in run(job, "scrapy crawl site")
+    assert failures(job, site) == {rotten: "not_found"}
+
+    del site.pages["/b"]
+    (
+        site.page("/story", "/c", text="A wholly different tale, of lighthouses"),
+        site.page("/c"),
+        elsewhere.page("/rotten"),
+    )
+    site.answers.clear(), elsewhere.answers.clear()
+    run(job, "blink crawl run --check")
+    assert listed(job, site, "jobs pages-diff", "--change", "all", value="change") == {
+        "/c": "appeared",
+        "/b": "disappeared",
+    }
+    assert job.column("target_url", "jobs external-links-diff", "--change", "all") == [dropped]
+    assert listed(job, site, "jobs pages-content-metrics", "--only-significant") == ["/story"]
+    assert failures(job, site) == {"/b": "not_found"}
+    assert {("/", 304), ("/a", 304)} <= set(site.answers)
+    assert "/kept" not in dict(elsewhere.answers)
+
+    site.page("/b")
+    del elsewhere.pages["/kept"]
+    assert run(job, "blink crawl run").splitlines()[-1].startswith("Crawl run complete: run_id=3, pages_visited=5,")
+    assert f"broken: {kept} (not_found" in run(job, "blink check run")
+    assert listed(job, site, "jobs pages-diff", "--change", "all") == ["/b"]
+    assert listed(job, site, "jobs pages-content-metrics", "--only-significant") == []
+    assert job.column("first_source", "check show", "--only-failed") == [f"{site.origin}/a line 2"]
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_crawl_resumes_and_a_second_one_is_refused(job, site, blow):
+    site.page("/", "/a", "/slow"), site.page("/a", "/missing.png"), site.page("/slow", "/last"), site.page("/last")
+    first = start(job, "blink crawl run")
+    wait_for(lambda: len(job.json("jobs pages")) == 2)
+    assert "crawl 1 of this job is still running" in run(job, "blink crawl run", status=2)
+    first.send_signal(blow)
+    first.communicate()  # its writer holds standard error open, and so has ended too
+    assert job.column("status", "jobs history") == ["interrupted"]
+
+    site.release.set(), site.answers.clear()
+    assert "run_id=1, pages_visited=4," in run(job, "blink crawl run --resume")
+
+    assert not {"/", "/a"} & set(dict(site.answers))
+    assert listed(job, site, "jobs pages-content-metrics") == ["/", "/a", "/last", "/slow"]
+    assert failures(job, site) == {"/missing.png": "not_found"}
+
+
+def test_kills_at_random_moments_lose_nothing(job, site):
+    for number in range(300):
+        site.page(f"/{number or ''}", *(f"/{next_one}" for next_one in range(number + 1, min(number + 4, 300))))
+    for answers in random.Random(1).sample(range(20, 200), 2):
+        process, goal = start(job, "blink crawl run --check --resume"), len(site.answers) + answers
+        wait_for(lambda: len(site.answers) >= goal or process.poll() is not None)  # noqa: B023
+        process.kill()
+        process.communicate()
+    run(job, "blink crawl run --check --resume")
+
+    assert len(job.json("jobs pages-content-metrics", "--limit", 0)) == 300
+    with closing(sqlite3.connect(job.store.database.path)) as file:
+        assert file.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_limited_check_asks_about_external_links_first(job, site, elsewhere):
+    assert "No crawl of this job has finished" in run(job, "blink check run")
+    site.page("/", "/a", "mailto:a@b.test", f"{elsewhere.origin}/gone"), site.page("/a")
+    assert "Progress: pages_visited=2," in run(job, "blink crawl explore --progress-every 2")
+
+    assert "checked=1, passed=0, failed=1," in run(job, "scrapy crawl links -a limit=1")
+    assert len(job.json("check show")) == 4
+    assert "takes no -a limt" in run(job, "scrapy crawl links -a limt=1", status=2)
+
+
+def test_a_404_that_only_visitors_met_is_reported(job, site, tmp_path):
+    site.page("/")
+    (tmp_path / "visits.csv").write_text("target,referrer,views\n/moved,https://blog.test/,40\n")
+    run(job, f"blink crawl run --traffic {tmp_path / 'visits.csv'}")
+
+    report = json.loads(job.run("check show", "--format", "report-json", "--traffic", tmp_path / "visits.csv")[1])
+    assert [(link["url"], link["sources"][0]["page"]) for link in report["links"]] == [
+        (f"{site.origin}/moved", "https://blog.test/")
+    ]
+
+
+def test_no_login_is_stored_or_logged(job, site, elsewhere):
+    secret = elsewhere.origin.replace("://", "://ann:hunter2@") + "/gone"
+    site.page("/", secret, text=f"See {secret}")
+    target = {"base_url": site.origin.replace("://", "://bob:hunter2@")}
+    job.configure(target=target, content={"store_rendered_html": True}, **SETTINGS)
+
+    said = "".join(run(job, f"blink {command}") for command in ("crawl run --check", "crawl run --check", "check run"))
+
+    assert failures(job, site) == {secret.replace("ann:hunter2", "***"): "not_found"}
+    said += (
+        job.run("jobs page-text", "--url", f"{site.origin}/", "--html")[1] + job.run("check show", "--format", "csv")[1]
+    )
+    assert "hunter2" not in said
+    assert not [file for file in paths.data_dir(job.job).rglob("*.*") if b"hunter2" in file.read_bytes()]

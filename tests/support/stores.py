@@ -1,0 +1,178 @@
+"""A job's store on each kind of database, and runs written to it with no network."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from blink.cli.main import main
+from blink.job.load import load_job
+from blink.links.pages import CheckedLink, CrawledPage, Outline, Tally
+from blink.links.verdicts import Finding, Reason, by_rule
+from blink.recording.job_store import open_store
+from blink.recording.messages import Assignment, Batch
+from blink.recording.recorder import recipe_of
+from blink.recording.text_worker import work_off_some
+from blink.recording.writer import Writer
+from blink.store import runs
+from blink.store.database import URL_VARIABLE
+
+SITE = "https://site.test"
+OK = Finding(http_status=200)
+NOT_FOUND = Finding(http_status=404).because(Reason.NOT_FOUND)
+SERVER_ERROR = Finding(http_status=503).because(Reason.SERVER_ERROR)
+TIMEOUT = Finding().because(Reason.TIMEOUT)
+FORBIDDEN = Finding(http_status=403).because(Reason.FORBIDDEN)
+
+
+class Postgres:
+    """A private server on loopback."""
+
+    def __init__(self, programs):
+        self._programs = programs
+        self._folder = Path(tempfile.mkdtemp(prefix="blink-postgres-"))
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        with closing(socket.create_server(("127.0.0.1", 0))) as probe:
+            self.port = probe.getsockname()[1]
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=blink", "--encoding=UTF8", "--locale=C.UTF-8")
+        self.control("start")
+
+    def control(self, action):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off"
+        self._run("pg_ctl", action, "--wait", "--mode=fast", "--log=log", "-o", options)
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(4)}"
+        self._run("createdb", "--host=127.0.0.1", f"--port={self.port}", "--username=blink", name)
+        return f"postgresql://blink@127.0.0.1:{self.port}/{name}"
+
+    def remove(self):
+        self.control("stop")
+        shutil.rmtree(self._folder)
+
+    def _run(self, program, *arguments):
+        command, environment = [self._programs / program, *arguments], {"PGDATA": str(self._folder / "data")}
+        subprocess.run(
+            command, env=environment, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
+        )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    server = Postgres(Path(found).resolve().parent)
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request, monkeypatch):
+    monkeypatch.delenv(URL_VARIABLE, raising=False)
+    if request.param == "postgres":
+        monkeypatch.setenv(URL_VARIABLE, request.getfixturevalue("postgres").new_database())
+
+
+def absolute(link):
+    return SITE + link if link.startswith("/") else link
+
+
+def html_page(path, links=(), text="", depth=0):
+    """One link a line, from line 2 on."""
+    anchors = "".join(f'<a href="{link}">To {link}</a>\n' for link in links)
+    body = f"<html><body><p>{text}</p>\n{anchors}</body></html>".encode()
+    return CrawledPage(absolute(path), depth, OK, "text/html", body, Outline(tuple(map(absolute, links))), etag='"1"')
+
+
+class History:
+    """Writes a job's runs as the writer process does, and asks about them as a user does."""
+
+    def __init__(self, folder, capsys, name="site", **settings):
+        self.path, self._capsys = folder / f"{name}.job.json", capsys
+        self.configure(**settings)
+        self.store = open_store(self.job)
+
+    def configure(self, content=None, **settings):
+        content = {"main_text_extractor": "regex", **(content or {})}
+        self.path.write_text(json.dumps({"target": {"base_url": SITE}, "content": content, **settings}))
+        self.job = load_job(self.path)
+
+    def writer(self, crawl=True, check=False, resume=False):
+        with self.store.write() as db:
+            crawling = runs.start_crawl(db, resume) if crawl else None
+            checking = runs.start_check(db, runs.find_run(db, runs.Kind.CRAWL).number) if check else None
+        job, gates = self.job, self.job.link_check.tolerance.by_category
+        task = Assignment(
+            self.store.database.location, self.store.name, crawling, checking, job.content, recipe_of(job), gates
+        )
+        return Writer(self.store, task)
+
+    def crawl(self, site, findings=None, *, texts=None, gap=None, check=False, resume=False):
+        """`site` gives each page's links, or the finding on a page that fails."""
+        findings = {absolute(url): finding for url, finding in (findings or {}).items()}
+        pages = []
+        for path, links in site.items():
+            depth = int(path != "/")
+            if isinstance(links, Finding):
+                pages.append(CrawledPage(absolute(path), depth, links))
+                findings[absolute(path)] = links
+            else:
+                pages.append(html_page(path, links, (texts or {}).get(path, f"About {path}"), depth))
+        unasked = OK if check else by_rule(Reason.EXTERNAL)
+        links = []
+        for url in dict.fromkeys(url for page in pages for url in (page.url, *page.links)):
+            internal = url.startswith(SITE)
+            links.append(CheckedLink(url, findings.get(url, OK if internal else unasked), internal))
+        tally = self._tally(gap, pages=len(pages), pages_failed=sum(not page.body for page in pages), links=len(links))
+        self.writer(check=check, resume=resume).save(Batch(pages, links, tally, last=True))
+        while work_off_some(self.store, self.job.content):
+            pass
+
+    def check(self, findings, gap=None):
+        links = [CheckedLink(absolute(url), finding, url.startswith("/")) for url, finding in findings.items()]
+        self.writer(crawl=False, check=True).save(Batch([], links, self._tally(gap), last=True))
+
+    @staticmethod
+    def _tally(gap, **counts):
+        tally = Tally(**counts)
+        if gap:
+            tally.add_gap(gap, f"It ended early: {gap}.")
+        return tally
+
+    def run(self, command, *options):
+        """The exit status, standard output and standard error."""
+        self._capsys.readouterr()
+        status = main([*command.split(), "--job", str(self.path), *map(str, options)])
+        return status, *self._capsys.readouterr()
+
+    def json(self, command, *options):
+        status, out, err = self.run(command, "--format", "json", *options)
+        assert status == 0, err
+        return json.loads(out)
+
+    def column(self, key, command, *options):
+        return [short(row[key]) for row in self.json(command, *options)]
+
+    def rows(self):
+        return self.json("jobs db-stats")["table_row_counts"]
+
+
+def short(value):
+    return value.removeprefix(SITE) if isinstance(value, str) else value
+
+
+@pytest.fixture
+def history(either_database, tmp_path, capsys):
+    written = History(tmp_path, capsys)
+    yield written
+    written.store.database.close()
