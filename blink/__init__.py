@@ -1,3 +1,21 @@
 """blink: a broken-link monitor."""
 
+from typing import TYPE_CHECKING
+
 __version__ = "1.0.0"
+__all__ = ["BlinkError", "Link", "Reason", "Result", "Source", "Verdict", "check_files", "check_urls", "scan"]
+
+if TYPE_CHECKING:
+    from blink.api import Link, Result, check_files, check_urls, scan
+    from blink.links.errors import BlinkError
+    from blink.links.pages import Source
+    from blink.links.verdicts import Reason, Verdict
+else:
+
+    def __getattr__(name: str) -> object:
+        """Every command imports this package, and none needs the API."""
+        if name not in __all__:
+            raise AttributeError(f"module 'blink' has no attribute {name!r}")
+        from blink import api
+
+        return getattr(api, name)

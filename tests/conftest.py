@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.stores", "tests.support.web", "tests.support.scanning"]
+pytest_plugins = ["tests.support.documents", "tests.support.stores", "tests.support.web", "tests.support.scanning"]

@@ -18,7 +18,9 @@ DEFAULT_CONFIG = "linkcheck.yaml"
 CACHE_HOURS = 24
 
 
-def add_check_options(parser: argparse.ArgumentParser, for_job: bool = False, without: Collection[str] = ()) -> None:
+def add_check_options(
+    parser: argparse.ArgumentParser, for_job: bool = False, without: Collection[str] = (), reads_default: bool = True
+) -> None:
     """A command `for_job` reads no file unless told to, and keeps its cache with the job. `without` holds YAML keys."""
     options = [option for option in CHECK_OPTIONS if option.key not in without]
     add_options(parser, "checking", [option for option in options if not (for_job and option.key == "cache_path")])
@@ -26,9 +28,10 @@ def add_check_options(parser: argparse.ArgumentParser, for_job: bool = False, wi
         parser.add_argument(
             "--no-cache", dest="cache_path", action="store_const", const="", help="ask about every link"
         )
-    default = "" if for_job else f" (default: {DEFAULT_CONFIG}, if there is one; '' reads none)"
+    only_named = for_job or not reads_default
+    default = "" if only_named else f" (default: {DEFAULT_CONFIG}, if there is one; '' reads none)"
     parser.add_argument(
-        "-c", "--config", default="" if for_job else None, metavar="FILE", help=f"a YAML file of options{default}"
+        "-c", "--config", default="" if only_named else None, metavar="FILE", help=f"a YAML file of options{default}"
     )
 
 

@@ -18,6 +18,10 @@ def run(args: argparse.Namespace) -> int:
     if args.print_config:
         print(config.as_yaml(), end="")
         return 0
+    if config.healthcheck:
+        from blink.cli.health import run_healthcheck
+
+        return run_healthcheck(config)
     options = ReportOptions.from_args(args, config.job.target.base_url)
 
     from blink.reports.page_export import PageExport

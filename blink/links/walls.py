@@ -50,7 +50,7 @@ def is_challenge(answer: Answer, look: Look | None) -> bool:
     return bool(_CHALLENGE_WORDS.search(look.headline) or _CHALLENGE_CODE.search(answer.body))
 
 
-def _names_login(url: str) -> bool:
+def names_login(url: str) -> bool:
     return bool(_LOGIN_ADDRESS.search(f"{host_of(url).partition('.')[0]}{path_of(url)}"))
 
 
@@ -58,12 +58,12 @@ def is_login_wall(asked: str, landed: str, look: Look | None) -> bool:
     """Whether a sign-in form took the place of the page. A link to the form itself is as good as any."""
     moved = path_of(asked).rstrip("/") != path_of(landed).rstrip("/") or query_of(asked) != query_of(landed)
     if moved and (
-        _SINGLE_SIGN_ON.search(query_of(landed)) or (_names_login(landed) and _WAY_BACK.search(query_of(landed)))
+        _SINGLE_SIGN_ON.search(query_of(landed)) or (names_login(landed) and _WAY_BACK.search(query_of(landed)))
     ):
-        return not _names_login(asked)
-    if look is None or not look.asks_for_password or _names_login(asked):
+        return not names_login(asked)
+    if look is None or not look.asks_for_password or names_login(asked):
         return False
-    if moved and _names_login(landed):
+    if moved and names_login(landed):
         return True
     # Many ordinary pages carry a sign-in box in a corner.
     return look.brief_text is not None and bool(_LOGIN_TITLE.search(look.headline)) and (moved or not is_home(asked))

@@ -2,8 +2,9 @@
 
 import traceback
 from pathlib import Path
+from typing import Any
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError, Undefined
 from jinja2.sandbox import SandboxedEnvironment
 
 from blink.links.errors import BlinkError
@@ -14,12 +15,14 @@ from blink.text_files import read_text
 
 
 class UserTemplate:
+    undefined: type[Undefined] = StrictUndefined
+
     def __init__(self, path: Path) -> None:
         self._path = path
         environment = SandboxedEnvironment(
             loader=FileSystemLoader(path.parent),
             autoescape=bool({".html", ".htm", ".xml", ".svg"} & {suffix.lower() for suffix in path.suffixes}),
-            undefined=StrictUndefined,
+            undefined=self.undefined,
             keep_trailing_newline=True,
         )
         environment.filters["printable"] = printable
@@ -28,9 +31,12 @@ class UserTemplate:
         except TemplateSyntaxError as error:
             raise BlinkError(f"{path}: line {error.lineno}: {error.message}") from None
 
+    def variables(self, report: Report) -> dict[str, Any]:
+        return document(report)
+
     def write(self, report: Report) -> str:
         try:
-            return self._template.render(document(report))
+            return self._template.render(self.variables(report))
         except Exception as error:  # A template is a program, and can fail in any way.
             lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename[0] == "<"]
             raise BlinkError(f"{self._path}: {f'line {lines[-1]}: ' if lines else ''}{error}") from None

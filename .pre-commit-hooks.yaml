@@ -1,0 +1,15 @@
+- id: blink
+  name: blink (local links)
+  description: Check the links between files, and their anchors, without the network.
+  entry: blink files --no-external
+  language: python
+  # A renamed heading or a deleted image breaks links in files that the commit does not touch.
+  pass_filenames: false
+  always_run: true
+- id: blink-external
+  name: blink (all links)
+  description: Check every link in the documents that the commit changes.
+  entry: blink files
+  language: python
+  files: (?i)\.(html?|xhtml|md|markdown|mdown|mkd|qmd|rmd|mdx|ipynb|rst|tex|ltx|bib)$
+  require_serial: true

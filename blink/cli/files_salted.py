@@ -1,0 +1,180 @@
+"""salted's flags and its configuration file, in blink's terms."""
+
+import argparse
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from blink.cli.argument_types import checked_by, duration, positive_duration, whole_number
+from blink.cli.check_options import CheckOptions, without_unset
+from blink.cli.option_table import Option, add_options
+from blink.cli.report_options import ReportOptions
+from blink.documents.formats import EXTENSIONS
+from blink.documents.walk import absolute
+from blink.job.formats import FORMATS, guess
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.links.urls import resolve
+from blink.reports.model import Report
+from blink.text_files import read_text
+
+CONFIG_NAME = "salted-linkcheck.ini"
+_SECTIONS = ("FILES", "BEHAVIOR", "CACHE", "TEMPLATE")
+_BUILT_IN_TEMPLATES = {"default.cli.jinja": "text", "default.md.jinja": "markdown"}
+_FILE_TYPES = {name: (name,) for name in EXTENSIONS} | {
+    "supported": tuple(EXTENSIONS),
+    "markdown": ("markdown", "mdx"),
+    "tex": ("tex", "bibtex"),
+}
+_MOST_FOR_ONE_HOST = 10  # salted spreads its workers over all hosts, so its users ask for far more
+_PATH_KEYS = ("searchpath", "cache_file", "template_searchpath", "template_name", "write_to")
+
+
+def _file_types(text: str) -> tuple[str, ...]:
+    if text.lower() not in _FILE_TYPES:
+        raise argparse.ArgumentTypeError(f"expected one of {', '.join(_FILE_TYPES)}, not {text!r}")
+    return _FILE_TYPES[text.lower()]
+
+
+def _workers(text: str) -> int:
+    return 0 if text.lower() == "automatic" else min(whole_number(1)(text), _MOST_FOR_ONE_HOST)
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise argparse.ArgumentTypeError(f"expected True or False, not {text!r}")
+    return text.lower() in ("true", "yes", "on", "1")
+
+
+def _url_patterns(text: str) -> list[str]:
+    urls = filter(None, (url.strip("\"' ") for url in re.split(r",\s*(?=[\"']?\w+:|$)|,?\s+", text)))
+    return [f"^{re.escape(resolve(url) or url)}(?:#|$)" for url in urls]
+
+
+# fmt: off
+_OPTIONS = (
+    Option("searchpath", "-i --searchpath", "PATH", "a file or folder to check"),
+    Option("file_types", "--file_types", "TYPE", f"read only these: {', '.join(_FILE_TYPES)}", _file_types),
+    Option("num_workers", "-w --num_workers", "N", "most open requests to a host, up to 10; or automatic", _workers),
+    Option("raise_for_dead_links", "--raise_for_dead_links", "BOOL", "False exits with 0 despite broken links", _truth),
+    Option("user_agent", "--user_agent", "TEXT", "as --user-agent", checked_by(FORMATS["header-value"])),
+    Option("ignore_urls", "--ignore_urls", "URLS", "skip these URLs, with commas between them", _url_patterns),
+    Option("domain_delay", "--domain_delay", "SECONDS", "least time between two requests to a host", duration),
+    Option("cache_file", "--cache_file", "FILE", "as --cache"),
+    Option("dont_check_again_within_hours", "--dont_check_again_within_hours", "HOURS",
+           "how long the cache vouches for a working link (default: 24)", whole_number(0, 1_000_000)),
+    Option("template_searchpath", "--template_searchpath", "DIR", "the folder that holds the template"),
+    Option("template_name", "--template_name", "NAME", "a Jinja2 template written for salted"),
+    Option("write_to", "--write_to", "FILE", "as --output; cli is standard output"),
+    Option("base_url", "--base_url", "URL", "show each file under this address, in place of the folder checked"),
+)
+# fmt: on
+_PARSERS = {option.key: option.parse for option in _OPTIONS} | {"timeout": positive_duration}
+
+
+def add_salted_options(parser: argparse.ArgumentParser) -> None:
+    config = Option("salted_config", "--salted-config", "FILE", f"default: {CONFIG_NAME}, if there is one; '' is none")
+    add_options(parser, "as in salted", (*_OPTIONS, config))
+
+
+@dataclass(frozen=True)
+class Salted:
+    given: Mapping[str, Any]  # the flags, over the file
+
+    @classmethod
+    def from_args(cls, args: argparse.Namespace) -> Self:
+        name = args.salted_config if args.salted_config is not None else CONFIG_NAME * Path(CONFIG_NAME).is_file()
+        in_file = dict(_settings_in(Path(name), is_named=bool(args.salted_config))) if name else {}
+        return cls(in_file | {key: value for key in _PARSERS if (value := getattr(args, key)) is not None})
+
+    def fill_in(self, args: argparse.Namespace) -> None:
+        """Set those of blink's own options that the command line leaves open."""
+        given = self.given
+        args.paths = [*args.paths, *filter(None, [args.searchpath])] or [given.get("searchpath", ".")]
+        args.timeout, args.user_agent = given.get("timeout"), given.get("user_agent")
+        if args.cache_path is None and "cache_file" in given:
+            args.cache_path = _cache_for(Path(given["cache_file"]).expanduser())
+        if args.output is None and given.get("write_to", "cli") != "cli":
+            args.output = given["write_to"]
+        if given.get("raise_for_dead_links") is False and args.fail_on == "any":
+            args.fail_on = "never"
+        if not args.template:
+            args.format = args.format or _BUILT_IN_TEMPLATES.get(given.get("template_name", ""))
+
+    @property
+    def formats(self) -> Sequence[str]:
+        return tuple(self.given.get("file_types", EXTENSIONS))
+
+    def checking(self, options: CheckOptions) -> CheckOptions:
+        given = dict(options.given)
+        given["exclude"] = [*given.get("exclude", ()), *self.given.get("ignore_urls", ())]
+        if delay := self.given.get("domain_delay"):
+            given["hosts"] = [*given.get("hosts", ()), {"match": "*", "requests_per_second": 1 / delay}]
+        return CheckOptions(given)
+
+    def job(self, options: CheckOptions) -> Job:
+        hours, workers = self.given.get("dont_check_again_within_hours"), self.given.get("num_workers") or None
+        return options.job(without_unset({"link_check": {"cache_hours": hours, "concurrency": workers}}))
+
+    def reporting(self, args: argparse.Namespace, options: ReportOptions) -> ReportOptions:
+        name = self.given.get("template_name")
+        if not name or args.format or args.template:
+            return options
+        from blink.reports.writers.salted import SaltedTemplate
+
+        template = SaltedTemplate(Path(self.given.get("template_searchpath", "."), name))
+        return replace(options, template=template.write, max_sources=1_000_000_000)  # it lists by file
+
+    def show_published_paths(self, report: Report, paths: Sequence[str]) -> None:
+        if not (base_url := self.given.get("base_url")):
+            return
+        folders = [path if path.is_dir() else path.parent for path in (Path(absolute(typed)) for typed in paths)]
+        for link in report.links:
+            for index, source in enumerate(link.sources):
+                page = Path(absolute(source.page))
+                inside = next(page.relative_to(folder) for folder in folders if page.is_relative_to(folder))
+                link.sources[index] = source._replace(page=f"{base_url.rstrip('/')}/{quote(bytes(inside))}")
+
+
+def _cache_for(path: Path) -> str:
+    """salted's own database is left as it is."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(6) == b"SQLite":
+                return f"{path}.json"
+    return str(path)
+
+
+def _settings_in(path: Path, is_named: bool) -> Iterator[tuple[str, Any]]:
+    for key, text in _entries_in(path):
+        if key not in _PARSERS:
+            raise BlinkError(f"{path}: {key!r} is not a setting.{guess(key, list(_PARSERS))}")
+        # A file that came with a checkout must not be able to read or overwrite what lies outside it.
+        if key in _PATH_KEYS and not is_named:
+            place = Path(text.replace("\0", "")).expanduser().resolve()
+            if not place.is_relative_to(Path.cwd()) or ".git" in place.relative_to(Path.cwd()).parts:
+                raise BlinkError(f"{path}: {key} leads out of this folder. To allow it, add --salted-config {path}")
+        try:
+            yield key, _PARSERS[key](text)
+        except argparse.ArgumentTypeError as error:
+            raise BlinkError(f"{path}: {key}: {error}.") from None
+
+
+def _entries_in(path: Path) -> Iterator[tuple[str, str]]:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    try:
+        parser.read_string(re.sub(r"\r\n?", "\n", read_text(path)), str(path))
+    except configparser.Error as error:
+        raise BlinkError(f"{path}: not a valid INI file: {' '.join(error.message.split())}") from None
+    for section in parser.sections():
+        if section.strip().upper().replace("IOUR", "IOR") not in _SECTIONS:
+            raise BlinkError(f"{path}: [{section}] is not a section. There are {', '.join(_SECTIONS)}.")
+        for key, value in parser[section].items():
+            text = value[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", value) else value
+            if text and text != "None":
+                yield key.replace("-", "_"), text.replace("%%", "%")

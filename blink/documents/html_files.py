@@ -1,0 +1,67 @@
+"""HTML files. Their links are many, so the places of those are worked out only on demand."""
+
+import re
+from collections.abc import Collection
+
+from blink.documents.addresses import Resolver, url_of
+from blink.documents.document import Document, Publishing
+from blink.documents.switches import lines_turned_off
+from blink.extract.embedded_html import html_comments
+from blink.extract.html import LINK_ATTRIBUTES, HtmlPage
+from blink.extract.markup import is_link
+from blink.extract.places import html_places
+from blink.extract.text import to_utf8
+from blink.links.pages import Source
+from blink.links.urls import resolve
+
+_NAMES = "|".join(sorted({name for names in LINK_ATTRIBUTES.values() for name in names}))
+_HOLDS_LINK = re.compile(rf"(?<=[\s\"'])(?=(?:{_NAMES})\s*=)|\b(?=url\()", re.IGNORECASE)
+
+
+def fill_from_html(document: Document, content: bytes, publishing: Publishing) -> None:
+    file = document.file
+    body, encoding = to_utf8(content)
+    page = HtmlPage(body, url_of(file.path), encoding)
+    resolver = Resolver(file.path, file.root, publishing.site_url, encoding)
+    if (base := _base_of(page)) and is_link(base):
+        resolver.set_base(base)
+    document.anchors, document.scripted = page.anchors, bool(page.tree.tags("script"))
+    document.links = _links(page, resolver)
+    if (live := _without_turned_off(body)) is not body:
+        everything, document.links = document.links, _links(HtmlPage(live, page.url, encoding), resolver)
+        document.turned_off = {
+            url: Source(file.shown, None, everything[url], "", "") for url in everything.keys() - document.links.keys()
+        }
+
+
+def add_places(document: Document, content: bytes, urls: Collection[str]) -> None:
+    body, encoding = to_utf8(content)
+    body, address = _without_turned_off(body), url_of(document.file.path)
+    base = HtmlPage(body, address, encoding).base if re.search(rb"(?i)<base\s", body) else address
+    hrefs = {url: document.links[url] for url in urls}
+    as_in_page = {url: resolve(href, base, encoding) or href.strip() for url, href in hrefs.items()}
+    places = html_places(body, address, as_in_page.values(), encoding)
+    for url, key in as_in_page.items():
+        if key in places:
+            document.places[url] = [places[key]._replace(page=document.file.shown)]
+
+
+def _base_of(page: HtmlPage) -> str | None:
+    return next(filter(None, (tag.attrs.get("href") for tag in page.tree.tags("base"))), None)
+
+
+def _links(page: HtmlPage, resolver: Resolver) -> dict[str, str]:
+    links: dict[str, str] = {}
+    for href in filter(is_link, page.hrefs):
+        links.setdefault(resolver.url_for(href), href)
+    return links
+
+
+def _without_turned_off(body: bytes) -> bytes:
+    """The same lines and anchors, with the attributes renamed that hold links where a comment turns the check off."""
+    if b"k-disable" not in body:  # as both spellings of the comment end
+        return body
+    text = re.sub(r"\r\n?", "\n", body.decode(errors="replace"))
+    off = lines_turned_off(html_comments(text), text)
+    lines = enumerate(text.split("\n"), 1)
+    return "\n".join(_HOLDS_LINK.sub("off-", f" {line}") if number in off else line for number, line in lines).encode()

@@ -1,0 +1,29 @@
+"""HTML inside a document of another format."""
+
+import re
+
+from blink.extract.html import HtmlPage
+from blink.extract.markup import Lines, Markup, Mention
+from blink.extract.places import html_places
+
+_ANYWHERE = "file:///" + "folder/" * 20  # deep, so that `../a` and `../../a` stay apart
+_TABLE_PART = re.compile(r"\s*<t(?:[dhr]|body|head|foot)\b", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
+
+
+def html_comments(html: str, first_line: int = 1) -> list[tuple[int, str]]:
+    lines = Lines(html)
+    return [(first_line + lines.at(comment.end()) - 1, comment[1]) for comment in _COMMENT.finditer(html)]
+
+
+def add_html(markup: Markup, html: str, first_line: int) -> None:
+    markup.comments += html_comments(html, first_line)
+    if "=" not in html:
+        return
+    # Outside a table, the parser would drop a cell with its id.
+    body = f"{'<table>' if _TABLE_PART.match(html) else ''}{html}".encode()
+    page = HtmlPage(body, _ANYWHERE)
+    markup.anchors |= page.anchors
+    if page.links:
+        for place in html_places(body, _ANYWHERE, page.links).values():
+            markup.mentions.append(Mention(place.href, first_line + (place.line or 1) - 1, place.text, place.element))

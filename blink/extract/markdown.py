@@ -1,0 +1,160 @@
+"""Markdown: CommonMark with GitHub's extensions, pandoc's attributes and MkDocs' admonitions."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from pyromark import Markdown, Options
+
+from blink.extract.bare_urls import BARE_RUN, BARE_START, bare_url
+from blink.extract.markup import Lines, Markup, Mention, blanked
+
+# The parser's own front matter and heading attributes are off: they would swallow any text between two rules,
+# and the end of a heading such as `GET /users/{id}`.
+_PARSER = Markdown(
+    options=Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_MATH
+    | Options.ENABLE_DEFINITION_LIST
+)
+FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+)[ \t]*\n(?=[^\n]*[:=#]).*?\n(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.M)
+_LIQUID_CODE = re.compile(r"^\{%-? *(highlight|comment)\b(?:(?!^\{%).)*+\{%-? *end\1 *-?%\}", re.DOTALL | re.M)
+_ADMONITION = re.compile(r'^( *)(?:(?:!!!|\?\?\?\+?) +\w|===\+? +")', re.M)
+_EXPLICIT_ID = re.compile(r"\{:?\s*(?:[^{}\s#]++\s++)*#([^\s{}]++)[^{}]*+\}")
+_HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:[#.][^{}]*|-)\}$")
+_NO_AUTOLINKS = re.compile(r"<(/?)(?:a|code|kbd|pre|samp|script|style|tt)[\s>]", re.IGNORECASE)
+_LONGEST_TEXT = 200
+
+
+def read_markdown(text: str, markup: Markup | None = None) -> Markup:
+    text = _LIQUID_CODE.sub(blanked, FRONT_MATTER.sub(blanked, text))
+    reader = _Reader(_without_admonition_indents(text) if _ADMONITION.search(text) else text, markup or Markup())
+    reader.read()
+    return reader.markup
+
+
+def _without_admonition_indents(text: str) -> str:
+    """CommonMark would take the body of an admonition for code."""
+    bodies: list[int] = []  # the indent of each that is open
+    lines = []
+    for line in text.expandtabs(4).split("\n"):
+        indent = len(line) - len(line.lstrip(" "))
+        while bodies and line.strip() and indent < bodies[-1]:
+            bodies.pop()
+        lines.append(line[4 * len(bodies) :])
+        if _ADMONITION.match(line):
+            bodies.append(indent + 4)
+    return "\n".join(lines)
+
+
+class _Reader:
+    def __init__(self, text: str, markup: Markup) -> None:
+        self.markup = markup
+        self._text, self._source = text, text.encode()  # the parser's offsets count bytes
+        self._lines = Lines(self._source)
+        self._links: list[tuple[str, dict[str, str], list[str]]] = []  # those that are open, each with its text
+        self._heading: list[str] | None = None
+        self._html: list[str] = []
+        self._in_code = self._in_literal_tag = False
+        self._cell_end = len(self._source)
+        self._bare_end = 0
+
+    def read(self) -> None:
+        events: Any = _PARSER.events_with_range(self._text)
+        for event, span in events:
+            if isinstance(event, str):
+                if event.endswith("Break"):
+                    self._add_words(" ")
+                continue
+            [(kind, value)] = event.items()
+            if kind == "Text":
+                if not self._in_code:
+                    self._add_text(value, span["start"], span["end"])
+            elif kind == "Start":
+                self._start(value, span["end"])
+            elif kind == "End":
+                self._end(value, span["start"], span["end"])
+            elif kind in ("Code", "InlineMath"):
+                self._add_words(value)
+            elif kind == "Html":
+                self._html.append(value)
+            elif kind == "InlineHtml":
+                if tag := _NO_AUTOLINKS.match(value):
+                    self._in_literal_tag = not tag[1] and not value.endswith("/>")
+                self._add_html(value, span["start"])
+
+    def _start(self, tag: Any, end: int) -> None:
+        if tag == "TableCell":
+            self._cell_end = end
+        elif isinstance(tag, dict):
+            [(name, details)] = tag.items()
+            if name in ("Link", "Image"):
+                self._links.append((name.lower(), details, []))
+            elif name == "Heading":
+                self._heading = []
+            self._in_code = name == "CodeBlock"
+
+    def _end(self, tag: Any, start: int, end: int) -> None:
+        if tag in ("Link", "Image"):
+            self._add_link(start, end)
+        elif tag == "HtmlBlock":
+            self._add_html("".join(self._html), start)
+            self._html.clear()
+        elif tag not in ("Emphasis", "Strong", "Strikethrough"):
+            self._in_code = self._in_literal_tag = False
+            self._cell_end = len(self._source)
+            if self._heading is not None:
+                self._add_heading("".join(self._heading).strip())
+                self._heading = None
+
+    def _add_words(self, words: str) -> None:
+        if self._links:
+            self._links[-1][2].append(words)
+        if self._heading is not None and not (self._links and self._links[-1][0] == "image"):
+            self._heading.append(words)
+
+    def _add_text(self, words: str, start: int, end: int) -> None:
+        self._add_words(words)
+        if "{" in words:
+            self.markup.anchors.update(_EXPLICIT_ID.findall(words))
+        if self._links or self._in_literal_tag:
+            return
+        # In the source, since the parser takes the underscores of `/__init__.py` for emphasis.
+        while found := BARE_START.search(self._source, max(start, self._bare_end), end):
+            run = BARE_RUN.match(self._source, found.start(), self._cell_end)
+            assert run
+            self._bare_end = max(run.end(), found.end())
+            is_cut_short = self._source.startswith(b"<", run.end()) and run[0].endswith((b"=", b"-"))  # `?id=<yours>`
+            if not is_cut_short and (url := bare_url(run[0].decode())):
+                self.markup.mentions.append(Mention(url, self._lines.at(found.start())))
+
+    def _add_heading(self, words: str) -> None:
+        ids = _EXPLICIT_ID.findall(words)
+        self.markup.anchors.update(ids)
+        self.markup.headings.append(words if ids else _HEADING_ATTRIBUTES.sub("", words).strip())
+
+    def _add_link(self, start: int, end: int) -> None:
+        element, details, words = self._links.pop()
+        href, kind = details["dest_url"], details["link_type"]
+        text = "".join(words)[:_LONGEST_TEXT]
+        if self._links:
+            self._links[-1][2].append(text)
+        line, used_at = self._lines.at(max(start, self._source.rfind(b"](", start, end))), 0
+        if kind == "Email":
+            href = f"mailto:{href}"
+        elif details["id"] and (defined := self._definitions.get(details["id"].casefold())) is not None:
+            line, used_at = self._lines.at(defined), line
+        self.markup.mentions.append(Mention(href, line, text, element, used_at))
+
+    @cached_property
+    def _definitions(self) -> dict[str, int]:
+        found = _PARSER.reference_definitions(self._text)
+        return {label.casefold(): definition["span"]["start"] for label, definition in found.items()}
+
+    def _add_html(self, html: str, start: int) -> None:
+        if "=" in html or "<!--" in html:
+            from blink.extract.embedded_html import add_html
+
+            add_html(self.markup, html, self._lines.at(start))

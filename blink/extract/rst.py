@@ -1,0 +1,64 @@
+"""reStructuredText, as docutils reads it, with room for Sphinx's directives."""
+
+import re
+
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser
+
+from blink.extract.embedded_html import add_html
+from blink.extract.markup import Markup, Mention
+
+_DIRECTIVE = re.compile(r"^( *(?:[-*] +)?)\.\. +([\w:.+-]+?) ?::(?= |$)", re.MULTILINE)
+_UNDERSTOOD = frozenset(("csv-table", "figure", "image", "raw"))
+_CODE = re.compile(
+    r"code|code-block|code-cell|code-tab|sourcecode|literalinclude|highlight|math|doctest|test(?:code|output|setup"
+    r"|cleanup)|ipython|jupyter-execute|plot|(?:di)?graph(?:viz)?|mermaid|uml|productionlist|toctree|prompt|http:.*"
+)
+_LONGEST_SEARCH = 500  # lines
+
+
+def read_rst(text: str) -> Markup:
+    settings = frontend.get_default_settings(Parser)
+    settings.report_level = settings.halt_level = 5
+    settings.file_insertion_enabled = False
+    settings.line_length_limit = len(text) * 8 + 100
+    document = utils.new_document("", settings)
+    Parser().parse(_DIRECTIVE.sub(_plain_directive, text), document)
+    markup, lines = Markup(anchors=set(document.ids)), text.split("\n")
+    for node in document.findall(nodes.Element):
+        if isinstance(node, nodes.comment):
+            markup.comments.append((_line_of(node, node.astext().partition("\n")[0], lines), node.astext()))
+        elif isinstance(node, nodes.raw) and "html" in node.get("format", ""):
+            add_html(markup, node.astext(), _line_of(node, node.astext().partition("\n")[0], lines))
+        elif isinstance(node, nodes.image):
+            if not node["uri"].endswith(".*"):  # Sphinx picks the extension
+                line = _line_of(node, node["uri"], lines)
+                markup.mentions.append(Mention(node["uri"], line, node.get("alt", ""), "image"))
+        # An address that is embedded in a reference is repeated in a target beside it.
+        elif (href := node.get("refuri")) and not (isinstance(node, nodes.target) and _is_inline(node)):
+            words = node.astext() or " ".join(node["names"])
+            markup.mentions.append(Mention(href, _line_of(node, href.removeprefix("mailto:"), lines), words))
+    return markup
+
+
+def _plain_directive(directive: re.Match[str]) -> str:
+    """docutils drops the body of a directive that it does not know, so code becomes a comment and the rest prose."""
+    indent, name = directive[1], directive[2].lower()
+    if name in _UNDERSTOOD:
+        return directive[0]
+    return f"{indent}.. code" if _CODE.fullmatch(name) else f"{indent}.. [#]"
+
+
+def _is_inline(node: nodes.Element) -> bool:
+    return isinstance(node.parent, nodes.TextElement)
+
+
+def _line_of(node: nodes.Element, written: str, lines: list[str]) -> int:
+    """docutils knows only roughly where a block starts."""
+    block = node
+    while not block.line and block.parent:
+        block = block.parent
+    start = min(block.line or 1, len(lines))
+    onward = range(start - 1, min(start + _LONGEST_SEARCH, len(lines)))
+    near = (index for index in (start - 1, start - 2) if index >= 0)
+    return next((index + 1 for indexes in (near, onward) for index in indexes if written in lines[index]), start)
