@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from blink.links.pages import Source
+from blink.links.urls import is_web
 from blink.links.verdicts import Reason, Verdict
 from blink.reports.model import VISITOR, Report, ReportedLink
 
@@ -18,10 +19,6 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def is_web(address: str) -> bool:
-    return address.startswith(("http://", "https://"))
 
 
 def is_file(source: Source) -> bool:
@@ -95,12 +92,15 @@ def skipped_by_reason(report: Report) -> list[tuple[int, str, list[str]]]:
     """For each reason: the count, a sentence, and the rules or traps behind it."""
     skipped = [link for link in report.links if link.finding.verdict is Verdict.SKIPPED]
     reasons = Counter(link.finding.reason for link in skipped if link.finding.reason)
+    rules = Counter(report.tally.ignored)
+    if Reason.UNSUPPORTED_SCHEME in reasons:
+        del rules["crawl.ignore.url_schemes"]  # those are counted under that reason
     details = {
-        Reason.EXCLUDED: [f"{count:,} by {rule}" for rule, count in Counter(report.tally.ignored).most_common()],
+        Reason.EXCLUDED: [f"{count:,} by {rule}" for rule, count in rules.most_common()],
         Reason.CRAWL_TRAP: _traps([link for link in skipped if link.finding.reason is Reason.CRAWL_TRAP]),
     }
-    if report.tally.ignored:
-        reasons.setdefault(Reason.EXCLUDED, sum(report.tally.ignored.values()))
+    if rules:
+        reasons.setdefault(Reason.EXCLUDED, rules.total())
     return [(n, f"{reason}: {reason.sentence}", details.get(reason, [])) for reason, n in reasons.most_common()]
 
 

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 class Checks(Spider):
     name = "checks"
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {}}  # noqa: RUF012
 
     def __init__(self, checker: Checker, opened: "asyncio.Future[Checks]", ended: asyncio.Event) -> None:
         super().__init__()

@@ -1,8 +1,10 @@
 """The report for a terminal."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from blink.links.verdicts import Verdict
+from blink.links.urls import without_fragment
+from blink.links.verdicts import Reason, Verdict
 from blink.reports import wording
 from blink.reports.model import Report, ReportedLink
 
@@ -10,7 +12,8 @@ Paint = Callable[[str, str], str]
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {Verdict.BROKEN: _RED, Verdict.UNVERIFIED: _YELLOW, Verdict.OK: _BOLD, Verdict.SKIPPED: _DIM}
-_FEW_SOURCES = 3
+_FEW = 3
+_MOST_PAGES = 20
 _FEW_ORPHANS = 20
 
 
@@ -26,7 +29,7 @@ def write(report: Report, colour: bool = False) -> str:
             lines = (f"  {paint(link.url, '')}  {paint(link.finding.message, _DIM)}".rstrip() for link in links)
             blocks.append([heading, *lines])
         else:
-            blocks += [[heading], *(list(_link(link, report, paint)) for link in links)]
+            blocks += [[heading], *(list(_entry(group, report, paint)) for group in _by_fault(links))]
     blocks += [list(_skipped(report, paint)), list(_orphans(report, paint))]
     blocks.append([paint(remark, _YELLOW) for remark in wording.remarks(report)])
     mood = _RED if report.count(Verdict.BROKEN) else _YELLOW if report.tally.gaps or not report.link_count else _GREEN
@@ -34,10 +37,29 @@ def write(report: Report, colour: bool = False) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
+def _by_fault(links: list[ReportedLink]) -> list[list[ReportedLink]]:
+    """Links to many anchors of one dead page are one thing to mend."""
+    groups: dict[tuple[str, object], list[ReportedLink]] = {}
+    for link in links:
+        of_page = link.finding.reason not in (Reason.MISSING_FRAGMENT, Reason.FRAGMENT_UNCHECKED)
+        groups.setdefault((without_fragment(link.url) if of_page else link.url, link.finding.reason), []).append(link)
+    return [part for group in groups.values() for part in ([group] if len(group) > _FEW else [[g] for g in group])]
+
+
+def _entry(group: list[ReportedLink], report: Report, paint: Paint) -> Iterator[str]:
+    if len(group) == 1:
+        return _link(group[0], report, paint)
+    first_on_page = {source.page: source for link in reversed(group) for source in link.sources}
+    sources = sorted(first_on_page.values(), key=lambda source: source.page)
+    url = f"{without_fragment(group[0].url)}  ({len(group):,} links, to its anchors)"
+    total = sum(link.source_count for link in group)
+    return _link(replace(group[0], url=url, sources=sources[:_MOST_PAGES], source_count=total), report, paint)
+
+
 def _link(link: ReportedLink, report: Report, paint: Paint) -> Iterator[str]:
     finding = link.finding
     facts = wording.codes(link)
-    if finding.http_status:
+    if finding.http_status and f"HTTP {finding.http_status}" not in finding.message:
         facts.append(f"HTTP {finding.http_status}")
     if link.priority and report.count(Verdict.BROKEN) > 1:
         facts.append(f"{link.priority} priority")
@@ -50,7 +72,7 @@ def _link(link: ReportedLink, report: Report, paint: Paint) -> Iterator[str]:
     if finding.suggestion:
         yield f"    try       {paint(finding.suggestion, _GREEN)}"
     in_full = report.lists_all or link.fails or (finding.verdict is Verdict.BROKEN and not link.known)
-    shown = link.sources if in_full else link.sources[:_FEW_SOURCES]
+    shown = link.sources if in_full else link.sources[:_FEW]
     for index, source in enumerate(shown):
         views = link.source_views.get(source.page)
         extra = "  ".join(filter(None, [wording.label(source), wording.counted(views, "view") if views else ""]))

@@ -1,0 +1,113 @@
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+
+from tests.support.web import file, html, links, redirect
+
+NO_BROWSER = {"crawl": {"render_mode": "never"}}
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    made = trustme.CA()
+    made.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    return made
+
+
+def signed_by(issuer, name=None, days=90):
+    def context_for(address):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        issuer.issue_cert(name or address, not_after=datetime.now(UTC) + timedelta(days)).configure_cert(context)
+        return context
+
+    return context_for
+
+
+def without_its_issuer(issuer, issuer_url, tmp_path):
+    """A server that sends only its own certificate, which says where the issuer's can be had."""
+
+    def context_for(address):
+        made = issuer.issue_cert(address)
+        plain = x509.load_pem_x509_certificate(made.cert_chain_pems[0].bytes())
+        where = x509.AccessDescription(
+            x509.oid.AuthorityInformationAccessOID.CA_ISSUERS, x509.UniformResourceIdentifier(issuer_url)
+        )
+        builder = x509.CertificateBuilder(
+            plain.issuer,
+            plain.subject,
+            plain.public_key(),
+            7,
+            plain.not_valid_before_utc,
+            plain.not_valid_after_utc,
+            list(plain.extensions),
+        ).add_extension(x509.AuthorityInformationAccess([where]), critical=False)
+        leaf = builder.sign(serialization.load_pem_private_key(issuer.private_key_pem.bytes(), None), hashes.SHA256())
+        (tmp_path / "leaf.pem").write_bytes(
+            made.private_key_pem.bytes() + leaf.public_bytes(serialization.Encoding.PEM)
+        )
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(tmp_path / "leaf.pem")
+        return context
+
+    return context_for
+
+
+def test_certificates_are_verified(web, site, scan, authority):
+    good = web.host(signed_by(authority)).add("/")
+    ending = web.host(signed_by(authority, days=5)).add("/")
+    bad = [
+        web.host(signed_by(authority, days=-1)).add("/"),
+        web.host(signed_by(authority, name="elsewhere.test")).add("/"),
+        web.host(signed_by(trustme.CA())).add("/"),
+        web.host().add("/").replace("http:", "https:"),
+    ]
+    site.page("/", links(good, ending, *bad))
+
+    scanned = scan(site)
+
+    assert scanned.faults == dict.fromkeys(bad, "tls_error")
+    assert (scanned[good].warnings, scanned[ending].warnings) == ((), ("certificate_expiring",))
+
+
+def test_a_missing_intermediate_is_a_warning(web, other, check, authority, tmp_path):
+    intermediate = authority.create_child_ca()
+    published = other.add("/issuer.crt", file("application/pkix-cert", intermediate.cert_pem.bytes()))
+
+    finding = check(web.host(without_its_issuer(intermediate, published, tmp_path)).add("/"), **NO_BROWSER)
+
+    assert (finding.reason, finding.warnings) == (None, ("incomplete_chain",))
+
+
+@pytest.mark.parametrize("depth", [0, 1])
+def test_a_fetched_certificate_is_never_trusted_by_itself(web, other, check, authority, tmp_path, depth):
+    stranger = trustme.CA().create_child_ca() if depth else trustme.CA()
+    published = other.add("/issuer.crt", file("application/pkix-cert", stranger.cert_pem.bytes()))
+
+    assert (
+        check(web.host(without_its_issuer(stranger, published, tmp_path)).add("/"), **NO_BROWSER).reason == "tls_error"
+    )
+
+
+def test_plain_http_on_a_secure_site_is_warned_of(web, other, scan, authority):
+    secure = web.host(signed_by(authority))
+    image, page = other.add("/a.png", file("image/png")), other.add("/page")
+    secure.page("/", links(image, page, secure.add("/out", redirect(page)), "/gallery"))
+    secure.page("/gallery", f'<img src="{image}">')
+
+    scanned = scan(secure)
+
+    assert (scanned[image].warnings, scanned[page].warnings) == (("mixed_content",), ())
+    assert scanned[secure.url("/out")].warnings == ("https_to_http", "leaves_site")
+
+
+def test_the_browser_takes_the_authority_that_blink_was_given(web, scan, authority):
+    secure, second = web.host(signed_by(authority)), web.host(signed_by(authority))
+    second.add("/doc", html("<h2>x</h2><script>document.querySelector('h2').id = 'made'</script>"))
+    secure.page("/", f"<script>document.write('<a href=/lost>x</a><a href={second.url('/doc#made')}>y</a>')</script>")
+
+    assert scan(secure).faults == {secure.url("/lost"): "not_found"}

@@ -1,0 +1,122 @@
+import pytest
+
+from tests.support.web import PROSE, Answer, file, html, links
+
+ADD_LINK = "document.body.append(Object.assign(document.createElement('a'), {href: %s, text: 'added'}))"
+
+
+def documentation(site, pages, script):
+    site.add("/theme.js", file("text/javascript", script))
+    for path in ["/", *(f"/p{number}" for number in range(pages))]:
+        site.page(path, PROSE * 5 + links(*(f"/p{n}" for n in range(pages))) + '<script src="/theme.js"></script>')
+
+
+def test_a_site_without_scripts_starts_no_browser(site, scan, monkeypatch):
+    monkeypatch.setenv("BLINK_BROWSER", "/no/such/browser")
+    site.page("/", '<script type="application/ld+json">{}</script>')
+
+    assert scan(site).tally.notes == []
+
+
+def test_one_sample_serves_a_template_whose_scripts_add_no_links(site, scan):
+    documentation(site, 40, "document.title = 'x'")
+
+    assert scan(site).tally.pages_rendered == 1
+
+
+def test_a_menu_that_scripts_add_to_every_page_takes_two_samples(site, scan):
+    documentation(site, 40, ADD_LINK % "'/lost'")
+
+    scanned = scan(site)
+
+    assert (scanned.tally.pages_rendered, scanned.links[site.url("/lost")].source_count) == (2, 41)
+
+
+def test_a_template_whose_links_vary_is_rendered_whole(site, scan):
+    documentation(site, 6, ADD_LINK % "'/lost' + location.pathname")
+
+    scanned = scan(site)
+
+    assert len(scanned.broken) == 7
+    assert scanned.links[site.url("/lost/p3")].sources == [(site.url("/p3"), None, "/lost/p3", "added", "a")]
+
+
+def test_a_page_with_a_placeholder_of_its_own_is_its_own_template(site, scan):
+    documentation(
+        site, 10, "document.querySelector('#related')?.insertAdjacentHTML('beforeend', '<a href=/lost>x</a>')"
+    )
+    site.routes["/p7"].body = site.routes["/p7"].body.replace("<body>", '<body><div id="related"></div>')
+
+    assert scan(site).broken == {site.url("/lost"): "not_found"}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"fetch('/slow').then(answer => answer.text()).then(href => {ADD_LINK % 'href'})",
+        f"setTimeout(() => {ADD_LINK % repr('/lost')}, 700); setInterval(() => {{}}, 50)",
+        "document.querySelector('div').attachShadow({mode: 'open'}).innerHTML = '<a href=/lost>x</a>'",
+    ],
+    ids=["after a request", "after a timer", "in a shadow root"],
+)
+def test_links_that_come_late_or_hidden_are_found(site, scan, script):
+    site.add("/slow", Answer(200, "/lost", delay=0.6))
+    site.page("/", f"<div></div><script>{script}</script>")
+
+    assert scan(site).broken == {site.url("/lost"): "not_found"}
+
+
+def test_a_link_that_a_script_has_yet_to_fill_in_is_not_one(site, scan):
+    site.page("/", "<a href='{{ url }}'>x</a><script>document.querySelector('a').href = '/lost'</script>")
+
+    assert scan(site).broken == {site.url("/lost"): "not_found"}
+
+
+def test_a_script_that_never_ends_costs_only_its_page(site, scan):
+    site.page("/", links("/spins", "/lost"))
+    site.page("/spins", "<script>for (;;);</script>")
+
+    scanned = scan(site, timeout=3, crawl={"timeouts": {"network_idle_seconds": 1}})
+
+    assert (scanned.broken, scanned.gaps) == ({site.url("/lost"): "not_found"}, ["unreadable_page"])
+
+
+def test_always_renders_every_page_and_never_none(site, scan):
+    site.page("/", links(site.add("/a")) + f"<script>{ADD_LINK % repr('/lost')}</script>")
+
+    assert scan(site, crawl={"render_mode": "always"}).tally.pages_rendered == 2
+    assert not scan(site, crawl={"render_mode": "never"}).broken
+
+
+def test_with_no_browser_the_scan_says_what_it_missed(site, scan, monkeypatch):
+    monkeypatch.setenv("BLINK_BROWSER", "/no/such/browser")
+    documentation(site, 5, "")
+
+    scanned = scan(site)
+
+    assert scanned.gaps == []
+    assert "6 pages run scripts" in scanned.tally.notes[0]
+    assert "apt install chromium" in scanned.tally.notes[0]
+
+
+@pytest.mark.parametrize("mode", ["auto", "never"])
+def test_an_app_that_no_browser_showed_never_looks_clean(site, scan, monkeypatch, mode):
+    monkeypatch.setenv("BLINK_BROWSER", "/no/such/browser")
+    site.page("/", '<div id="app"></div><script>start()</script>')
+
+    assert scan(site, crawl={"render_mode": mode}).gaps == ["no_browser"]
+
+
+def test_with_external_links_off_the_browser_stays_on_the_site_too(site, other, scan):
+    site.page("/", f'<div id="app"></div><script src="{other.url("/app.js")}"></script>')
+
+    assert scan(site, link_check={"external": False}).gaps == ["unreadable_page"]
+    assert not other.requests
+
+
+def test_blocked_hosts_get_no_request_from_the_browser(site, other, scan):
+    site.add("/", html(f"{PROSE}<script>fetch('{other.url('/beacon')}')</script>"))
+
+    scanned = scan(site, crawl={"browser": {"block_request_netloc_contains": [other.address]}})
+
+    assert (scanned.tally.pages_rendered, scanned.tally.request_failures, other.requests) == (1, 0, [])
