@@ -9,6 +9,7 @@ from blink.documents.walk import File
 
 MAX_BYTES = 50_000_000
 _WORTH_SHARING_BYTES = 3_000_000  # below this, more processes cost more than they save
+_WORTH_SHARING_FILES = 300
 _MOST_PROCESSES = 8
 
 
@@ -35,11 +36,12 @@ class Disk:
             return {}
 
     def content(self, path: str) -> bytes:
-        if not Path(path).is_file():  # reading a pipe or a device might never end
+        file = Path(path)
+        if not file.is_file():  # reading a pipe or a device might never end
             raise OSError(0, "it is not a regular file")
-        if Path(path).stat().st_size > MAX_BYTES:
+        if file.stat().st_size > MAX_BYTES:
             raise OSError(0, f"it is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-        return Path(path).read_bytes()
+        return file.read_bytes()
 
     def read(self, file: File) -> Document:
         try:
@@ -49,7 +51,7 @@ class Disk:
 
     def read_all(self, files: Sequence[File]) -> list[Document]:
         processes = min(os.cpu_count() or 1, len(files), _MOST_PROCESSES)
-        if processes > 1 and sum(Path(file.path).stat().st_size for file in files) > _WORTH_SHARING_BYTES:
+        if processes > 1 and (len(files) > _WORTH_SHARING_FILES or _size_of(files) > _WORTH_SHARING_BYTES):
             documents = _read_side_by_side(self, files, processes)
         else:
             documents = list(map(self.read, files))
@@ -61,6 +63,10 @@ class Disk:
         if path not in self._documents:
             self._documents[path] = self.read(File(path, path, "/"))
         return self._documents[path]
+
+
+def _size_of(files: Sequence[File]) -> int:
+    return sum(Path(file.path).stat().st_size for file in files)
 
 
 def _read_side_by_side(disk: Disk, files: Sequence[File], processes: int) -> list[Document]:

@@ -39,6 +39,7 @@ class Edit(NamedTuple):
     def save(self) -> None:
         """In one step, so that a full disk or Ctrl-C never leaves half a file."""
         path = Path(self.document.file.path).resolve()
+        path.open("r+b").close()  # a read-only file must not be replaced by way of its folder
         handle, name = tempfile.mkstemp(dir=path.parent, prefix=".blink-")
         try:
             with os.fdopen(handle, "wb") as draft:

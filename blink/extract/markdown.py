@@ -25,6 +25,7 @@ _ADMONITION = re.compile(r'^( *)(?:(?:!!!|\?\?\?\+?) +\w|===\+? +")', re.M)
 _EXPLICIT_ID = re.compile(r"\{:?\s*(?:[^{}\s#]++\s++)*#([^\s{}]++)[^{}]*+\}")
 _HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:[#.][^{}]*|-)\}$")
 _NO_AUTOLINKS = re.compile(r"<(/?)(?:a|code|kbd|pre|samp|script|style|tt)[\s>]", re.IGNORECASE)
+_MAY_MATTER = re.compile(r"://|\{|www\.|WWW\.").search
 _LONGEST_TEXT = 200
 
 
@@ -65,14 +66,18 @@ class _Reader:
         events: Any = _PARSER.events_with_range(self._text)
         for event, span in events:
             if isinstance(event, str):
-                if event.endswith("Break"):
+                if (self._links or self._heading) and event.endswith("Break"):
                     self._add_words(" ")
                 continue
+            if "Text" in event:
+                words = event["Text"]
+                # Most events are plain prose, which is passed over at the least cost.
+                matters = self._links or self._heading is not None or _MAY_MATTER(words)
+                if matters and not self._in_code:
+                    self._add_text(words, span["start"], span["end"])
+                continue
             [(kind, value)] = event.items()
-            if kind == "Text":
-                if not self._in_code:
-                    self._add_text(value, span["start"], span["end"])
-            elif kind == "Start":
+            if kind == "Start":
                 self._start(value, span["end"])
             elif kind == "End":
                 self._end(value, span["start"], span["end"])

@@ -9,22 +9,27 @@ from blink.extract.embedded_html import add_html
 from blink.extract.markup import Markup, Mention
 
 _DIRECTIVE = re.compile(r"^( *(?:[-*] +)?)\.\. +([\w:.+-]+?) ?::(?= |$)", re.MULTILINE)
+_NUMBERED_ROLE = re.compile(r":(?:pep|rfc):`", re.IGNORECASE)  # whatever builds the document picks the address
 _UNDERSTOOD = frozenset(("csv-table", "figure", "image", "raw"))
 _CODE = re.compile(
     r"code|code-block|code-cell|code-tab|sourcecode|literalinclude|highlight|math|doctest|test(?:code|output|setup"
     r"|cleanup)|ipython|jupyter-execute|plot|(?:di)?graph(?:viz)?|mermaid|uml|productionlist|toctree|prompt|http:.*"
 )
+_LONGEST_LINE = 10_000  # docutils refuses longer ones, since its time grows with the square of the length
 _LONGEST_SEARCH = 500  # lines
 
 
 def read_rst(text: str) -> Markup:
+    lines = text.split("\n")
+    if too_long := next((number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE), 0):
+        return Markup(problems=[f"line {too_long} is longer than the limit of {_LONGEST_LINE:,} characters"])
     settings = frontend.get_default_settings(Parser)
     settings.report_level = settings.halt_level = 5
     settings.file_insertion_enabled = False
-    settings.line_length_limit = len(text) * 8 + 100
+    settings.line_length_limit = 8 * _LONGEST_LINE  # with tabs expanded
     document = utils.new_document("", settings)
-    Parser().parse(_DIRECTIVE.sub(_plain_directive, text), document)
-    markup, lines = Markup(anchors=set(document.ids)), text.split("\n")
+    Parser().parse(_DIRECTIVE.sub(_plain_directive, _NUMBERED_ROLE.sub(":sub:`", text)), document)
+    markup = Markup(anchors=set(document.ids))
     for node in document.findall(nodes.Element):
         if isinstance(node, nodes.comment):
             markup.comments.append((_line_of(node, node.astext().partition("\n")[0], lines), node.astext()))

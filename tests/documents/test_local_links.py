@@ -134,6 +134,7 @@ def test_excluded_and_known_faults_do_not_fail(folder):
         ({}, ["no.md"], "no such file"),
         ({"a.docx": ""}, ["a.docx"], "does not read"),
         ({"a.ipynb": "{\n"}, [], "a.ipynb: line 2"),
+        ({"a.rst": "*a " * 4000}, [], "longer than the limit"),
         ({"a.bib": "@misc{a, url = {"}, [], "a.bib: the entry at line 1"),
         ({"a.md": "[a](bär.md)".encode("latin-1")}, [], "not UTF-8"),
         ({"a.md": ""}, ["--fix"], "--no-external"),

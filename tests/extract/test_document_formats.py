@@ -34,6 +34,7 @@ CASES = {
     ],
     "rst": [
         (f"One\n`two <{U}/a>`_ and {U}/b.\n\n.. _name: {U}/c", f"2:{U}/a 2:{U}/b 4:{U}/c"),
+        (":pep:`8` and :ref:`hives <hive>`", ""),
         (f"``{U}``::\n\n  {U}\n\n.. {U}\n\n.. code-block:: sh\n   :caption: x\n\n   {U}", ""),
         (f".. function:: fly(a)\n   :noindex:\n\n   .. seealso:: {U}/a", f"4:{U}/a"),
         (f".. figure:: a.png\n   :width: 10\n\n   By {U}/b\n\n.. image:: c.*", f"1:a.png 4:{U}/b"),
