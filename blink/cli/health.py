@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from blink.cli.check_options import add_check_options
+from blink.cli.check_options import CheckOptions, add_check_options
 from blink.cli.option_table import ALL_OPTIONS, CRAWL_OPTIONS, HEALTHCHECK_OPTIONS, add_options
 from blink.cli.scan_config import ScanConfig
 from blink.job.model import Job
@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> int:
         raise BlinkError("give either a URL or --file, not both.")
     if args.start_url:
         args.healthcheck_file = ""  # over one that the YAML file may name
+    elif not any(map(CheckOptions.from_args(args).given.get, ("start_url", "healthcheck_file"))):
+        raise BlinkError("give a URL or --file, as in: blink health https://example.org/")
     return run_healthcheck(ScanConfig.from_args(args))
 
 
