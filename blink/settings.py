@@ -9,7 +9,7 @@ ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}
 DOWNLOAD_HANDLERS_BY_NAME = {
     "web": "blink.check.handler.WebHandler",
-    "browser": "blink.check.browser.handler.BrowserHandler",
+    "browser": "blink.check.browser.late.LateBrowserHandler",
 }
 DOWNLOAD_VERIFY_CERTIFICATES = True
 TELNETCONSOLE_ENABLED = False

@@ -10,7 +10,7 @@ from blink.check.browser.session import Browser
 from blink.check.fetch import Fetch, Read
 from blink.check.requester import Requester
 from blink.check.targets import Targets
-from blink.check.visit import Visit, page_in
+from blink.check.visit import Visit, page_off_the_reactor
 from blink.extract.html import parse_refresh
 from blink.job.model import Job
 from blink.links.answers import Answer
@@ -47,7 +47,8 @@ class Follower:
         here, shows_fragments = url, True
         while True:
             answer = await self._ask(here, read, cookies, None if redirects else validators, route)
-            visit = Visit(Finding(), answer, None if answer.location is not None else page_in(answer), shows_fragments)
+            page = None if answer.location is not None else await page_off_the_reactor(answer)
+            visit = Visit(Finding(), answer, page, shows_fragments)
             onward = await self._onward(visit)
             if onward is None:
                 visit.finding = judge(answer, visit.page)

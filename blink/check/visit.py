@@ -9,6 +9,8 @@ from blink.links.answers import Answer, Cut
 from blink.links.fragments import Anchors
 from blink.links.verdicts import Finding
 
+_WORTH_A_THREAD = 40_000
+
 
 @dataclass(slots=True)
 class Visit:
@@ -38,6 +40,11 @@ def page_in(answer: Answer) -> HtmlPage | None:
         return None
     body, encoding = (answer.body, "utf-8") if answer.by_browser else to_utf8(answer.body, answer.charset)
     return HtmlPage(body, answer.url, encoding, partial=answer.cut is not None)
+
+
+async def page_off_the_reactor(answer: Answer) -> HtmlPage | None:
+    """The parser releases the GIL, so a large page is parsed on another core."""
+    return await asyncio.to_thread(page_in, answer) if len(answer.body) > _WORTH_A_THREAD else page_in(answer)
 
 
 def landing_of(visit: Visit, with_anchors: bool) -> Landing:

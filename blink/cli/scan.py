@@ -34,12 +34,12 @@ def run(args: argparse.Namespace) -> int:
         cache_path=config.cache_path,
         traffic=options.traffic,
         list_all=options.all,
+        describe_all=options.all or options.format != "text" or options.template is not None,
         on_page=export.add if export else None,
     )
     with live_progress(scan.run.tally):
         crawl_site(scan.run)
         if export:
             export.wait()
-        describe_all = options.all or options.format != "text" or options.template is not None
-        report = scan.report(options.max_sources, describe_all)
+        report = scan.report(options.max_sources)
     return present(report, options)

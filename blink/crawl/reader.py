@@ -14,7 +14,7 @@ from blink.crawl.robots import Robots
 from blink.crawl.run import Run, Stopped
 from blink.crawl.session import SessionWatch
 from blink.extract.html import HtmlPage
-from blink.extract.places import link_text
+from blink.extract.places import link_text, places_at_hand
 from blink.extract.stylesheet import Stylesheet
 from blink.extract.text import to_utf8
 from blink.links.fragments import Anchors
@@ -82,6 +82,7 @@ class Reader:
             self._tally.add_gap("unreadable_page", f"{page.url} was not read to its end: {visit.answer.cut.value}.")
         html, landing = visit.page, self._landing(page, visit)
         renders = not page.is_stylesheet and not visit.answer.by_browser and self.rendering.concerns(page.outline)
+        page.places = places_at_hand(html, self._run.places_wanted(html)) if html else {}
         unbound = html.unbound_links if html and renders else set()
         self._follow(errand, page, (url for url in page.links if url not in unbound), html)
         if errand.is_start and html and not renders and html.is_app_shell and not html.text:

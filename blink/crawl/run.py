@@ -17,6 +17,7 @@ from blink.check.fetch import Download, Read
 from blink.crawl.ledger import Ledger
 from blink.crawl.outside import Outside
 from blink.crawl.recorder import Recorder
+from blink.extract.html import HtmlPage
 from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.links.pages import CrawledPage, Tally
@@ -60,6 +61,7 @@ class Run:
         self.outside = Outside()
         self.sitemap_of: dict[str, str] = {}  # for each address that only a sitemap led to
         self.orphans: list[str] = []
+        self.places_wanted: Callable[[HtmlPage], Iterable[str]] = lambda _: ()
         self.stopped = False
         self.unrecorded = 0  # pages that are on their way to the recorder
         self.wake_crawl: Callable[[], None] = lambda: None

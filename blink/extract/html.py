@@ -1,6 +1,7 @@
 """The links and anchors in an HTML page, as a browser's parser finds them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from blink.extract.css import css_links
 from blink.extract.nesting import flattened
 from blink.extract.scripts import Scripts
 from blink.links.pages import Outline
-from blink.links.urls import is_web, resolve, without_fragment
+from blink.links.urls import is_web, resolve, resolve_all, without_fragment
 
 BRIEF_CHARACTERS = 1200
 
@@ -41,8 +42,8 @@ LINK_ATTRIBUTES = {
     "use": ("href", "xlink:href"),
     "video": ("src", "poster"),
 }
-# One walk finds them all: each further selector would be tried on every element.
-_RARE = "[src],[srcset],[style],[cite],[poster],[data],[background],[data-src],link,meta,script,style,area,use,image,form,iframe"  # noqa: E501
+# One walk finds every other element of interest. Most are ruled out by the first few names, which is why it is quick.
+_UNCOMMON = ":not(span,a,p,code,li,div,td,em,dd,dt,ul,tr,strong,pre,section,dl,br,b,i),[style],[background]"
 _NOT_LOADED = frozenset(("a", "area", "blockquote", "del", "form", "ins", "meta", "q"))
 # These name a host or an endpoint, not something that a GET would find.
 _NO_RESOURCE = re.compile(
@@ -53,7 +54,7 @@ _SOCIAL = re.compile(r"(?:og:(?:image|video|audio)(?::url|:secure_url)?|og:url|t
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.DOTALL)
 _SRCSET = re.compile(r"[\s,]*+(?:(\S*[^\s,]),++(?!\S)|(\S++)(?:[^,(]|\([^)]*\))*+)")
 _NO_TARGET = ("javascript:", "data:", "blob:", "about:")
-_PLAIN_FRAGMENT = re.compile(r"#[\w.:/=-]*", re.ASCII).fullmatch
+_UNSEEN = ["script", "style", "noscript"]
 _UNBOUND = re.compile(r"\{\{|\$\{|\{%|<%")
 
 
@@ -76,17 +77,20 @@ class HtmlPage:
         self.tree = LexborHTMLParser(flattened(body))
 
     @cached_property
-    def base(self) -> str:
-        tag = self.tree.css_first("base[href]") if self.tree.tags("base") else None
-        return (tag and resolve(tag.attrs.get("href") or "", self.url)) or self.url
+    def _uncommon(self) -> dict[str, list[LexborNode]]:
+        by_tag: dict[str, list[LexborNode]] = defaultdict(list)
+        for node in self.tree.css(_UNCOMMON):
+            by_tag[node.tag or ""].append(node)
+        return by_tag
 
     @cached_property
-    def _rare(self) -> list[LexborNode]:
-        return self.tree.css(f":is({_RARE})")
+    def base(self) -> str:
+        href = next(filter(None, (node.attrs.get("href") for node in self._uncommon.get("base", ()))), None)
+        return (href and resolve(href, self.url)) or self.url
 
     @cached_property
     def scripts(self) -> Scripts:
-        return Scripts(self.tree, [node for node in self._rare if node.tag == "script"])
+        return Scripts(self.tree, self._uncommon.get("script", []))
 
     @cached_property
     def _hyperlinks(self) -> list[tuple[LexborNode, dict[str, str | None]]]:
@@ -113,12 +117,10 @@ class HtmlPage:
     @cached_property
     def links(self) -> dict[str, str]:
         """Each distinct absolute URL, with the first way in which it is written."""
-        base, encoding = self.base, self.encoding
-        here = without_fragment(base)
+        hrefs = [href for href in self.hrefs if href != "#"]
         found: dict[str, str] = {}
-        for href in self.hrefs:
-            url = here + href if _PLAIN_FRAGMENT(href) else resolve(href, base, encoding) or href.strip()
-            if url not in found and href != "#" and not url.startswith(_NO_TARGET):
+        for url, href in zip(resolve_all(hrefs, self.base, self.encoding), hrefs, strict=True):
+            if url not in found and not url.startswith(_NO_TARGET):
                 found[url] = href
         return found
 
@@ -140,7 +142,13 @@ class HtmlPage:
 
     @cached_property
     def _references(self) -> list[Reference]:
-        return [reference for node in self._rare for reference in self._references_of(node) if reference.href.strip()]
+        nodes = (
+            node
+            for tag, nodes in self._uncommon.items()
+            for node in nodes
+            if tag in LINK_ATTRIBUTES or tag == "style" or "style" in node.attrs
+        )
+        return [reference for node in nodes for reference in self._references_of(node) if reference.href.strip()]
 
     def _references_of(self, node: LexborNode) -> Iterator[Reference]:
         tag, attributes = node.tag or "", node.attributes
@@ -168,35 +176,40 @@ class HtmlPage:
     @cached_property
     def refresh(self) -> tuple[int, str] | None:
         """The delay and the address of a refresh tag that a browser with scripts would obey."""
-        for node in self.tree.tags("meta"):
+        for node in self._uncommon.get("meta", ()):
             if (node.attrs.get("http-equiv") or "").lower() == "refresh" and not _in_noscript(node):
                 return parse_refresh(node.attrs.get("content") or "")
         return None
 
     @cached_property
     def headline(self) -> str:
-        found = (self.tree.css_first("title"), self.tree.css_first("h1") or self.tree.css_first("h2"))
-        return "\n".join(" ".join(node.text()[:500].split()) for node in found if node)
+        found = (self._uncommon.get("title"), self._uncommon.get("h1") or self._uncommon.get("h2"))
+        return "\n".join(" ".join(nodes[0].text()[:500].split()) for nodes in found if nodes)
 
     @cached_property
     def text(self) -> str:
         body = self.tree.body
         if body is None:
             return ""
-        if body.css_first("script,style,noscript"):
+        if not self._uncommon.keys().isdisjoint(_UNSEEN):
             body = body.clone()
-            body.strip_tags(["script", "style", "noscript"], recursive=True)
+            body.strip_tags(_UNSEEN, recursive=True)
         return " ".join(body.text(separator=" ").split())
 
     @cached_property
     def brief_text(self) -> str | None:
-        if self.partial or len(self.tree.tags("p")) > 40 or (len(self.body) > 20_000 and len(self._hyperlinks) > 100):
+        if self.partial or (len(self.body) > 20_000 and len(self._hyperlinks) > 100):
             return None
+        prose = 0
+        for paragraph in self.tree.tags("p")[:50]:  # far cheaper than the whole text, and mostly enough
+            prose += len(" ".join(paragraph.text().split()))
+            if prose > BRIEF_CHARACTERS:
+                return None
         return self.text if len(self.text) <= BRIEF_CHARACTERS else None
 
     @property
     def asks_for_password(self) -> bool:
-        return any((node.attrs.get("type") or "").lower() == "password" for node in self.tree.tags("input"))
+        return any((node.attrs.get("type") or "").lower() == "password" for node in self._uncommon.get("input", ()))
 
     @property
     def is_app_shell(self) -> bool:

@@ -42,5 +42,5 @@ def flattened(body: bytes) -> bytes:
         return body
     # A depth that is slow to parse shows in a sample, at a small part of the cost.
     sample = _Flattener()
-    _TAG.sub(sample, b" ".join(body[start : start + 512] for start in range(0, len(body), 16_384)))
-    return _TAG.sub(_Flattener(), body) if sample.deepest > 150 else body
+    _TAG.sub(sample, b" ".join(body[start : start + 512] for start in range(0, len(body), 32_768)))
+    return _TAG.sub(_Flattener(), body) if sample.deepest > 80 else body

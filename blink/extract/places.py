@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
@@ -50,11 +50,19 @@ def html_places(
     places = {}
     for target in wanted:
         if href := page.links.get(target):
-            node = page.hrefs[href]
-            offset = _offset(body, node, href) if lines else None
-            line = None if offset is None else bisect_right(starts, offset)
-            places[target] = Source(url, line, href, link_text(node), node.tag or "")
+            offset = _offset(body, page.hrefs[href], href) if lines else None
+            places[target] = _place(page, href, None if offset is None else bisect_right(starts, offset))
     return places
+
+
+def places_at_hand(page: HtmlPage, urls: Iterable[str]) -> dict[str, Source]:
+    """Without lines, and so without a second parse."""
+    return {url: _place(page, page.links[url], None) for url in urls}
+
+
+def _place(page: HtmlPage, href: str, line: int | None) -> Source:
+    node = page.hrefs[href]
+    return Source(page.url, line, href, link_text(node), node.tag or "")
 
 
 def _offset(body: bytes, node: LexborNode, href: str) -> int | None:

@@ -11,7 +11,7 @@ _LITERAL = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+""")
 _WRITES_LINKS = re.compile(r"innerHTML|insertAdjacent|createElement|document\.write|\.href\s*=|setAttribute|\.html\(")
 _ADDRESS_LITERAL = re.compile(r"""["'](?:https?:|\.{0,2}/)[^"'\s]|\.html?["'#]|href""")
 _REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
-_PLACEHOLDER = ":is(div,nav,ul,ol,main,section,aside,footer,header,tbody):empty"
+_PLACEHOLDER = ":empty:is(div,nav,ul,ol,main,section,aside,footer,header,tbody)"
 
 
 class Scripts:

@@ -1,12 +1,15 @@
 """URLs as browsers resolve them. Every function but `resolve` takes a URL that `resolve` has returned."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from ada_url import join_url
 
 _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _QUERY = re.compile(r"(?<=\?)[^#]*")
+_IS_PLAIN = re.compile(r"[\w.:/=-]*", re.ASCII).fullmatch
 _ASCII = "".join(map(chr, range(128)))
 _HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?(?:/|$))?(?:(?:index|default|home)(?:\.\w+|/)?)?", re.IGNORECASE)
 
@@ -23,6 +26,28 @@ def resolve(href: str, base: str = "about:blank", encoding: str = "utf-8") -> st
         return None
 
 
+_resolved = lru_cache(maxsize=30_000)(resolve)
+
+
+def resolve_all(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
+    """As `resolve`, but an invalid one stays as written. The pages of a folder share most of the work."""
+    page = without_fragment(base)
+    folder = page.partition("?")[0].rpartition("/")[0] + "/" if is_web(base) else base
+    urls = []
+    for href in hrefs:
+        address, mark, fragment = href.partition("#")
+        if mark and ("" < address[-1:] <= " " or not _IS_PLAIN(fragment)):
+            url, mark, fragment = resolve(href, base, encoding), "", ""
+        elif not address:
+            url = page
+        else:
+            # Only an address that has no path of its own depends on more than the folder.
+            has_path = address[0] > " " and address[0] != "?" and (":" not in address or is_web(address))
+            url = _resolved(address, folder if has_path else page, encoding)
+        urls.append(url + mark + fragment if url else href.strip())
+    return urls
+
+
 def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
@@ -35,6 +60,7 @@ def fragment_of(url: str) -> str:
     return url.partition("#")[2]
 
 
+@lru_cache(maxsize=256)  # each rule asks about the same URL in turn
 def _parts(url: str) -> tuple[str, ...]:
     parts = _PARTS.match(url)
     return parts.groups("") if parts else ("", "", "", "", "")

@@ -5,14 +5,16 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from blink.crawl.run import Run
+from blink.extract.html import HtmlPage
 from blink.extract.places import places_in
 from blink.job.model import Job
 from blink.links.pages import CheckedLink, CrawledPage, Outline, Source, Tally
+from blink.links.urls import origin_of
 from blink.links.verdicts import Verdict
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
@@ -33,8 +35,11 @@ class Scan:
         cache_path: Path | None = None,
         traffic: Traffic | None = None,
         list_all: bool = False,
+        describe_all: bool = True,
         on_page: Callable[[CrawledPage], None] | None = None,
     ) -> None:
+        """Without `describe_all`, the sources of links that are fine or skipped name only their page."""
+        self._describe_all = describe_all
         self._traffic, self._list_all, self._on_page = traffic or Traffic(), list_all, on_page
         self._visitors_missed = list(dict.fromkeys(row.target for row in self._traffic.not_found))
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -45,6 +50,14 @@ class Scan:
         self.run = Run(
             job, self, cache_path=cache_path, views=self._traffic.views_of, extra_links=self._visitors_missed
         )
+        if describe_all:
+            self.run.places_wanted = self._likely_listed
+
+    def _likely_listed(self, page: HtmlPage) -> Iterable[str]:
+        if self._list_all:
+            return page.links
+        own = origin_of(page.url) if not self.run.job.link_check.external else "http"
+        return [url for url in page.links if not url.startswith(own)]
 
     async def known_page(self, url: str) -> None: ...
 
@@ -53,8 +66,9 @@ class Scan:
             self._on_page(page)
         if links := page.links:
             self._offsets[page.url] = self._spool.tell()
-            bare = pickle.dumps(replace(page, outline=Outline(), script_links=()))
+            bare = pickle.dumps(replace(page, outline=Outline(), script_links=(), places={}))
             pickle.dump(links, self._spool)
+            pickle.dump({url: tuple(place) for url, place in page.places.items()}, self._spool)
             pickle.dump(self._packer.compress(bare, self._packer.FLUSH_FRAME), self._spool)
 
     def add_link(self, link: CheckedLink) -> None:
@@ -64,8 +78,7 @@ class Scan:
 
     async def finish(self, tally: Tally, orphans: Sequence[str]) -> None: ...
 
-    def report(self, max_sources: int, describe_all: bool = True) -> Report:
-        """Without `describe_all`, the sources of links that are fine or skipped name only their page."""
+    def report(self, max_sources: int) -> Report:
         run, traffic = self.run, self._traffic
         holders: dict[str, list[str]] = defaultdict(list)
         for page_url, held in self._listed_links_by_page():
@@ -77,7 +90,7 @@ class Scan:
             pages = holders.get(url, [])
             links.append(ReportedLink(url, link.finding, link.internal, len(pages), [], traffic.total_views(pages)))
             for page_url in traffic.pages_to_list(url, pages, max_sources):
-                if describe_all or link.finding.noteworthy:
+                if self._describe_all or link.finding.noteworthy:
                     wanted[page_url].append(links[-1])
                 else:
                     links[-1].sources.append(Source(page_url, None, url, "", ""))
@@ -98,8 +111,11 @@ class Scan:
     def _describe(self, page_url: str, links: list[ReportedLink]) -> None:
         self._spool.seek(self._offsets[page_url])
         pickle.load(self._spool)
-        page = pickle.loads(zstd.decompress(pickle.load(self._spool)))
-        places = places_in(page, [link.url for link in links], lines=any(link.finding.noteworthy for link in links))
+        at_hand = pickle.load(self._spool)
+        needs_line = {link.url for link in links if link.finding.noteworthy}
+        places = {}
+        if wanted := [link.url for link in links if link.url in needs_line or link.url not in at_hand]:
+            places = places_in(pickle.loads(zstd.decompress(pickle.load(self._spool))), wanted, bool(needs_line))
         for link in links:
-            place = places[link.url]
-            link.sources.append(place if link.finding.noteworthy else place._replace(line=None))
+            place = places.get(link.url) or Source(*at_hand[link.url])
+            link.sources.append(place if link.url in needs_line or place.line is None else place._replace(line=None))

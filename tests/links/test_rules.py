@@ -100,6 +100,15 @@ def test_packed_anchors_behave_as_a_set(names, name):
     assert (set(Anchors(names)), name in Anchors(names)) == (names, name in names)
 
 
+HREFS = st.lists(st.sampled_from(["/", "?", "#", ".", "..", " ", "\t", "a", "é", "http:", "https://", "x:", "\\", "%"]))
+
+
+@settings(derandomize=True, max_examples=1000)
+@given(HREFS.map("".join), st.sampled_from(["http://a.test/", "https://a.test/d/p?q=/r#f", "file:///d/p"]))
+def test_resolving_many_at_once_changes_no_result(href, base):
+    assert urls.resolve_all([href], base) == [urls.resolve(href, base) or href.strip()]
+
+
 @settings(derandomize=True)
 @given(st.sampled_from(["a.test", "u:p@a.test:81", "[::1]:8080", "BÜCHER.test"]), st.text("/?#@:.%é\\ ab", max_size=12))
 def test_the_quick_parts_agree_with_the_standards_parser(authority, rest):

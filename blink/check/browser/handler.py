@@ -56,8 +56,6 @@ class InstalledChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
 
 
 class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
-    lazy = True
-
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.browser_provider_cls = InstalledChromium
