@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from blink.links.urls import is_web
 from blink.reports import wording
 from blink.reports.model import Report, ReportedLink
 
@@ -36,7 +37,7 @@ def _link(link: ReportedLink, report: Report) -> Iterator[str]:
         yield f"  - Try {_address(link.finding.suggestion)}"
     for source in link.sources:
         place = wording.place(source)
-        where = _address(source.page) + place.removeprefix(source.page) if wording.is_web(place) else _code(place)
+        where = _address(source.page) + place.removeprefix(source.page) if is_web(place) else _code(place)
         yield f"  - In {where} {_code(wording.label(source))}".rstrip()
     if more := wording.unlisted(link, link.sources):
         yield f"  - And {more:,} more"

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from blink import __version__
 from blink.links.pages import Source
+from blink.links.urls import is_web
 from blink.links.verdicts import Reason, WarningCode
 from blink.reports import wording
 from blink.reports.baseline import root_of
@@ -64,7 +65,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(source: Source) -> dict[str, Any]:
-    if wording.is_web(source.page):
+    if is_web(source.page):
         uri = quote(source.page, safe="%/:?#@!$&'()*+,;=[]", errors="replace")
     else:
         path = Path(source.page)

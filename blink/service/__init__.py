@@ -1,0 +1,1 @@
+"""The batch check service, apart from its routes: settings, cache, proxies and counts."""

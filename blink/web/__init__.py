@@ -1,0 +1,1 @@
+"""The Klein apps: the dashboard and the batch check service."""

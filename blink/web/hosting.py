@@ -1,0 +1,148 @@
+"""What any of blink's Klein apps needs in order to face a network."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
+from functools import wraps
+from importlib import import_module
+from ipaddress import ip_address, ip_network
+from typing import Any, ParamSpec, TypeVar
+
+from twisted.internet.defer import Deferred
+from twisted.internet.error import CannotListenError
+from twisted.web.resource import IResource
+from twisted.web.server import Request, Site
+
+from blink.links.errors import BlinkError
+from blink.reports.wording import printable
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_IDLE_SECONDS = 75
+_BACKLOG = 1024
+_LINGER_SECONDS = 2
+
+
+class BoundedRequest(Request):
+    """Refuses a body that is too large as soon as that is known, and stores none of it."""
+
+    _size = 0
+    _refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        self._check_size(length or 0)
+        super().gotLength(0 if self._refused else length)  # type: ignore[no-untyped-call]
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self._size += len(data)
+        self._check_size(self._size)
+        if not self._refused:
+            super().handleContentChunk(data)  # type: ignore[no-untyped-call]
+
+    def _check_size(self, size: int) -> None:
+        channel: Any = self.channel
+        if self._refused or size <= channel.site.most_body_bytes:
+            return
+        self._refused = True
+        self.requestHeaders.removeHeader(b"Expect")
+        body = f"The request body is larger than the limit of {channel.site.most_body_bytes:,} bytes\n".encode()
+        head = "HTTP/1.1 413 Content Too Large\r\nContent-Type: text/plain\r\nConnection: close\r\nContent-Length: %d"
+        channel.transport.write((head % len(body)).encode() + b"\r\n\r\n" + body)
+        # Closing at once would reset the connection under a client that is still sending, and lose the answer.
+        asyncio.get_running_loop().call_later(_LINGER_SECONDS, channel.transport.loseConnection)
+
+    def process(self) -> None:
+        if not self._refused:
+            super().process()  # type: ignore[no-untyped-call]
+            self.responseHeaders.removeHeader(b"Server")
+
+
+class BoundedSite(Site):
+    def __init__(self, resource: IResource, most_body_bytes: int, parse_forms: bool, log_requests: bool) -> None:
+        super().__init__(resource, BoundedRequest, timeout=_IDLE_SECONDS, parsePOSTFormSubmission=parse_forms)  # type: ignore[no-untyped-call]
+        self.most_body_bytes, self._log_requests = most_body_bytes, log_requests
+
+    def buildProtocol(self, addr: Any) -> Any:
+        protocol = super().buildProtocol(addr)
+        connect = protocol.makeConnection
+
+        def without_delay(transport: Any) -> None:
+            transport.setTcpNoDelay(True)  # a streamed line goes out at once
+            connect(transport)
+
+        protocol.makeConnection = without_delay
+        return protocol
+
+    def log(self, request: Any) -> None:
+        """The query is left out: it may hold a token."""
+        if self._log_requests:
+            line = f"{request.method.decode('latin-1')} {request.path.decode('latin-1')}"
+            logger.info("%s %s %d", peer_of(request), printable(line[:300]), request.code)
+
+
+def listen(
+    resource: IResource, host: str, port: int, *, most_body_bytes: int, parse_forms: bool, log_requests: bool
+) -> Any:
+    """Serve on the running reactor. Returns the listening port."""
+    site = BoundedSite(resource, most_body_bytes, parse_forms, log_requests)
+    try:
+        return import_module("twisted.internet.reactor").listenTCP(port, site, _BACKLOG, host.strip("[]"))
+    except (CannotListenError, OverflowError) as error:
+        cause = getattr(getattr(error, "socketError", None), "strerror", None) or "not a valid address"
+        raise BlinkError(f"cannot listen on {host}:{port}: {cause}.") from None
+
+
+def as_task(route: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, Deferred[T]]:
+    """Klein runs an `async def` route as no asyncio task. This makes it one, which a caller who hangs up cancels."""
+
+    @wraps(route)
+    def started(*args: P.args, **kwargs: P.kwargs) -> Deferred[T]:
+        task = asyncio.ensure_future(route(*args, **kwargs))
+        result: Deferred[T] = Deferred(lambda _: task.cancel() and None)  # type: ignore[arg-type,return-value]
+
+        def pass_on(_: object) -> None:
+            if task.cancelled():
+                result.cancel()
+            elif not result.called:
+                result.errback(error) if (error := task.exception()) else result.callback(task.result())
+
+        task.add_done_callback(pass_on)
+        return result
+
+    return started
+
+
+def header_of(request: Request, name: str) -> str:
+    """A header as text, whatever bytes it holds; empty if it is absent."""
+    return b",".join(request.requestHeaders.getRawHeaders(name.encode(), [])).decode("latin-1")
+
+
+def peer_of(request: Request) -> str:
+    return str(getattr(request.getClientAddress(), "host", ""))  # type: ignore[no-untyped-call]
+
+
+class TrustedProxies:
+    """Forwarded headers count only from these."""
+
+    def __init__(self, ranges: Iterable[str] = ()) -> None:
+        try:
+            self._networks = [ip_network(entry, strict=False) for entry in ranges]
+        except ValueError as error:
+            raise BlinkError(f"a trusted proxy is an address or a range such as 10.0.0.0/8: {error}.") from None
+
+    def __contains__(self, address: object) -> bool:
+        with suppress(ValueError):
+            return any(ip_address(str(address)) in network for network in self._networks)
+        return False
+
+    def client_of(self, request: Request) -> str:
+        """The last address before the trusted ones: whatever stands further left, the client wrote itself."""
+        client = peer_of(request)
+        forwarded = header_of(request, "X-Forwarded-For").split(",")
+        while client in self and forwarded:
+            client = forwarded.pop().strip() or client
+        return client
