@@ -102,7 +102,6 @@ class JobRecorder:
 
     async def _finish_texts(self) -> None:
         if waiting := await asyncio.to_thread(self._count_waiting):
-            log.info("Working out the main text of %d pages. Ctrl-C leaves that to the next crawl.", waiting)
             await self._texts.work_off(waiting)
             if waiting := await asyncio.to_thread(self._count_waiting):
                 log.warning("The main text of %d pages is left to the next crawl.", waiting)

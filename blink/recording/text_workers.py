@@ -1,6 +1,7 @@
 """The run's hold on the processes that work out main text."""
 
 import asyncio
+import logging
 import os
 import signal
 import threading
@@ -11,6 +12,9 @@ from types import FrameType
 from blink.recording.children import Child
 from blink.recording.messages import Assignment
 
+log = logging.getLogger(__name__)
+
+_BODIES_WORTH_TELLING = 100  # on a terminal, which would else seem to hang
 _MOST_WORKERS = 4
 _BODIES_A_WORKER = 30  # fewer are done before another has loaded
 
@@ -32,6 +36,8 @@ class TextWorkers:
             with suppress(OSError):
                 worker.line.send("the crawl is over")
         with _noticing_signals() as signalled:
+            level = logging.WARNING if waiting >= _BODIES_WORTH_TELLING else logging.INFO
+            log.log(level, "Working out the main text of %d pages. Ctrl-C leaves that to the next crawl.", waiting)
             while not signalled.is_set() and any(worker.process.poll() is None for worker in self._workers):
                 await asyncio.sleep(0.02)
 

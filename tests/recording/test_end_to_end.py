@@ -6,11 +6,9 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import threading
 import time
 import zlib
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -18,60 +16,37 @@ import pytest
 import blink
 from blink.job import paths
 from tests.support.stores import History
+from tests.support.web import Answer, hang, html, links
 
 SETTINGS = {"crawl": {"render_mode": "never"}, "link_check": {"implementation": "http"}}
 
 
-class ChangingSite(ThreadingHTTPServer):
-    """Answers conditional requests, and holds `/slow` back until `release` is set."""
+class ChangingSite:
+    """A host whose pages answer conditional requests."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
-        self.pages, self.answers, self.release = {}, [], threading.Event()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+    def __init__(self, host):
+        self.origin, self.pages, self.answers = host.url(""), {}, []
+        self.routes, host.fallback = host.routes, self._answer
 
-    def page(self, path, *links, text="Nothing much."):
-        anchors = "".join(f'\n<a href="{link}">Go</a>' for link in links)
-        self.pages[path] = f"<html><title>{path}</title><body><p>{text}</p>{anchors}</body></html>".encode()
+    def page(self, path, *hrefs, text="Nothing much."):
+        self.pages[path] = html(f"<p>{text}</p>{links(*hrefs)}", title=path).body
 
-    def handle_error(self, request, client_address):
-        """A killed crawl hangs up."""
-
-    def __exit__(self, *_):
-        self.release.set()
-        self.shutdown()
-        self.server_close()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        if self.path == "/slow":
-            self.server.release.wait(60)
-        body = self.server.pages.get(self.path, b"")
-        etag = f'"{zlib.crc32(body)}"'
-        status = 404 if not body else 304 if self.headers["If-None-Match"] == etag else 200
-        self.server.answers.append((self.path, status))
-        self.send_response(status)
-        self.send_header("ETag", etag)
-        self.send_header("Content-Type", "text/html")
-        self.end_headers()
-        self.wfile.write(body if status == 200 else b"")
-
-    def log_message(self, *_):
-        pass
+    def _answer(self, request):
+        body = self.pages.get(request.path, "")
+        etag = f'"{zlib.crc32(body.encode())}"'
+        status = 404 if not body else 304 if request.headers.get("if-none-match") == etag else 200
+        self.answers.append((request.path, status))
+        return Answer(status, body if status == 200 else "", {"ETag": etag})
 
 
 @pytest.fixture
-def site():
-    with ChangingSite() as server:
-        yield server
+def site(web):
+    return ChangingSite(web.host())
 
 
 @pytest.fixture
-def elsewhere():
-    with ChangingSite() as server:
-        yield server
+def elsewhere(web):
+    return ChangingSite(web.host())
 
 
 @pytest.fixture
@@ -145,12 +120,13 @@ def test_three_runs_show_exactly_what_changed(either_database, job, site, elsewh
     assert f"broken: {kept} (not_found" in run(job, "blink check run")
     assert listed(job, site, "jobs pages-diff", "--change", "all") == ["/b"]
     assert listed(job, site, "jobs pages-content-metrics", "--only-significant") == []
-    assert job.column("first_source", "check show", "--only-failed") == [f"{site.origin}/a line 2"]
+    assert job.column("first_source", "check show", "--only-failed") == [f"{site.origin}/a line 3"]
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_crawl_resumes_and_a_second_one_is_refused(job, site, blow):
     site.page("/", "/a", "/slow"), site.page("/a", "/missing.png"), site.page("/slow", "/last"), site.page("/last")
+    site.routes["/slow"] = hang
     first = start(job, "blink crawl run")
     wait_for(lambda: len(job.json("jobs pages")) == 2)
     assert "crawl 1 of this job is still running" in run(job, "blink crawl run", status=2)
@@ -158,7 +134,7 @@ def test_a_stopped_crawl_resumes_and_a_second_one_is_refused(job, site, blow):
     first.communicate()  # its writer holds standard error open, and so has ended too
     assert job.column("status", "jobs history") == ["interrupted"]
 
-    site.release.set(), site.answers.clear()
+    site.routes.clear(), site.answers.clear()
     assert "run_id=1, pages_visited=4," in run(job, "blink crawl run --resume")
 
     assert not {"/", "/a"} & set(dict(site.answers))
@@ -216,3 +192,18 @@ def test_no_login_is_stored_or_logged(job, site, elsewhere):
     )
     assert "hunter2" not in said
     assert not [file for file in paths.data_dir(job.job).rglob("*.*") if b"hunter2" in file.read_bytes()]
+
+
+def test_ctrl_c_leaves_main_text_to_the_next_crawl(job, site):
+    job.configure(target={"base_url": site.origin}, content={"main_text_extractor": "trafilatura"}, **SETTINGS)
+    site.page("/", *(f"/{number}" for number in range(20)))
+    for number in range(20):
+        site.page(f"/{number}", text="</p><p>".join(f"Paragraph {line} of page {number}." for line in range(1500)))
+    process = start(job, "scrapy crawl site")
+    next(line for line in process.stderr if "Working out the main text" in line)
+    process.send_signal(signal.SIGINT)
+
+    assert "is left to the next crawl" in process.communicate()[1]
+    assert job.column("status", "jobs history") == ["finished"]
+    run(job, "blink crawl run")
+    assert len(job.json("jobs pages-content-metrics")) == 21
