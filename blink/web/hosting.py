@@ -35,13 +35,13 @@ class BoundedRequest(Request):
 
     def gotLength(self, length: int | None) -> None:
         self._check_size(length or 0)
-        super().gotLength(0 if self._refused else length)  # type: ignore[no-untyped-call]
+        super().gotLength(0 if self._refused else length)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._size += len(data)
         self._check_size(self._size)
         if not self._refused:
-            super().handleContentChunk(data)  # type: ignore[no-untyped-call]
+            super().handleContentChunk(data)
 
     def _check_size(self, size: int) -> None:
         channel: Any = self.channel
@@ -57,13 +57,13 @@ class BoundedRequest(Request):
 
     def process(self) -> None:
         if not self._refused:
-            super().process()  # type: ignore[no-untyped-call]
+            super().process()
             self.responseHeaders.removeHeader(b"Server")
 
 
 class BoundedSite(Site):
     def __init__(self, resource: IResource, most_body_bytes: int, parse_forms: bool, log_requests: bool) -> None:
-        super().__init__(resource, BoundedRequest, timeout=_IDLE_SECONDS, parsePOSTFormSubmission=parse_forms)  # type: ignore[no-untyped-call]
+        super().__init__(resource, BoundedRequest, timeout=_IDLE_SECONDS, parsePOSTFormSubmission=parse_forms)
         self.most_body_bytes, self._log_requests = most_body_bytes, log_requests
 
     def buildProtocol(self, addr: Any) -> Any:
@@ -102,7 +102,7 @@ def as_task(route: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, Deferred[
     @wraps(route)
     def started(*args: P.args, **kwargs: P.kwargs) -> Deferred[T]:
         task = asyncio.ensure_future(route(*args, **kwargs))
-        result: Deferred[T] = Deferred(lambda _: task.cancel() and None)  # type: ignore[arg-type,return-value]
+        result: Deferred[T] = Deferred(lambda _: task.cancel() and None)  # type: ignore[arg-type]
 
         def pass_on(_: object) -> None:
             if task.cancelled():
@@ -122,7 +122,7 @@ def header_of(request: Request, name: str) -> str:
 
 
 def peer_of(request: Request) -> str:
-    return str(getattr(request.getClientAddress(), "host", ""))  # type: ignore[no-untyped-call]
+    return str(getattr(request.getClientAddress(), "host", ""))
 
 
 class TrustedProxies:
