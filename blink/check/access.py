@@ -64,7 +64,7 @@ class Access:
         self._own_hosts |= {netloc_of(url).removeprefix("www.") for url, _ in starts}
         self._plain_http = any(url.startswith("http:") for url, _ in starts)
         self._has_site = bool(starts)
-        self._proxies = getproxies()
+        self.proxies = getproxies()
         self._site_jar: CookieJar | None = None
         self.state = _read_state(job.crawl.browser.storage_state_path)
         self.own_state = {
@@ -124,7 +124,7 @@ class Access:
         return self._site_jar
 
     def proxy_for(self, url: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all") if self._proxies else None
+        proxy = self.proxies.get(url.partition(":")[0]) or self.proxies.get("all") if self.proxies else None
         if not proxy or proxy_bypass(netloc_of(url)):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"

@@ -69,11 +69,10 @@ class Checker:
         self._probes.close()
         self.browser.close()
 
-    def forget(self, url: str) -> None:
-        """Ask the host afresh, whatever was learned of it: for a retest in a process that lives long."""
-        target = self.targets.of_link(url)
-        self.requester.host(target, self.access.proxy_for(target)).revive()
-        self._probes.forget(origin_of(target))
+    def forget(self) -> None:
+        """Ask dead hosts and probed folders afresh: for a process that lives long."""
+        self.requester.revive_hosts()
+        self._probes.forget()
 
     def skip(self, url: str) -> Skip | None:
         """Why a link gets no request, if it gets none. An exclusion may name the live site or its staging copy."""

@@ -161,7 +161,7 @@ async def _read_body(response: aiohttp.ClientResponse, answer: Answer, fetch: Fe
                     timer.reschedule(deadline + min(size / _SLOWEST_BYTES_PER_SECOND, 5 * patience))
     except (aiohttp.ClientError, OSError) as error:
         answer.cut = Cut.ENOUGH if not whole else Cut.STALLED if isinstance(error, TimeoutError) else Cut.DROPPED
-    if answer.cut is Cut.TOO_LARGE:
+    if answer.cut is Cut.TOO_LARGE and fetch.read is Read.PAGE:
         # Nothing is gained by parsing 50 MB of a page that cannot be read to its end.
         while len(chunks) > 1 and size > 8 * GLIMPSE_BYTES:
             size -= len(chunks.pop())

@@ -45,12 +45,12 @@ class Probes:
 
         if key not in self._sights:
             if len(self._sights) > _MOST_REMEMBERED:
-                self._sights = {key: task for key, task in self._sights.items() if not task.done()}
+                self.forget()
             self._sights[key] = asyncio.create_task(look())
         return await asyncio.shield(self._sights[key])
 
-    def forget(self, origin: str) -> None:
-        self._sights = {key: task for key, task in self._sights.items() if not key.startswith(origin + "/")}
+    def forget(self) -> None:
+        self._sights = {key: task for key, task in self._sights.items() if not task.done()}
 
     def close(self) -> None:
         for task in self._sights.values():

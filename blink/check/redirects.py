@@ -20,7 +20,6 @@ from blink.links.suggestions import moved_to
 from blink.links.urls import is_web, resolve, without_fragment
 from blink.links.verdicts import Finding, Reason, Redirect, Verdict, WarningCode
 
-MOST_REDIRECTS = 20  # as in browsers
 _LONGEST_REFRESH_DELAY = 10
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
@@ -38,6 +37,7 @@ class Follower:
     ) -> None:
         self._job, self._rules, self._targets = job, rules, targets
         self._access, self._requester, self._browser = access, requester, browser
+        self.most_redirects = 20  # as in browsers
         self.template = Fetch("", job.link_check.request_timeout_seconds)
 
     async def follow(
@@ -58,7 +58,7 @@ class Follower:
             shows_fragments = shows_fragments and "#" not in onward
             here = self._targets.of_redirect(onward)
             # A chain may come back to an address once or twice, with a new cookie.
-            if len(redirects) > MOST_REDIRECTS or asked[here] > 2:
+            if len(redirects) > self.most_redirects or asked[here] > 2:
                 ending: Finding | None = Finding().because(Reason.REDIRECT_LOOP)
             else:
                 skip = self._rules.skip(here)

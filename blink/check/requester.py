@@ -50,6 +50,13 @@ class Requester:
             self._hosts[key] = Host(limit, interval)
         return self._hosts[key]
 
+    def limit_open_requests(self, most: int) -> None:
+        self._all.limit = min(self._all.limit, most)
+
+    def revive_hosts(self) -> None:
+        for host in self._hosts.values():
+            host.revive()
+
     async def ask(self, fetch: Fetch, retries: int) -> Answer:
         host = self.host(fetch.url, fetch.proxy)
         failures = refusals = 0

@@ -14,6 +14,7 @@ COMMANDS = {
     "scan": "crawl a site and report its broken links",
     "files": "check the links in documents",
     "health": "probe URLs and print the results as JSON",
+    "service": "serve batch link checks over HTTP",
     "jobs": "validate jobs and look into their history",
     "crawl": "crawl a job's site and store what it finds",
     "check": "check a job's stored links and show the results",

@@ -168,7 +168,7 @@ class HtmlPage:
                 yield from (Reference(node, bare or sized, True) for bare, sized in _SRCSET.findall(value))
             elif tag == "link":
                 relation = (attributes.get("rel") or "").lower()
-                if not _NO_RESOURCE.search(relation):
+                if relation and not _NO_RESOURCE.search(relation):  # with no relation, a browser ignores the tag
                     yield Reference(node, value, not _LOADED_RELATIONS.isdisjoint(relation.split()))
             elif href := _address_in(tag, name, value, attributes):
                 yield Reference(node, href, loaded)

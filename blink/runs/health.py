@@ -58,7 +58,7 @@ def probe(job: Job, urls: Sequence[str], interval: float, show: Callable[[list[P
                     return passed
                 await asyncio.sleep(interval)
                 for url in on_web:
-                    checker.forget(url)
+                    checker.forget()
         finally:
             robots.close()
 

@@ -11,7 +11,6 @@ from typing import Any, ParamSpec, TypeVar
 
 from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
-from twisted.web.resource import IResource
 from twisted.web.server import Request, Site
 
 from blink.links.errors import BlinkError
@@ -35,13 +34,13 @@ class BoundedRequest(Request):
 
     def gotLength(self, length: int | None) -> None:
         self._check_size(length or 0)
-        super().gotLength(0 if self._refused else length)
+        super().gotLength(0 if self._refused else length)  # type: ignore[no-untyped-call]
 
     def handleContentChunk(self, data: bytes) -> None:
         self._size += len(data)
         self._check_size(self._size)
         if not self._refused:
-            super().handleContentChunk(data)
+            super().handleContentChunk(data)  # type: ignore[no-untyped-call]
 
     def _check_size(self, size: int) -> None:
         channel: Any = self.channel
@@ -57,17 +56,17 @@ class BoundedRequest(Request):
 
     def process(self) -> None:
         if not self._refused:
-            super().process()
+            super().process()  # type: ignore[no-untyped-call]
             self.responseHeaders.removeHeader(b"Server")
 
 
 class BoundedSite(Site):
-    def __init__(self, resource: IResource, most_body_bytes: int, parse_forms: bool, log_requests: bool) -> None:
-        super().__init__(resource, BoundedRequest, timeout=_IDLE_SECONDS, parsePOSTFormSubmission=parse_forms)
+    def __init__(self, resource: Any, most_body_bytes: int, parse_forms: bool, log_requests: bool) -> None:
+        super().__init__(resource, BoundedRequest, timeout=_IDLE_SECONDS, parsePOSTFormSubmission=parse_forms)  # type: ignore[no-untyped-call]
         self.most_body_bytes, self._log_requests = most_body_bytes, log_requests
 
     def buildProtocol(self, addr: Any) -> Any:
-        protocol = super().buildProtocol(addr)
+        protocol = super().buildProtocol(addr)  # type: ignore[no-untyped-call]
         connect = protocol.makeConnection
 
         def without_delay(transport: Any) -> None:
@@ -84,9 +83,7 @@ class BoundedSite(Site):
             logger.info("%s %s %d", peer_of(request), printable(line[:300]), request.code)
 
 
-def listen(
-    resource: IResource, host: str, port: int, *, most_body_bytes: int, parse_forms: bool, log_requests: bool
-) -> Any:
+def listen(resource: Any, host: str, port: int, *, most_body_bytes: int, parse_forms: bool, log_requests: bool) -> Any:
     """Serve on the running reactor. Returns the listening port."""
     site = BoundedSite(resource, most_body_bytes, parse_forms, log_requests)
     try:

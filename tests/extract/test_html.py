@@ -29,6 +29,7 @@ def links_in(markup):
         ("<iframe srcdoc='<a href=x>'></iframe>", ["x"]),
         ('<svg><a xlink:href="x"></a><use href="y#icon"/><use href="#own"/><image href="z"/></svg>', ["x", "y", "z"]),
         ('<link rel="icon" href="x"><link rel="preconnect" href="no"><link rel="pingback" href="no">', ["x"]),
+        ('<link rev="made" href="ann@a.org">', []),
         ('<meta property="og:image" content="x"><meta property="og:image:width" content="1">', ["x"]),
         ('<meta http-equiv="refresh" content="30; url=x">', ["x"]),
         ('<p style="background: url(x)"><style>@import "y"; /* url(no) */</style>', ["x", "y"]),

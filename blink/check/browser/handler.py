@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 from playwright.async_api import Browser, Error, Page
@@ -44,9 +45,11 @@ class InstalledChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
         named = os.environ.get("BLINK_BROWSER")
         programs = [shutil.which(named) or named] if named else [None, *chromium_on_path(options["headless"])]
         failure = "no Chromium is installed"
-        for program in programs:
+        # Chromium's sandbox does not start as root, nor in many containers.
+        for program, sandbox in product(programs, (True, False) if os.geteuid() else (False,)):
             try:
-                browser: Browser = await self.browser_type.launch(executable_path=program, **options)
+                launching = self.browser_type.launch(executable_path=program, chromium_sandbox=sandbox, **options)
+                browser: Browser = await launching
             except Error as error:
                 if "doesn't exist" not in error.message or named:
                     failure = f"Chromium does not start: {error.message.splitlines()[0]}"

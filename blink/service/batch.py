@@ -1,0 +1,98 @@
+"""One caller's list of URLs."""
+
+import asyncio
+import json
+from collections.abc import Callable
+
+from blink.service.desk import MOST_WAITING, Desk
+from blink.service.results import dropped, entry_json
+from blink.service.stats import Stats
+
+MOST_URLS = 100_000
+_SECONDS_FOR_EACH_URL = 15
+_LEAST_SECONDS = 300
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(text)
+        self.status = status
+
+
+def entries_in(body: bytes, most: int) -> list[tuple[str, str]]:
+    """Each URL with its context."""
+    try:
+        content = json.loads(body)
+        listed = content.get("urls") or [] if content is not None else []
+        if not isinstance(listed, list):
+            raise TypeError
+        if len(listed) > (most or MOST_URLS):
+            raise Refusal(413, "Number of URLs in request limit exceeded")
+        entries = [(_text(entry.get("url")), _text(entry.get("context"))) for entry in listed]
+    except (ValueError, RecursionError) as error:
+        raise Refusal(400, f"Could not parse json: {error}") from None
+    except (AttributeError, TypeError):
+        raise Refusal(400, 'Could not parse json: expected {"urls": [{"url": "text", "context": "text"}]}') from None
+    if not entries:
+        raise Refusal(400, "No URLs in request body")
+    return entries
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    raise TypeError
+
+
+class Batch:
+    """Calls `on_results` with the JSON of each distinct URL's entries, and `on_end` with whether all were checked."""
+
+    def __init__(
+        self, desk: Desk, stats: Stats, on_results: Callable[[list[list[str]]], None], on_end: Callable[[bool], None]
+    ) -> None:
+        self._desk, self._stats, self._on_results, self._on_end = desk, stats, on_results, on_end
+        self._open: dict[str, list[tuple[str, str]]] = {}
+        self._deadline: asyncio.TimerHandle | None = None
+
+    def begin(self, entries: list[tuple[str, str]]) -> None:
+        grouped: dict[str, list[tuple[str, str]]] = {}
+        for entry in entries:
+            grouped.setdefault(entry[0].strip(), []).append(entry)
+        known, missing = [], {}
+        for url, group in grouped.items():
+            if packed := self._desk.cached(url):
+                known.append([entry_json(*entry, packed) for entry in group])
+            else:
+                missing[url] = group
+        if missing and self._desk.waiting + len(missing) > MOST_WAITING:
+            raise Refusal(429, "Limit exceeded: too many URLs are waiting to be checked")
+        self._stats.counts["CacheHits"] += len(known)
+        self._stats.counts["CacheMisses"] += len(missing)
+        self._on_results(known)
+        if not missing:
+            self._on_end(True)
+            return
+        self._open = missing
+        seconds = max(_LEAST_SECONDS, _SECONDS_FOR_EACH_URL * len(grouped))
+        self._deadline = asyncio.get_running_loop().call_later(seconds, self._give_up)
+        for url in missing:
+            self._desk.ask(url, self._checked)
+
+    def _checked(self, url: str, packed: str) -> None:
+        self._on_results([[entry_json(*entry, packed) for entry in self._open.pop(url)]])
+        if not self._open:
+            self.cancel()
+            self._on_end(True)
+
+    def _give_up(self) -> None:
+        packed = dropped("the request's deadline passed").packed
+        self._on_results([[entry_json(*entry, packed) for entry in group] for group in self._open.values()])
+        self.cancel()
+        self._on_end(False)
+
+    def cancel(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        for url in self._open:
+            self._desk.withdraw(url, self._checked)
+        self._open = {}

@@ -1,0 +1,83 @@
+"""The ways by which a URL is tried, one after the other: with a proxy, without one, or as a PAC script says."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from blink.check.checker import Checker
+from blink.check.fetch import Read
+from blink.check.redirects import Route
+from blink.check.visit import Visit
+from blink.links.errors import BlinkError
+from blink.links.urls import host_of, is_web
+from blink.links.verdicts import Finding, Reason
+from blink.service.downloads import download
+from blink.service.settings import Settings
+
+Plugin = Callable[[Checker, str, Read], Awaitable[Visit]]
+
+
+def plugins_from(settings: Settings) -> list[tuple[str, Plugin]]:
+    made = []
+    for name in settings["urlCheckerPlugins"] or ("urlcheck",):
+        if name == "urlcheck-noproxy" and not settings["proxy"]:
+            raise BlinkError("urlCheckerPlugins: urlcheck-noproxy needs proxy to be set. Use urlcheck alone.")
+        if name != "urlcheck-pac" and name not in _PLUGINS:
+            raise BlinkError(f"urlCheckerPlugins: {name} is none of urlcheck, urlcheck-noproxy and urlcheck-pac.")
+        made.append((name, _PLUGINS.get(name) or _by_script(settings["pacScriptURL"])))
+    return made
+
+
+def _by_script(script_url: str) -> Plugin:
+    from pypac.parser import MalformedPacError, PACFile
+
+    if not script_url:
+        raise BlinkError("urlCheckerPlugins: urlcheck-pac needs pacScriptURL to be set.")
+    try:
+        script = PACFile(download("pacScriptURL", script_url).decode("utf-8-sig", errors="replace"))
+    except MalformedPacError as error:
+        raise BlinkError(f"pacScriptURL: that is not a PAC script: {error}") from None
+    one_at_a_time = asyncio.Lock()
+
+    async def check(checker: Checker, url: str, read: Read) -> Visit:
+        if not is_web(url) or checker.skip(url):
+            return await checker.check(url)
+        try:
+            async with one_at_a_time:  # the script may wait for DNS, and has one interpreter
+                choice = await asyncio.to_thread(script.find_proxy_for_url, url, host_of(url))
+        except Exception as error:  # it is the operator's JavaScript, and may raise anything
+            return Visit.without_request(
+                url, Finding().because(Reason.NETWORK_ERROR, f"The PAC script failed: {error}")
+            )
+        kind, _, address = str(choice).split(";")[0].strip().partition(" ")
+        scheme = {"PROXY": "http", "HTTP": "http", "HTTPS": "https"}.get(kind.upper())
+        return await checker.check(url, read, Route(f"{scheme}://{address.strip()}" if scheme else None))
+
+    return check
+
+
+async def _usual(checker: Checker, url: str, read: Read) -> Visit:
+    return await checker.check(url, read)
+
+
+async def _direct(checker: Checker, url: str, read: Read) -> Visit:
+    return await checker.check(url, read, Route(None))
+
+
+def _pretending(finding: Finding, slow_host: str | None = None) -> Plugin:
+    async def answer(_: Checker, url: str, __: Read) -> Visit:
+        await asyncio.sleep(1 if slow_host and slow_host in host_of(url) else 0)
+        return Visit.without_request(url, finding)
+
+    return answer
+
+
+_FINE = Finding(http_status=200)
+_PLUGINS: dict[str, Plugin] = {
+    "urlcheck": _usual,
+    "urlcheck-noproxy": _direct,
+    # The protocol has these for its clients' own tests. They send no request.
+    "_always_ok": _pretending(_FINE),
+    "_always_bad": _pretending(replace(_FINE, http_status=500).because(Reason.SERVER_ERROR)),
+    "_ok_after_1s_on_delay.com": _pretending(_FINE, slow_host="delay.com"),
+}
