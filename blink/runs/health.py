@@ -57,8 +57,7 @@ def probe(job: Job, urls: Sequence[str], interval: float, show: Callable[[list[P
                 if not passed or not interval:
                     return passed
                 await asyncio.sleep(interval)
-                for url in on_web:
-                    checker.forget()
+                checker.forget()
         finally:
             robots.close()
 
