@@ -1,0 +1,1 @@
+"""The life of a broken link, and the messages about it."""

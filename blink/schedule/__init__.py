@@ -1,0 +1,1 @@
+"""When jobs run, here or on scrapyd."""
