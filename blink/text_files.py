@@ -79,3 +79,11 @@ def check_shape(content: object, origin: object) -> None:
         ]
     if level:
         raise BlinkError(f"{origin}: the settings are nested more than {MAX_NESTING} levels deep.")
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace a file in one step, with one that only its owner can read."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.touch(0o600)
+    draft.write_bytes(content)
+    draft.replace(path)

@@ -32,13 +32,14 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def _validate(args: argparse.Namespace) -> int:
     if args.job or args.job_ref:
-        listing = load.JobListing([job_from_args(args)], {})
+        job = job_from_args(args)
+        listing = load.Jobs({job.meta.job_id: job}, {})
     else:
         root = load.jobs_root_from(args.jobs_root)
         listing = load.list_jobs(root)
-        if not listing.jobs and not listing.invalid:
+        if not listing.valid and not listing.invalid:
             raise BlinkError(f"{root} holds no *{load.SUFFIX} file. Write one with `blink jobs init URL`.")
-    for job in listing.jobs:
+    for job in listing.valid.values():
         assert job.path
         print(f"{job.path.name} is valid (job {job.meta.job_id}).")
         for note in notes_on(job, load.written_settings(job.path)):

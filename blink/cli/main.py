@@ -15,9 +15,11 @@ COMMANDS = {
     "files": "check the links in documents",
     "health": "probe URLs and print the results as JSON",
     "service": "serve batch link checks over HTTP",
+    "schedule": "show when jobs run",
     "jobs": "validate jobs and look into their history",
     "crawl": "crawl a job's site and store what it finds",
     "check": "check a job's stored links and show the results",
+    "serve": "serve the dashboard and the API, and run jobs on their schedules",
     "db": "move a job between SQLite and PostgreSQL",
 }
 

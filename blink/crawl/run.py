@@ -73,6 +73,11 @@ class Run:
         self._deadline: asyncio.TimerHandle | None = None
         self.started = time.monotonic()
 
+    @property
+    def shortfall(self) -> str | None:
+        """Why a job's run counts as one that could not run."""
+        return next((gap.message for gap in self.tally.gaps if gap.code in ("interrupted", "robots")), None)
+
     async def open(self, download: Download) -> None:
         if seconds := self.job.crawl.max_runtime_seconds if not self._links else None:
             message = f"The crawl stopped at its limit of {seconds:g} seconds."

@@ -25,8 +25,8 @@ class JobFile(NamedTuple):
     root: Path
 
 
-class JobListing(NamedTuple):
-    jobs: list[Job]
+class Jobs(NamedTuple):
+    valid: dict[str, Job]  # by job id
     invalid: dict[Path, str]  # each file's error message
 
 
@@ -55,9 +55,9 @@ def find_job(ref: Location, jobs_root: Location | None = None) -> JobFile:
     root = jobs_root_from(jobs_root)
     if (by_slug := root / f"{name.removesuffix(SUFFIX)}{SUFFIX}").is_file():
         return JobFile(by_slug, root)
-    by_id = {job.meta.job_id: job.path for job in list_jobs(root).jobs}
-    if found := by_id.get(name):
-        return JobFile(found, root)
+    by_id = list_jobs(root).valid
+    if (found := by_id.get(name)) and found.path:
+        return JobFile(found.path, root)
     from blink.job.formats import guess
 
     hint = guess(name, [*by_id, *map(slug_of, job_files(root))]) or " Give a job file's path, or set --jobs-root."
@@ -99,22 +99,26 @@ def validated_job(settings: Mapping[str, Any], origin_label: str) -> Job:
     return job_from(settings)
 
 
-def list_jobs(root: Location) -> JobListing:
-    listing = JobListing([], {})
-    owners: dict[str, Path] = {}
-    for path in job_files(Path(root)):
-        file = JobFile(path, Path(root))
-        try:
-            job = _frozen(merged_settings(file), file)
-        except BlinkError as error:
-            listing.invalid[path] = str(error)
-            continue
-        owner = owners.setdefault(job.meta.job_id, path)
-        if owner == path:
-            listing.jobs.append(job)
-        else:
-            listing.invalid[path] = f"{path}: meta.job_id: {owner.name} has the id {job.meta.job_id} too. Change one."
-    return listing
+def job_or_error(file: JobFile) -> Job | str:
+    try:
+        return _frozen(merged_settings(file), file)
+    except BlinkError as error:
+        return str(error)
+
+
+def sorted_out(loaded: Mapping[Path, Job | str]) -> Jobs:
+    """Of two files with one job id, the first counts."""
+    jobs = Jobs({}, {})
+    for path, job in loaded.items():
+        if isinstance(job, str):
+            jobs.invalid[path] = job
+        elif (owner := jobs.valid.setdefault(job.meta.job_id, job).path) and owner != job.path:
+            jobs.invalid[path] = f"{path}: meta.job_id: {owner.name} has the id {job.meta.job_id} too. Change one."
+    return jobs
+
+
+def list_jobs(root: Location) -> Jobs:
+    return sorted_out({path: job_or_error(JobFile(path, Path(root))) for path in job_files(Path(root))})
 
 
 def _validate(settings: Settings, origin: object, whole_job: bool = True) -> None:

@@ -14,7 +14,6 @@ class DailyLog(logging.Handler):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -28,6 +27,7 @@ class DailyLog(logging.Handler):
 
 
 def attach_log(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     logger = logging.getLogger("blink")
     logger.handlers = [*(handler for handler in logger.handlers if not isinstance(handler, DailyLog)), DailyLog(folder)]
     if logger.level == logging.NOTSET:

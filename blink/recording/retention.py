@@ -1,21 +1,15 @@
 """Keep a job's disk use flat, if it asks for that."""
 
 import logging
-from collections.abc import Iterable
-from pathlib import Path
+from fnmatch import fnmatch
 
-from blink.job import paths
 from blink.job.model import Job
+from blink.recording import job_files
 from blink.store.jobs import JobStore
 from blink.store.purge import forget_unused_urls, purge_runs, surplus_runs
 from blink.store.runs import Kind, live_runs, run_history
 
 log = logging.getLogger(__name__)
-
-
-def remove_files(folder: Path, names: Iterable[str]) -> None:
-    for name in names:
-        (folder / Path(name).name).unlink(missing_ok=True)
 
 
 def apply_retention(job: Job, store: JobStore) -> None:
@@ -28,10 +22,12 @@ def apply_retention(job: Job, store: JobStore) -> None:
         purged = purge_runs(db, surplus)
         forget_unused_urls(db)
         oldest = min(run.started_at for kind in Kind for run in run_history(db, kind))
-    remove_files(paths.artifacts_dir(job), purged.screenshots)
-    remove_files(paths.reports_dir(job), (run.report for run in surplus if run.report))
+    job_files.remove(job, store, "artifacts", purged.screenshots)
+    job_files.remove(job, store, "reports", (run.report for run in surplus if run.report))
     # Logs and the pictures of failed pages belong to no row, so they go by their age.
-    for path in [*paths.logs_dir(job).glob("????-??-??.log"), *paths.artifacts_dir(job).glob("render-*")]:
-        if path.stat().st_mtime < oldest.timestamp():
-            path.unlink(missing_ok=True)
+    for folder, pattern in (("logs", "????-??-??.log"), ("artifacts", "render-*")):
+        changes = job_files.last_changes(job, store, folder)
+        job_files.remove(
+            job, store, folder, (name for name in changes if fnmatch(name, pattern) and changes[name] < oldest)
+        )
     log.info("retention.keep_runs: deleted %s.", ", ".join(f"{run.kind} {run.number}" for run in surplus))

@@ -155,6 +155,12 @@ def bury_dead_runs(db: JobDb) -> None:
             db.execute(update(runs).where(_the_run(db, run.kind, run.number)).values(ended))
 
 
+def interrupt_runs_of(db: JobDb, machine: str, pid: int) -> None:
+    """For a process on another machine that is known to be gone, before its silence shows it."""
+    its = (db.owns(runs), runs.c.status == Status.RUNNING, runs.c.machine == machine, runs.c.pid == pid)
+    db.execute(update(runs).where(*its).values(status=Status.INTERRUPTED, finished_at=runs.c.heartbeat_at))
+
+
 def start_crawl(db: JobDb, resume: bool = False) -> Claim:
     """With `resume`, take up the latest crawl if it did not finish."""
     bury_dead_runs(db)

@@ -101,7 +101,7 @@ def test_a_listing_sets_bad_files_and_second_owners_of_an_id_aside(write, tmp_pa
 
     jobs, invalid = list_jobs(tmp_path)
 
-    assert [job.slug for job in jobs] == ["docs"]
+    assert [job.slug for job in jobs.values()] == ["docs"]
     assert {path.name for path in invalid} == {"twin.job.json", "torn.job.json"}
 
 

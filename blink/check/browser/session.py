@@ -25,6 +25,7 @@ from blink.links.pages import Tally
 from blink.links.rules import LinkRules
 from blink.links.urls import host_of, netloc_of, origin_of
 from blink.links.verdicts import Finding, Reason
+from blink.text_files import write_private
 
 logger = logging.getLogger(__name__)
 
@@ -206,7 +207,4 @@ class Browser:
         stored, own = self._access.state, self._access.own_state
         # What the file held for other sites never reached the browser, and stays as it was.
         merged = {key: [entry for entry in stored[key] if entry not in own[key]] + state[key] for key in stored}
-        draft = path.with_name(f".{path.name}.new")
-        draft.touch(0o600)
-        draft.write_text(json.dumps(merged, indent=2))
-        draft.replace(path)
+        write_private(path, json.dumps(merged, indent=2).encode())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from blink.cli.job_options import job_from_args
+from blink.links.errors import BlinkError
 from blink.links.pages import CheckedLink, CrawledPage, Tally
 from blink.links.verdicts import Reason
 from blink.recording.errors import NothingToCheckError
@@ -61,7 +62,9 @@ def _carry_out(spiders: "Callable[[Run], None]", run: "Run", recorder: "JobRecor
     finally:
         for line in recorder.closing_lines:
             print(line)
-    return 2 if any(gap.code in ("interrupted", "robots") for gap in run.tally.gaps) else 0
+    if shortfall := run.shortfall:
+        raise BlinkError(shortfall)
+    return 0
 
 
 def _log_to_terminal(debug: bool) -> None:

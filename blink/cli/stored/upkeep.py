@@ -10,8 +10,8 @@ from blink.cli.stored.listings import KINDS, RUN_COLUMNS, run_row
 from blink.cli.stored.output import print_json, print_table
 from blink.job import paths
 from blink.links.errors import BlinkError
+from blink.recording import job_files
 from blink.recording.job_store import open_store
-from blink.recording.retention import remove_files
 from blink.reports.wording import counted
 from blink.store.database import URL_VARIABLE, Database
 from blink.store.jobs import JobStore
@@ -71,7 +71,9 @@ def purge(args: argparse.Namespace) -> int:
             # A check may have been run on one of these crawls while the question stood.
             doomed = with_their_checks(db, doomed)
             purged = purge_runs(db, doomed)
-        remove_files(Path(args.artifacts_dir or paths.artifacts_dir(job)), purged.screenshots)
+        job_files.remove(job, store, "artifacts", purged.screenshots)
+        for name in purged.screenshots if args.artifacts_dir else ():
+            Path(args.artifacts_dir, Path(name).name).unlink(missing_ok=True)
         store.database.tidy()
     print(f"Deleted {counted(len(doomed), 'run')}.")
     return 0

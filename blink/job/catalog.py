@@ -1,0 +1,35 @@
+"""The jobs of a jobs root, for a process that outlives changes to them."""
+
+from pathlib import Path
+
+from blink.job.defaults import DEFAULTS_FILE
+from blink.job.load import JobFile, Jobs, job_files, job_or_error, sorted_out
+from blink.job.model import Job
+
+__all__ = ["Catalog", "Jobs"]
+
+
+def _version(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+class Catalog:
+    """Leaves out files whose names start with `_`, and loads a file again only when it or the defaults changed."""
+
+    def __init__(self, jobs_root: Path) -> None:
+        self.root = jobs_root
+        self._loaded: dict[Path, tuple[object, Job | str]] = {}
+
+    def read(self) -> Jobs:
+        defaults, loaded = _version(self.root / DEFAULTS_FILE), {}
+        for path in job_files(self.root):
+            if not path.name.startswith("_"):
+                version, known = (defaults, _version(path)), self._loaded.get(path)
+                unchanged = known and known[0] == version
+                loaded[path] = known if known and unchanged else (version, job_or_error(JobFile(path, self.root)))
+        self._loaded = loaded
+        return sorted_out({path: job for path, (_, job) in loaded.items()})

@@ -1,0 +1,55 @@
+"""A job's logs, reports and screenshots, whether this machine or another made them."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from blink.job import paths
+from blink.job.model import Job
+from blink.store.files import delete_files, stored_file, stored_files
+from blink.store.jobs import JobStore
+
+FOLDERS = {"logs": paths.logs_dir, "reports": paths.reports_dir, "artifacts": paths.artifacts_dir}
+
+_STAMP = re.compile(rb"^(?=\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ )", re.MULTILINE)
+_STAMP_LENGTH = 20
+
+
+def _on_disk(job: Job, folder: str) -> dict[str, Path]:
+    """Looking a name up here keeps it from leading out of the folder."""
+    return {path.name: path for path in FOLDERS[folder](job).glob("[!.]*")}
+
+
+def names(job: Job, store: JobStore, folder: str) -> list[str]:
+    with store.read() as db:
+        return sorted(stored_files(db, folder).keys() | _on_disk(job, folder))
+
+
+def last_changes(job: Job, store: JobStore, folder: str) -> dict[str, datetime]:
+    with store.read() as db:
+        changes = stored_files(db, folder)
+    for name, path in _on_disk(job, folder).items():
+        changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        changes[name] = max(changed, changes.get(name, changed))
+    return changes
+
+
+def read(job: Job, store: JobStore, folder: str, name: str) -> bytes | None:
+    path = _on_disk(job, folder).get(name)
+    local = path.read_bytes() if path and path.is_file() else None
+    with store.read() as db:
+        remote = stored_file(db, folder, name)
+    if folder == "logs" and remote:
+        entries = _STAMP.split((local or b"") + remote)
+        return b"".join(sorted(entries, key=lambda entry: entry[:_STAMP_LENGTH]))
+    return remote if local is None else local
+
+
+def remove(job: Job, store: JobStore, folder: str, unwanted: Iterable[str]) -> None:
+    doomed = set(unwanted)
+    for name, path in _on_disk(job, folder).items():
+        if name in doomed:
+            path.unlink(missing_ok=True)
+    with store.write() as db:
+        delete_files(db, folder, doomed)

@@ -1,0 +1,79 @@
+"""Take one attempt from its start to its outcome, and tell those who must know of a failure."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from blink.job import paths
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.recording.job_store import open_store
+from blink.recording.log_file import DailyLog
+from blink.schedule.attempt import Attempt
+from blink.schedule.board import COULD_NOT_RUN, MOST_RETRIES, Exited, Outcome, Unfinished, task_name
+from blink.schedule.fleet import Fleet
+from blink.schedule.local import end_orphan, run_here
+from blink.schedule.timetable import CRAWL
+from blink.store.database import patiently
+from blink.store.runs import Kind, last_finished, live_runs
+
+log = logging.getLogger(__name__)
+
+
+async def carry_out(attempt: Attempt, fleet: Fleet) -> None:
+    outcome: Outcome | None
+    try:
+        outcome = await _outcome(attempt, fleet)
+    except Exception as error:
+        if not isinstance(error, BlinkError | OSError):
+            log.exception("A run of %s could not be followed.", attempt.state.job)
+        outcome = Exited(COULD_NOT_RUN, str(error))
+    if outcome is Unfinished.CUT_OFF and attempt.state.retries >= MOST_RETRIES:
+        outcome = Exited(
+            COULD_NOT_RUN, f"The run was cut off {MOST_RETRIES + 1} times, by a machine or server that died."
+        )
+    await asyncio.to_thread(_tell, attempt, outcome)
+    attempt.outcome = outcome
+
+
+async def _outcome(attempt: Attempt, fleet: Fleet) -> Outcome | None:
+    if attempt.inherited:
+        return await (fleet.follow(attempt) if await fleet.has(attempt) else end_orphan(attempt))
+    if hindrance := await asyncio.to_thread(patiently, lambda: _hindrance(attempt)):
+        return hindrance
+    return await (fleet.run(attempt) if fleet.nodes else run_here(attempt))
+
+
+def _hindrance(attempt: Attempt) -> Unfinished | None:
+    """The store also knows of the runs that were started in a shell."""
+    kind = Kind.CRAWL if attempt.state.task_type == CRAWL else Kind.CHECK
+    with open_store(attempt.job, create=False) as store, store.read() as db:
+        if any(run.kind is kind for run in live_runs(db)):
+            return Unfinished.DROPPED
+        return Unfinished.NO_CRAWL if kind is Kind.CHECK and not last_finished(db, Kind.CRAWL) else None
+
+
+def _tell(attempt: Attempt, outcome: Outcome | None) -> None:
+    job, name = attempt.job, task_name(attempt.state)
+    match outcome:
+        case Exited(code, error) if code:
+            write_to_log(job, logging.ERROR, f"The {name} failed (status {code}): {error}")
+            try:
+                from blink.alerts.job_health import run_failed
+
+                with open_store(job) as store:
+                    run_failed(job, store, attempt.state.task_type, error or "")
+            except Exception as trouble:
+                log.error("%s: the failure could not be reported: %s", job.meta.job_id, trouble)
+        case Unfinished.CUT_OFF:
+            write_to_log(job, logging.WARNING, f"The {name} lost its node or its server, and starts again.")
+        case Unfinished.DROPPED:
+            write_to_log(job, logging.INFO, f"A {name} made way for another.")
+
+
+def write_to_log(job: Job, level: int, message: str) -> None:
+    """The server's, and the job's own."""
+    log.log(level, "%s: %s", job.meta.job_id, message)
+    with suppress(OSError):
+        paths.logs_dir(job).mkdir(parents=True, exist_ok=True)
+    DailyLog(paths.logs_dir(job)).emit(logging.LogRecord(log.name, level, "", 0, message, None, None))

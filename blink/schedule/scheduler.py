@@ -1,0 +1,179 @@
+"""Starts each job's runs when they are due, and follows them to their end."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from blink.job.catalog import Catalog
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.schedule.attempt import Attempt
+from blink.schedule.board import Board, Unfinished
+from blink.schedule.fleet import Fleet
+from blink.schedule.runner import carry_out, write_to_log
+from blink.schedule.status import NodeStatus, ScheduleStatus, state_location, task_statuses
+from blink.store.database import URL_VARIABLE, Database
+from blink.store.owners import is_alive, this_machine
+from blink.store.tables.base import now
+from blink.store.tasks import TaskState, editing_tasks
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 1
+_NODES_SECONDS = 5
+_HEARTBEAT = timedelta(seconds=10)
+
+
+class Scheduler:
+    """All its state is in the database, which it shares with any other server."""
+
+    def __init__(self, jobs_root: Path, max_concurrent: int, nodes: Sequence[str] = ()) -> None:
+        if nodes and not os.environ.get(URL_VARIABLE):
+            raise BlinkError(f"scrapyd nodes and the server must share a PostgreSQL database. Set {URL_VARIABLE}.")
+        self._catalog, self._most_at_once = Catalog(jobs_root), max_concurrent
+        self._database = Database(state_location(jobs_root))
+        self._fleet = Fleet(nodes, self._database)
+        self._nodes: list[NodeStatus] = []
+        self._jobs: dict[str, Job] = {}
+        self._invalid: dict[Path, str] = {}
+        self._attempts: dict[str, Attempt] = {}  # by token
+        self._followers: set[asyncio.Task[None]] = set()
+        self._loops: list[asyncio.Task[None]] = []
+        self._wake = asyncio.Event()
+        self._timetable = self._planned = self._stopping = False
+        self._trouble: str | None = None
+
+    async def start(self, timetable: bool = True) -> None:
+        """Without `timetable`, it starts only what `run_now` asks for."""
+        self._timetable = timetable
+        await self._tick()
+        self._loops = [asyncio.create_task(self._keep_ticking()), asyncio.create_task(self._watch_nodes())]
+
+    async def stop(self) -> None:
+        """Runs on this machine are stopped, and go on after the next start. Runs on nodes are left running."""
+        if self._loops:
+            self._stopping = True
+            self._wake.set()
+            self._loops[1].cancel()
+            await asyncio.wait(self._loops)
+            self._loops = []
+            for attempt in self._attempts.values():
+                attempt.stop_as = attempt.stop_as or Unfinished.PUT_OFF
+            await asyncio.gather(*self._followers)
+            await self._tick()
+        self._database.close()
+
+    async def status(self) -> ScheduleStatus:
+        def read() -> ScheduleStatus:
+            jobs = self._catalog.read()
+            running, tasks = self._timetable and bool(self._loops), task_statuses(jobs, self._database)
+            return ScheduleStatus(self._catalog.root, running, self._most_at_once, tasks, jobs.invalid, self._nodes)
+
+        return await asyncio.to_thread(read)
+
+    async def run_now(self, job_id: str, task_type: str) -> bool:
+        """False if the task is queued or running already. A crawl that is asked for checks its links too."""
+
+        def ask() -> bool:
+            with editing_tasks(self._database) as states:
+                return Board(states, {}, now()).ask_for((job_id, task_type))
+
+        queued = await asyncio.to_thread(ask)
+        self._wake.set()
+        return queued
+
+    async def _keep_ticking(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), _TICK_SECONDS)
+            self._wake.clear()
+            if self._stopping:
+                return
+            await self._tick()
+
+    async def _watch_nodes(self) -> None:
+        while self._fleet.nodes:
+            self._nodes = await self._fleet.status()
+            await asyncio.sleep(_NODES_SECONDS)
+
+    async def _tick(self) -> None:
+        try:
+            begun = await asyncio.to_thread(self._advance)
+        except Exception as error:
+            if str(error) != self._trouble:
+                log.error("The scheduler waits: %s", error, exc_info=not isinstance(error, BlinkError | OSError))
+            self._trouble = str(error)
+            return
+        self._trouble = None
+        for attempt in begun:
+            self._attempts[attempt.token] = attempt
+            follower = asyncio.create_task(carry_out(attempt, self._fleet))
+            self._followers.add(follower)
+            follower.add_done_callback(self._followers.discard)
+            follower.add_done_callback(lambda _: self._wake.set())
+
+    def _advance(self) -> list[Attempt]:
+        """One transaction. If it fails, the next does the same work."""
+        self._read_jobs()
+        ended = {token: attempt.outcome for token, attempt in self._attempts.items() if attempt.outcome}
+        begun = []
+        with editing_tasks(self._database) as states:
+            moment = now()
+            board = Board(states, self._jobs, moment)
+            for state in states.values():
+                if state.token in ended:
+                    board.end(state, ended[state.token])
+                elif state.token in self._attempts:
+                    self._keep(state, self._attempts[state.token], moment)
+                elif state.token and not self._stopping and not _has_follower(state):
+                    if state.job in self._jobs:
+                        begun.append(self._own(state, moment, inherited=True))
+                    else:
+                        board.end(state, Unfinished.DROPPED)
+            if not self._stopping:
+                if self._timetable:
+                    board.plan(just_started=not self._planned)
+                    board.queue_what_is_due()
+                started = board.start_queued(self._most_at_once, only_by_hand=not self._timetable)
+                begun += [self._own(state, moment, inherited=False) for state in started]
+        self._planned = True
+        for token in ended:
+            del self._attempts[token]
+        for job, note in board.notes:
+            write_to_log(job, logging.INFO, note)
+        return begun
+
+    def _read_jobs(self) -> None:
+        valid, invalid = self._catalog.read()
+        for path, error in invalid.items():
+            if self._invalid.get(path) != error:
+                log.warning("%s", error)
+        # A job whose file has gone bad keeps its times: its next run fails, and so its channel hears of it.
+        spoilt = {path.absolute() for path in invalid}
+        self._jobs = {job_id: job for job_id, job in self._jobs.items() if job.path in spoilt} | valid
+        self._invalid = invalid
+
+    def _own(self, state: TaskState, moment: datetime, inherited: bool) -> Attempt:
+        attempt = Attempt(self._jobs[state.job], copy(state), inherited)
+        state.machine, state.pid, state.heartbeat_at = this_machine(), os.getpid(), moment
+        return attempt
+
+    def _keep(self, state: TaskState, attempt: Attempt, moment: datetime) -> None:
+        if self._stopping:
+            state.heartbeat_at = None  # for any other server to follow
+        elif not state.heartbeat_at or moment - state.heartbeat_at > _HEARTBEAT or state.run_pid != attempt.run_pid:
+            state.heartbeat_at, state.run_pid = moment, attempt.run_pid
+        if state.replaced:
+            attempt.stop_as = attempt.stop_as or Unfinished.DROPPED
+
+
+def _has_follower(state: TaskState) -> bool:
+    """A server that has this process's number is an earlier one."""
+    if state.heartbeat_at is None or (state.machine, state.pid) == (this_machine(), os.getpid()):
+        return False
+    return is_alive(state.machine, state.pid, state.heartbeat_at)

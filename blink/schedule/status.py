@@ -1,0 +1,131 @@
+"""What the scheduler plans and does, for the dashboard, the API and the shell."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from blink.job.load import Jobs
+from blink.job.model import Job, Task
+from blink.schedule.timetable import CRAWL, LINK_CHECK, TASK_TYPES, is_scheduled, timetable_of
+from blink.store.database import Database, location_of
+from blink.store.owners import is_alive
+from blink.store.tasks import TaskState, task_states
+from blink.store.tickets import open_tickets
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+def state_location(jobs_root: Path) -> Path | str:
+    return location_of(jobs_root / ".blink" / "scheduler.sqlite")
+
+
+@dataclass(frozen=True)
+class NodeStatus:
+    url: str  # without its credentials
+    load: int | None  # runs that are going or waiting there; None if it does not answer
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Runtime:
+    running: bool
+    queued: bool
+    awaits_crawl: bool  # a check that starts once the job's first crawl has finished
+    next_run_at: datetime | None
+    last_start_at: datetime | None
+    last_end_at: datetime | None
+    last_exit_code: int | None  # -9: out of time, -1: could not run
+    last_error: str | None
+    pid: int | None
+    node: str | None
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    job: Job
+    task_type: str
+    declarative: Task
+    runtime: Runtime
+
+    @property
+    def job_id(self) -> str:
+        return self.job.meta.job_id
+
+    def as_json(self) -> dict[str, Any]:
+        schedule = self.job.schedule
+        return {
+            "job_id": self.job_id,
+            "slug": self.job.slug,
+            "job_file": str(self.job.path),
+            "task_type": self.task_type,
+            "timezone": schedule.timezone,
+            "overlap_policy": schedule.overlap_policy,
+            "maintenance_windows": [asdict(window) for window in schedule.maintenance_windows],
+            "apscheduler_job_id": f"blink_sched:{self.job_id}:{self.task_type}",
+            "declarative": asdict(self.declarative),
+            "runtime": {
+                name: f"{value:%Y-%m-%dT%H:%M:%SZ}" if isinstance(value, datetime) else value
+                for name, value in asdict(self.runtime).items()
+            },
+        }
+
+
+@dataclass(frozen=True)
+class ScheduleStatus:
+    jobs_root: Path
+    scheduler_running: bool
+    max_concurrent_tasks: int  # 0 is no limit
+    tasks: Sequence[TaskStatus]  # those that are scheduled, queued or running, by their next run
+    invalid: Mapping[Path, str]
+    nodes: Sequence[NodeStatus]
+
+    def as_json(self, job_ids: Collection[str] | None = None) -> dict[str, Any]:
+        """With `job_ids`, it tells of nothing but those jobs."""
+        tasks = [task.as_json() for task in self.tasks if job_ids is None or task.job_id in job_ids]
+        invalid, nodes = (self.invalid, self.nodes) if job_ids is None else ({}, ())
+        return {
+            "jobs_root": str(self.jobs_root),
+            "scheduler_running": self.scheduler_running,
+            "scheduler": {
+                "max_concurrent_tasks": self.max_concurrent_tasks,
+                "queued_tasks": sum(task["runtime"]["queued"] for task in tasks),
+            },
+            "tasks": tasks,
+            "crawl_tasks": [task for task in tasks if task["task_type"] == CRAWL],
+            "link_check_tasks": [task for task in tasks if task["task_type"] == LINK_CHECK],
+            "invalid_jobs": [{"job_file": str(path), "error": error} for path, error in invalid.items()],
+            "nodes": [asdict(node) for node in nodes],
+        }
+
+
+def task_statuses(jobs: Jobs, database: Database) -> list[TaskStatus]:
+    with database.read() as connection:
+        states, tickets = task_states(connection), open_tickets(connection)
+    tasks = []
+    for job_id, job in jobs.valid.items():
+        for task_type in TASK_TYPES:
+            state = states.get((job_id, task_type)) or TaskState(job_id, task_type)
+            if is_scheduled(job, task_type) or state.token or state.queued_at:
+                ticket = tickets.get(state.token or "")
+                runtime = _runtime(state, ticket.node if ticket else None)
+                tasks.append(TaskStatus(job, task_type, timetable_of(job, task_type).task, runtime))
+    return sorted(tasks, key=lambda task: task.runtime.next_run_at or _NEVER)
+
+
+def _runtime(state: TaskState, node: str | None) -> Runtime:
+    followed = state.heartbeat_at is not None and is_alive(state.machine, state.pid, state.heartbeat_at)
+    running = bool(state.token and (node or followed))
+    return Runtime(
+        running=running,
+        queued=state.queued_at is not None,
+        awaits_crawl=state.awaits_crawl_at is not None,
+        next_run_at=state.next_run_at,
+        last_start_at=state.started_at or state.last_start_at,
+        last_end_at=state.last_end_at,
+        last_exit_code=state.last_exit_code,
+        last_error=state.last_error,
+        pid=state.run_pid if running else None,
+        node=node,
+    )

@@ -1,0 +1,37 @@
+"""The logs, reports and screenshots of runs on other machines. A file is the sum of the parts that were added."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, func, select
+
+from blink.store.blobs import compress, decompress
+from blink.store.jobs import JobDb
+from blink.store.tables.base import now
+from blink.store.tables.schedule import file_parts
+
+
+def _in(db: JobDb, folder: str) -> ColumnElement[bool]:
+    return db.owns(file_parts) & (file_parts.c.folder == folder)
+
+
+def append_to_file(db: JobDb, folder: str, name: str, data: bytes) -> None:
+    row = (folder, name, db.take_numbers("file_part")[0], now(), compress(data))
+    db.insert(file_parts, ("folder", "name", "id", "added_at", "data"), [row])
+
+
+def stored_files(db: JobDb, folder: str) -> dict[str, datetime]:
+    """With the time at which each last grew."""
+    query = select(file_parts.c.name, func.max(file_parts.c.added_at)).where(_in(db, folder))
+    return dict(db.execute(query.group_by(file_parts.c.name)).tuples().all())
+
+
+def stored_file(db: JobDb, folder: str, name: str) -> bytes | None:
+    query = select(file_parts.c.data).where(_in(db, folder), file_parts.c.name == name).order_by(file_parts.c.id)
+    parts = db.execute(query).scalars().all()
+    return b"".join(map(decompress, parts)) if parts else None
+
+
+def delete_files(db: JobDb, folder: str, names: Collection[str]) -> None:
+    for name in stored_files(db, folder).keys() & set(names):
+        db.execute(delete(file_parts).where(_in(db, folder), file_parts.c.name == name))

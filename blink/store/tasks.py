@@ -1,0 +1,67 @@
+"""The scheduler's state: one row for each job and type of task."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select, update
+
+from blink.store.database import Database
+from blink.store.tables.schedule import scheduled_tasks
+from blink.store.tickets import withdraw_ticket
+
+TaskKey = tuple[str, str]  # a job's id, and "crawl" or "link_check"
+
+
+@dataclass(slots=True)
+class TaskState:
+    job: str
+    task_type: str
+    plan: str = ""  # the settings from which the next two were worked out
+    due_at: datetime | None = None
+    next_run_at: datetime | None = None  # `due_at` and jitter
+    awaits_crawl_at: datetime | None = None  # when a check found no crawl to check
+    queued_at: datetime | None = None
+    by_hand: bool = False
+    retries: int = 0  # how often the run was cut off, and taken up again
+    token: str | None = None  # names the run that is going
+    started_at: datetime | None = None
+    machine: str = ""  # this and the next two: the server that follows the run
+    pid: int = 0
+    heartbeat_at: datetime | None = None
+    run_pid: int | None = None
+    replaced: bool = False  # the run is to be stopped for the next
+    last_start_at: datetime | None = None
+    last_end_at: datetime | None = None
+    last_exit_code: int | None = None
+    last_error: str | None = None
+
+    @property
+    def key(self) -> TaskKey:
+        return self.job, self.task_type
+
+
+def task_states(connection: Connection) -> dict[TaskKey, TaskState]:
+    states = (TaskState(**row) for row in connection.execute(select(scheduled_tasks)).mappings())
+    return {state.key: state for state in states}
+
+
+@contextmanager
+def editing_tasks(database: Database) -> Iterator[dict[TaskKey, TaskState]]:
+    """What is changed or added is saved. Servers take turns at this, and so never start one run twice."""
+    with database.write() as connection:
+        if not database.is_sqlite:
+            connection.exec_driver_sql(f"LOCK TABLE {scheduled_tasks.name} IN EXCLUSIVE MODE")
+        before = task_states(connection)
+        states = {key: copy(state) for key, state in before.items()}
+        yield states
+        for key, state in states.items():
+            if key not in before:
+                connection.execute(insert(scheduled_tasks).values(asdict(state)))
+            elif state != before[key]:
+                row = (scheduled_tasks.c.job == state.job, scheduled_tasks.c.task_type == state.task_type)
+                connection.execute(update(scheduled_tasks).where(*row).values(asdict(state)))
+                if (ended := before[key].token) and ended != state.token:
+                    withdraw_ticket(connection, ended)

@@ -1,0 +1,56 @@
+"""A ticket lets one process on a scrapyd node carry out one run. It brings the job there, and the outcome back."""
+
+import os
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from blink.store.owners import this_machine
+from blink.store.tables.base import now
+from blink.store.tables.schedule import tickets
+
+
+class Ticket(NamedTuple):
+    node: str
+    taken_at: datetime | None
+    machine: str | None
+    pid: int | None
+    beats: int  # a count, as the clocks of two machines may differ
+    exit_code: int | None
+    error: str | None
+
+
+def open_tickets(connection: Connection) -> dict[str, Ticket]:
+    rows = connection.execute(select(tickets.c.token, *(tickets.c[name] for name in Ticket._fields)))
+    return {token: Ticket(*rest) for token, *rest in rows}
+
+
+def issue_ticket(connection: Connection, token: str, node: str, parcel: bytes) -> None:
+    """Again with another node, if the first did not accept the run."""
+    if not connection.execute(update(tickets).where(tickets.c.token == token).values(node=node)).rowcount:
+        connection.execute(insert(tickets).values(token=token, node=node, parcel=parcel, beats=0))
+
+
+def take_ticket(connection: Connection, token: str) -> bytes | None:
+    """The parcel, for the first to ask."""
+    untaken = update(tickets).where(tickets.c.token == token, tickets.c.taken_at.is_(None))
+    taken = untaken.values(taken_at=now(), machine=this_machine(), pid=os.getpid())
+    return connection.execute(taken.returning(tickets.c.parcel)).scalar()
+
+
+def beat(connection: Connection, token: str) -> bool:
+    """False once the ticket is withdrawn."""
+    return bool(
+        connection.execute(update(tickets).where(tickets.c.token == token).values(beats=tickets.c.beats + 1)).rowcount
+    )
+
+
+def hand_back(connection: Connection, token: str, exit_code: int, error: str | None, parcel: bytes) -> None:
+    outcome = {"exit_code": exit_code, "error": error, "parcel": parcel}
+    connection.execute(update(tickets).where(tickets.c.token == token).values(outcome))
+
+
+def withdraw_ticket(connection: Connection, token: str) -> bytes | None:
+    """Returns its parcel."""
+    return connection.execute(delete(tickets).where(tickets.c.token == token).returning(tickets.c.parcel)).scalar()
