@@ -1,1 +1,7 @@
-pytest_plugins = ["tests.support.documents", "tests.support.stores", "tests.support.web", "tests.support.scanning"]
+pytest_plugins = [
+    "tests.support.documents",
+    "tests.support.stores",
+    "tests.support.serving",
+    "tests.support.web",
+    "tests.support.scanning",
+]

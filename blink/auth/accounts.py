@@ -1,0 +1,124 @@
+"""The accounts of one server: signing in, sessions, one-time links and API tokens."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from blink.auth.passwords import hash_password, password_matches
+from blink.links.errors import BlinkError
+from blink.store import users
+from blink.store.database import Database, Location, location_of
+from blink.store.tables.base import now
+from blink.store.users import CredentialKind, User
+
+SESSION_LIFE = timedelta(days=14)
+LINK_LIFE = timedelta(hours=72)
+_MOST_TOKENS = 100
+
+
+def accounts_location(jobs_root: Path) -> Location:
+    return location_of(jobs_root / ".blink" / "server.sqlite")
+
+
+def plain_email(written: str) -> str:
+    return written.strip().lower()
+
+
+def checked_email(written: str) -> str:
+    email = plain_email(written)
+    if len(email) > 254 or not email.isprintable() or not re.fullmatch(r'[^\s@<>,;:"()]+@[\w.-]+', email):
+        raise BlinkError(f"{written!r} is not an e-mail address.")
+    return email
+
+
+class Accounts:
+    def __init__(self, jobs_root: Path, secret: str) -> None:
+        location = accounts_location(jobs_root)
+        if isinstance(location, Path) and not location.exists():
+            location.parent.mkdir(parents=True, exist_ok=True)
+            location.touch(0o660)  # it holds password hashes
+        self.database = Database(location)
+        self._secret = secret
+
+    def find(self, **known: str | int) -> User | None:
+        """By `id`, `email`, `google_id` or `slack_id`."""
+        with self.database.read() as db:
+            return users.find_user(db, **known)
+
+    def with_password(self, email: str, password: str) -> User | None:
+        user = self.find(email=plain_email(email))
+        return user if password_matches(user.password_hash if user else None, password) else None
+
+    def with_google(self, google_id: str, email: str) -> User | None:
+        """A newcomer gets an account with no roles. An address that passed to another Google account gets none."""
+        with self.database.write() as db:
+            if user := users.find_user(db, google_id=google_id):
+                return user
+            user = users.find_user(db, email=plain_email(email)) or users.add_user(db, checked_email(email))
+            if user.google_id:
+                return None
+            users.change_user(db, user, google_id=google_id)
+            return user
+
+    def set_password(self, user: User, password: str, link: str | None = None) -> User | None:
+        """Ends the user's sessions and links. None if `link` has been used meanwhile."""
+        hashed = hash_password(password)
+        with self.database.write() as db:
+            if link is not None and not users.end_credential(db, self._digest(CredentialKind.LINK, link)):
+                return None
+            users.change_user(db, user, password_hash=hashed)
+            users.end_credentials(db, user, CredentialKind.SESSION, CredentialKind.LINK)
+            return users.find_user(db, id=user.id)
+
+    def start_session(self, user: User) -> str | None:
+        """None if the password has changed, or the user has gone, since `user` was read."""
+        with self.database.write() as db:
+            current = users.find_user(db, id=user.id)
+            if not current or current.password_hash != user.password_hash:
+                return None
+            return self._issue(db, user, CredentialKind.SESSION, SESSION_LIFE)
+
+    def end_session(self, session: str) -> None:
+        with self.database.write() as db:
+            users.end_credential(db, self._digest(CredentialKind.SESSION, session))
+
+    def new_link(self, user: User) -> str:
+        """The token of a link to set a password. Earlier links stop working."""
+        with self.database.write() as db:
+            users.end_credentials(db, user, CredentialKind.LINK)
+            return self._issue(db, user, CredentialKind.LINK, LINK_LIFE)
+
+    def new_token(self, user: User, name: str, days: int | None = None) -> str:
+        if not 0 < len(name := name.strip()) <= 80:
+            raise BlinkError("a token needs a name of 1 to 80 characters.")
+        with self.database.write() as db:
+            if len(users.tokens_of(db, user)) >= _MOST_TOKENS:
+                raise BlinkError(f"a user can have {_MOST_TOKENS} tokens. Revoke one first.")
+            return self._issue(db, user, CredentialKind.TOKEN, timedelta(days) if days else None, name)
+
+    def holder(self, kind: CredentialKind, secret: str) -> User | None:
+        with self.database.read() as db:
+            return users.holder_of(db, kind, self._digest(kind, secret))
+
+    def _issue(self, db: Any, user: User, kind: CredentialKind, life: timedelta | None, name: str = "") -> str:
+        secret = ("blink_" if kind is CredentialKind.TOKEN else "") + secrets.token_hex(32)
+        users.add_credential(db, user, kind, self._digest(kind, secret), now() + life if life else None, name)
+        return secret
+
+    def _digest(self, kind: CredentialKind, secret: str) -> str:
+        """Only sessions hang on the session secret, so a link works even if it was made before there was one."""
+        key = self._secret if kind is CredentialKind.SESSION else ""
+        return signature(key, kind, secret)
+
+
+def signature(secret: str, purpose: str, message: str) -> str:
+    signed = f"{purpose}\0{message}".encode(errors="replace")
+    return hmac.new(secret.encode(errors="replace"), signed, hashlib.sha256).hexdigest()
+
+
+def same_secret(one: str, other: str) -> bool:
+    return hmac.compare_digest(one.encode(errors="replace"), other.encode(errors="replace"))

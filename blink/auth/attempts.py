@@ -1,0 +1,31 @@
+"""The limit on failed sign-ins."""
+
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from limits import RateLimitItemPerSecond
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+
+class Attempts:
+    """An attempt counts from its start, so that many at once cannot slip past the limit."""
+
+    def __init__(self, most: int, seconds: int) -> None:
+        self._limiter, self._rate = MovingWindowRateLimiter(MemoryStorage()), RateLimitItemPerSecond(most, seconds)
+
+    def allow(self, client: str, account: str) -> bool:
+        return all(self._limiter.hit(self._rate, key) for key in _keys(client, account))
+
+    def succeeded(self, client: str, account: str) -> None:
+        for key in _keys(client, account):
+            self._limiter.clear(self._rate, key)
+
+
+def _keys(client: str, account: str) -> tuple[str, str]:
+    """The second keeps a user from wiping out their guesses at another's password by signing in."""
+    with suppress(ValueError):
+        address = ip_address(client)
+        if isinstance(address, IPv6Address):
+            client = str(address.ipv4_mapped or ip_network((address, 64), strict=False))  # one subscriber's share
+    return client, f"{client} {account[:254]}"

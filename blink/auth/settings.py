@@ -1,0 +1,145 @@
+"""The variables that set sign-in up, and the file that may hold them."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from blink.links.errors import BlinkError
+from blink.text_files import read_text
+
+GOOGLE = "https://accounts.google.com"
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("", "0", "false", "no", "off"), False)
+
+
+def load_env_file(given: str | None) -> Path | None:
+    """Its values beat the shell's, and reach the runs that the server starts."""
+    from dotenv.parser import parse_stream
+
+    if not (name := given or text("BLINK_ENV_FILE")):
+        return None
+    path = Path(name).expanduser()
+    for entry in parse_stream(StringIO(read_text(path))):
+        written = entry.original.string
+        if entry.error or "\0" in written or (entry.key and entry.value is None):
+            line = entry.original.line + written[: -len(written.lstrip())].count("\n")
+            raise BlinkError(f"{path}: line {line} is not NAME=value.")
+        if entry.key and entry.value is not None:
+            if entry.key.startswith("BLINK_") and re.fullmatch(r"\$\(.* .*\)", entry.value):
+                raise BlinkError(f"{path}: {entry.key} holds a command, which is not run here. Paste its output.")
+            os.environ[entry.key.upper() if entry.key.upper().startswith("BLINK_") else entry.key] = entry.value
+    return path
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def listed(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def switch(name: str) -> bool:
+    """A misspelt word must not turn sign-in off."""
+    if (value := _SWITCHES.get(text(name).lower())) is None:
+        raise BlinkError(f"{name} must be 1, true, yes or on, or else 0, false, no or off; not {text(name)!r}.")
+    return value
+
+
+def number(name: str, default: int, lowest: int = 0, highest: int = 10**9) -> int:
+    written = text(name, str(default))
+    if not re.fullmatch("[0-9]{1,10}", written) or not lowest <= int(written) <= highest:
+        raise BlinkError(f"{name} must be a whole number from {lowest} to {highest:,}, not {written!r}.")
+    return int(written)
+
+
+def clean_base_path(written: str) -> str:
+    """Empty, or like `/blink`."""
+    path = f"/{written.strip().strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+        raise BlinkError(f"a base path looks like /blink, not {written!r}.")
+    return path
+
+
+def _public_url(base_path: str, default: str) -> str:
+    url = text("BLINK_PUBLIC_BASE_URL", default).rstrip("/")
+    if not re.fullmatch(r"(?i)https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d+)?(/[^\s?#]*)?", url):
+        raise BlinkError(f"BLINK_PUBLIC_BASE_URL must look like https://example.org/blink, not {url!r}.")
+    return url if urlsplit(url).path.endswith(base_path) else url + base_path
+
+
+@dataclass(frozen=True)
+class Google:
+    client_id: str
+    client_secret: str = field(repr=False)
+    hosted_domain: str
+    issuer: str
+
+
+@dataclass(frozen=True)
+class Smtp:
+    host: str
+    port: int
+    user: str
+    password: str = field(repr=False)
+    sender: str
+    tls: bool
+
+
+@dataclass(frozen=True)
+class SignIn:
+    passwords: bool
+    google: Google | None
+    secret: str = field(repr=False)
+    base_path: str
+    public_url: str  # with the base path, and no last slash
+    secure_cookies: bool
+    most_attempts: int
+    window_seconds: int
+    smtp: Smtp | None
+
+    @property
+    def enabled(self) -> bool:
+        return self.passwords or self.google is not None
+
+    def faults(self) -> list[str]:
+        """What keeps the server from starting."""
+        found = []
+        if self.enabled and not self.secret:
+            found.append("sign-in needs BLINK_SESSION_SECRET. Make one with `openssl rand -hex 32`.")
+        if self.google and not (self.google.client_id and self.google.client_secret):
+            found.append("Google sign-in needs BLINK_GOOGLE_CLIENT_ID and BLINK_GOOGLE_CLIENT_SECRET.")
+        return found
+
+
+def read_sign_in(base_path: str | None = None, default_url: str = "http://127.0.0.1:8080") -> SignIn:
+    base_path = clean_base_path(text("BLINK_ROUTE_BASE_PATH") if base_path is None else base_path)
+    public_url = _public_url(base_path, default_url)
+    google = Google(
+        text("BLINK_GOOGLE_CLIENT_ID"),
+        text("BLINK_GOOGLE_CLIENT_SECRET"),
+        text("BLINK_GOOGLE_ALLOWED_HD").lower().removeprefix("@"),
+        text("BLINK_GOOGLE_ISSUER", GOOGLE).rstrip("/"),
+    )
+    smtp = Smtp(
+        text("BLINK_SMTP_HOST"),
+        number("BLINK_SMTP_PORT", 587, 1, 65535),
+        text("BLINK_SMTP_USER"),
+        os.environ.get("BLINK_SMTP_PASSWORD", ""),
+        text("BLINK_SMTP_FROM", text("BLINK_SMTP_USER", "blink@localhost")),
+        not switch("BLINK_SMTP_DISABLE_TLS"),
+    )
+    https_only = "BLINK_SESSION_HTTPS_ONLY"
+    return SignIn(
+        passwords=switch("BLINK_AUTH_PASSWORD"),
+        google=google if switch("BLINK_AUTH_GOOGLE") else None,
+        secret=text("BLINK_SESSION_SECRET"),
+        base_path=base_path,
+        public_url=public_url,
+        secure_cookies=switch(https_only) if text(https_only) else public_url.lower().startswith("https:"),
+        most_attempts=number("BLINK_AUTH_LOGIN_MAX_ATTEMPTS", 8, 1),
+        window_seconds=max(60, number("BLINK_AUTH_LOGIN_WINDOW_SECONDS", 900)),
+        smtp=smtp if smtp.host else None,
+    )

@@ -1,0 +1,91 @@
+"""`blink serve`."""
+
+import argparse
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from blink.auth import settings
+from blink.cli.argument_types import whole_number
+from blink.cli.job_options import add_jobs_root_option
+from blink.job.load import jobs_root_from
+from blink.links.errors import BlinkError
+
+
+def add_env_file_option(parser: argparse.ArgumentParser, default: object = None) -> None:
+    about = "read variables from this file, which beats the shell (default: $BLINK_ENV_FILE)"
+    parser.add_argument("--env-file", metavar="FILE", default=default, help=about)
+
+
+def existing_jobs_root(args: argparse.Namespace) -> Path:
+    root = jobs_root_from(args.jobs_root).absolute()
+    if not root.is_dir():
+        raise BlinkError(f"there is no folder {root}. Make it, or name the jobs' folder with --jobs-root.")
+    return root
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    add("--port", type=whole_number(0, 65535), default=8080, metavar="N", help="default: %(default)s")
+    add_jobs_root_option(parser)
+    add_env_file_option(parser)
+    add("--base-path", metavar="PATH", help="the prefix that a proxy strips (default: $BLINK_ROUTE_BASE_PATH)")
+    add(
+        "--trusted-proxy",
+        action="append",
+        metavar="RANGE",
+        help="believe forwarded headers from this address or range; can be repeated (default: $BLINK_TRUSTED_PROXIES)",
+    )
+    add("--public-dashboard", action="store_true", help="with no sign-in, let anyone read the dashboard and the API")
+    add(
+        "--max-concurrent-scheduled-tasks",
+        type=whole_number(0),
+        metavar="N",
+        help="queue tasks beyond this many; 0 is no limit (default: $BLINK_SCHEDULER_MAX_CONCURRENT_TASKS, or else 0)",
+    )
+    add(
+        "--scrapyd",
+        action="append",
+        metavar="URL",
+        help="run tasks on this scrapyd node; can be repeated (default: $BLINK_SCRAPYD_URLS)",
+    )
+    add("--no-scheduler", action="store_true", help="start a run only when someone asks for it")
+    add("--log-requests", action="store_true", help="log each request, without its query")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings.load_env_file(args.env_file)
+    sign_in = settings.read_sign_in(args.base_path, f"http://127.0.0.1:{args.port}")
+    if faults := sign_in.faults():
+        raise BlinkError(faults[0])
+    if sign_in.enabled and args.public_dashboard:
+        raise BlinkError("--public-dashboard is for a server with no sign-in. Drop it, or turn sign-in off.")
+    root, cap = existing_jobs_root(args), args.max_concurrent_scheduled_tasks
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("blink").setLevel(logging.INFO)
+
+    from blink.runs.process import on_reactor
+
+    async def main() -> None:
+        from blink.web.app import serve  # Klein imports the reactor, so ours must be installed first
+        from blink.web.server import Options
+
+        options = Options(
+            jobs_root=root,
+            host=args.host,
+            port=args.port,
+            sign_in=sign_in,
+            public_dashboard=args.public_dashboard,
+            trusted_proxies=args.trusted_proxy or settings.listed("BLINK_TRUSTED_PROXIES"),
+            max_concurrent=settings.number("BLINK_SCHEDULER_MAX_CONCURRENT_TASKS", 0) if cap is None else cap,
+            nodes=args.scrapyd or settings.listed("BLINK_SCRAPYD_URLS"),
+            timetable=not args.no_scheduler,
+            log_requests=args.log_requests,
+        )
+        await serve(options)
+
+    with suppress(KeyboardInterrupt):
+        on_reactor(main)
+    return 0

@@ -1,0 +1,130 @@
+"""The Klein app of `blink serve`."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from inspect import iscoroutinefunction
+from typing import Any
+
+from klein import Klein
+from twisted.python.failure import Failure
+from twisted.web.server import Request
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import IntegerConverter
+
+from blink.links.errors import BlinkError
+from blink.web.call import Call
+from blink.web.gate import admit
+from blink.web.hosting import as_task, listen
+from blink.web.routes import basics
+from blink.web.routing import Refusal, Reply, Route, as_json, redirect
+from blink.web.server import Options, Server
+from blink.web.templating import compile_templates
+
+logger = logging.getLogger(__name__)
+
+GROUPS = (basics.routes,)
+ROUTES = [route for group in GROUPS for route in group]
+
+_MOST_BODY_BYTES = 1_000_000
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class _StoredNumber(IntegerConverter):
+    regex = "[0-9]{1,9}"
+
+
+def build_app(server: Server) -> Klein:
+    app = Klein()
+    app.url_map.merge_slashes = False  # its redirect would know nothing of the base path
+    app.url_map.converters["int"] = _StoredNumber
+    for route in ROUTES:
+        app.route(route.path, methods=[route.method], endpoint=f"{route.method} {route.path}")(_endpoint(server, route))
+
+    @app.handle_errors(HTTPException)  # type: ignore[arg-type]
+    def unrouted(request: Request, failure: Failure) -> bytes:
+        error: Any = failure.value
+        call, refusal = Call(server, request), Refusal(error.code, error.name.lower().replace(" ", "_"))
+        return _send(request, call, _refused(call, refusal))
+
+    return app
+
+
+def _endpoint(server: Server, route: Route) -> Callable[..., Any]:
+    async def endpoint(request: Request, job_id: str | None = None, **arguments: Any) -> bytes:
+        call = Call(server, request)
+
+        def in_thread() -> Any:
+            admit(call, route, job_id)
+            return None if iscoroutinefunction(route.handler) else route.handler(call, **arguments)
+
+        try:
+            reply = await asyncio.to_thread(in_thread) or await route.handler(call, **arguments)
+        except Refusal as refusal:
+            reply = _refused(call, refusal)
+        except BlinkError as error:
+            logger.error("%s: %s", route.path, error)
+            reply = _refused(call, Refusal(503, "unavailable", "The data cannot be read. The server's log says why."))
+        except Exception:
+            logger.exception("%s failed", route.path)
+            reply = _refused(call, Refusal(500, "internal_error", "Something failed. The server's log says what."))
+        return _send(request, call, reply)
+
+    return as_task(endpoint)
+
+
+def _refused(call: Call, refusal: Refusal) -> Reply:
+    if call.wants_json:
+        reply = as_json({"ok": False, "error": refusal.code}, refusal.status)
+        reply.headers = [("WWW-Authenticate", 'Bearer realm="blink"')] if refusal.status == 401 else []
+        return reply
+    if refusal.status == 401:
+        return redirect(call.url("/auth/login", next=call.url(call.target) if call.method != "POST" else None))
+    return call.page("refusal.html", refusal.status, refusal=refusal)
+
+
+def _send(request: Request, call: Call, reply: Reply) -> bytes:
+    body = reply.body.encode(errors="replace") if isinstance(reply.body, str) else reply.body
+    request.setResponseCode(reply.status)
+    headers = {**_HEADERS, "Content-Type": reply.content_type, "Content-Length": str(len(body)), **dict(reply.headers)}
+    for name, value in headers.items():
+        request.setHeader(name, value)
+    for cookie in call.new_cookies:
+        request.responseHeaders.addRawHeader("Set-Cookie", cookie)
+    return body
+
+
+async def serve(options: Options) -> None:
+    """Until it is cancelled. What was started is then stopped, last first."""
+    async with AsyncExitStack() as stack:
+        server = Server(options)
+        stack.callback(server.close)
+        compile_templates()
+        limits = {"most_body_bytes": _MOST_BODY_BYTES, "parse_forms": False, "log_requests": options.log_requests}
+        listening = listen(build_app(server).resource(), options.host, options.port, **limits)  # type: ignore[arg-type]
+        stack.callback(listening.stopListening)
+        await server.scheduler.start(timetable=options.timetable)
+        stack.push_async_callback(server.scheduler.stop)
+        _announce(server, listening.getHost().port)
+        await asyncio.Event().wait()
+
+
+def _announce(server: Server, port: int) -> None:
+    options = server.options
+    host = f"[{options.host.strip('[]')}]" if ":" in options.host else options.host
+    logger.info("Serving the jobs in %s at http://%s:%d/", options.jobs_root, host, port)
+    if options.sign_in.base_path:
+        logger.info("Links start with %s, which a proxy must strip.", options.sign_in.base_path)
+    if not options.sign_in.enabled:
+        who = "anyone can read the dashboard" if options.public_dashboard else "only local requests get the dashboard"
+        logger.info("Sign-in is off: %s.", who)

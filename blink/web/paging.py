@@ -1,0 +1,42 @@
+"""Long lists, a page at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from blink.web.call import Call
+
+T = TypeVar("T")
+
+SIZE = 50
+_COUNTED_AHEAD = 1000
+
+
+@dataclass(frozen=True)
+class Paging(Generic[T]):
+    items: Sequence[T]
+    number: int
+    first: int
+    total: int
+    more: bool  # than `total`
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.items) - 1
+
+    @property
+    def has_next(self) -> bool:
+        return self.last < self.total
+
+
+def enough_rows(call: Call) -> int:
+    """How much of a list to fetch, where counting all of it would be slow."""
+    return (call.number("page") or 1) * SIZE - SIZE + _COUNTED_AHEAD + 1
+
+
+def paged(call: Call, items: Sequence[T], size: int = SIZE, fetched: int | None = None) -> Paging[T]:
+    """`fetched` is the limit that `items` were asked for with. A page past the end shows the last one."""
+    more = len(items) == fetched
+    number = max(1, min(call.number("page") or 1, -(-len(items) // size)))
+    start = (number - 1) * size
+    return Paging(items[start : start + size], number, start + 1, len(items) - more, more)

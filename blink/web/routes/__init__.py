@@ -1,0 +1,1 @@
+"""The routes of `blink serve`, one module for each group."""

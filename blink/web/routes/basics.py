@@ -1,0 +1,28 @@
+"""The routes that need no sign-in: health, and the pages' own files."""
+
+from blink.web.call import Call
+from blink.web.routing import Access, Refusal, Reply, Routes, as_json, redirect
+from blink.web.templating import static_files
+
+routes = Routes()
+
+_TYPES = {"css": "text/css; charset=utf-8", "js": "text/javascript; charset=utf-8", "svg": "image/svg+xml"}
+
+
+@routes.get("/", Access.PUBLIC)
+def home(call: Call) -> Reply:
+    return redirect(call.url("/dashboard"))
+
+
+@routes.get("/health", Access.PUBLIC)
+@routes.get("/notifications/slack/health", Access.PUBLIC)
+def health(call: Call) -> Reply:
+    return as_json({"status": "ok"})
+
+
+@routes.get("/static/<name>", Access.PUBLIC)
+def static(call: Call, name: str) -> Reply:
+    if name not in static_files():
+        raise Refusal(404, "not_found")
+    keep = "public, max-age=31536000, immutable" if "v" in call.query else "no-cache"
+    return Reply(static_files()[name], _TYPES[name.rpartition(".")[2]], headers=[("Cache-Control", keep)])

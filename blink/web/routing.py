@@ -1,0 +1,85 @@
+"""How a module declares routes, who may call each, and what a route answers."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+from blink.recording.check_report import iso
+from blink.store.users import Role
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+TEXT = "text/plain; charset=utf-8"
+
+
+class Access(Enum):
+    """Besides these, a route whose path has `<job_id>` asks for a `Role` on that job."""
+
+    PUBLIC = auto()
+    WEBHOOK = auto()  # public, and exempt from the CSRF check: the handler checks a signature
+    SIGNED_IN = auto()
+    GLOBAL_ADMIN = auto()
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    access: Access | Role
+    handler: Callable[..., Any]
+
+
+class Routes(list[Route]):
+    """A group of routes, which `blink.web.app.GROUPS` lists.
+
+    A handler takes a `Call` and the path's other variables (the job is `call.job`), and returns a `Reply` or raises a
+    `Refusal`. A plain function runs in a thread, and may wait for the database; an `async` one runs on the reactor.
+    """
+
+    def get(self, path: str, access: Access | Role) -> Callable[[Handler], Handler]:
+        return self._adder("GET", path, access)
+
+    def post(self, path: str, access: Access | Role) -> Callable[[Handler], Handler]:
+        return self._adder("POST", path, access)
+
+    def _adder(self, method: str, path: str, access: Access | Role) -> Callable[[Handler], Handler]:
+        if isinstance(access, Role) != ("<job_id>" in path):
+            raise ValueError(f"{path}: a route asks for a role if, and only if, it names a job")
+
+        def add(handler: Handler) -> Handler:
+            self.append(Route(method, path, access, handler))
+            return handler
+
+        return add
+
+
+@dataclass
+class Reply:
+    body: bytes | str = b""
+    content_type: str = TEXT
+    status: int = 200
+    headers: Sequence[tuple[str, str]] = field(default_factory=tuple)
+
+
+class Refusal(Exception):
+    """Scripts get the code as JSON, and people get the sentence on a page."""
+
+    def __init__(self, status: int, code: str, sentence: str = "") -> None:
+        super().__init__(code)
+        self.status, self.code = status, code
+        self.sentence = sentence or f"{code.replace('_', ' ').capitalize()}."
+
+
+def as_json(content: Any, status: int = 200) -> Reply:
+    return Reply(json.dumps(content, default=iso), "application/json", status)
+
+
+def as_download(body: bytes | str, name: str, content_type: str = TEXT) -> Reply:
+    """`name` holds no quote and no control character."""
+    return Reply(body, content_type, headers=[("Content-Disposition", f'attachment; filename="{name}"')])
+
+
+def redirect(location: str) -> Reply:
+    return Reply(status=302, headers=[("Location", location)])

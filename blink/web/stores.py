@@ -1,0 +1,40 @@
+"""The jobs' databases, kept open while the server runs."""
+
+import threading
+from pathlib import Path
+
+from blink.job import paths
+from blink.job.model import Job
+from blink.store.database import Database, Location, location_of
+from blink.store.jobs import JobStore
+
+
+class Stores:
+    def __init__(self) -> None:
+        self._open: dict[Location, tuple[int, Database]] = {}
+        self._lock = threading.Lock()
+        self._of_thread = threading.local()
+
+    def of(self, job: Job, *, create: bool = False) -> JobStore:
+        """Never close it. Without `create`, a job that never ran reads as empty, in the calling thread alone."""
+        location = location_of(paths.db_path(job))
+        if isinstance(location, Path) and not create and not location.exists():
+            if not hasattr(self._of_thread, "empty"):
+                self._of_thread.empty = Database(None)
+            return JobStore(self._of_thread.empty, job.meta.job_id)
+        with self._lock:
+            file, database = self._open.get(location, (0, None))
+            if database is None or file != _file_number(location):  # it was moved away, and a run made another
+                if database:
+                    database.close()
+                database = Database(location)
+                self._open[location] = _file_number(location), database
+        return JobStore(database, job.meta.job_id)
+
+    def close(self) -> None:
+        for _, database in self._open.values():
+            database.close()
+
+
+def _file_number(location: Location) -> int:
+    return location.stat().st_ino if isinstance(location, Path) and location.exists() else 0

@@ -1,0 +1,82 @@
+"""The Jinja2 templates, and how they write numbers, times and addresses."""
+
+import hashlib
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from blink import __version__
+from blink.job.masking import mask_url
+from blink.reports.wording import counted, printable
+from blink.store.tables.base import now
+
+_UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+
+
+@cache
+def static_files() -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir() if file.is_file()}
+
+
+@cache
+def static_path(name: str) -> str:
+    """The address changes with the content, so browsers can keep it for good."""
+    return f"/static/{name}?v={hashlib.sha256(static_files()[name]).hexdigest()[:10]}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in _UNITS:
+        if seconds >= 2 * size or (seconds >= size and seconds % size == 0):
+            return f"{round(seconds / size)} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _time(moment: datetime | None, relative: bool = False) -> Markup:
+    if moment is None:
+        return Markup('<span class="quiet">–</span>')
+    moment = moment.astimezone(UTC)
+    shown = f"{moment:%Y-%m-%d %H:%M}"
+    if relative:
+        ago = (now() - moment).total_seconds()
+        shown = "just now" if 0 <= ago < 60 else f"{duration(ago // 60 * 60)} ago"
+        shown = shown if ago >= 0 else f"in {duration(-ago // 1 + 1)}"
+    exact = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(*exact, shown)
+
+
+def short(url: str, site: str) -> str:
+    """An address on the job's own site, as its path."""
+    origin = "/".join(site.split("/", 3)[:3])
+    return printable(url.removeprefix(origin) if url.startswith(f"{origin}/") else url)
+
+
+templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+)
+templates.globals.update(static_path=static_path, version=__version__)
+templates.filters.update(
+    n="{:,}".format,
+    counted=counted,
+    duration=duration,
+    time=_time,
+    ago=lambda moment: _time(moment, relative=True),
+    short=short,
+    printable=printable,
+    masked=mask_url,
+    words=lambda code: str(code).replace("_", " "),
+)
+# A crawled `javascript:` link must never become a link here.
+templates.tests["web"] = lambda url: str(url).lower().startswith(("http://", "https://"))
+
+
+def compile_templates() -> None:
+    for name in templates.list_templates(["html"]):
+        templates.get_template(name)
