@@ -1,0 +1,98 @@
+"""Where a job's messages go, and what it takes to get them there."""
+
+import os
+import re
+from dataclasses import replace
+from urllib.parse import quote
+
+from blink.alerts.machine import Limits
+from blink.job.formats import check_http_url
+from blink.job.model import Job, SlackDestination, WebhookDestination
+
+Destination = SlackDestination | WebhookDestination
+
+TIMEOUT_SECONDS = 10
+
+
+class NotSent(Exception):
+    """Its text never holds a secret."""
+
+    def __init__(self, error: str, retry_after: str | None = None, only_this: bool = False) -> None:
+        """`only_this`: the destination works, but will not have this message."""
+        super().__init__(error)
+        self.retry_after = min(int(retry_after), 3600) if re.fullmatch("[0-9]{1,9}", retry_after or "") else None  # type: ignore[arg-type]
+        self.only_this = only_this
+
+
+class NotSetUp(NotSent):
+    """This process cannot send, though another with the right environment might."""
+
+
+def destinations_of(job: Job) -> list[Destination]:
+    """Those that get messages. The outbox goes by id, so a repeated one is told apart by its place."""
+    found: dict[str, Destination] = {}
+    for place, destination in enumerate(job.notifications.destinations, 1):
+        name = f"{destination.id}-{place}" if destination.id in found else destination.id
+        found[name] = replace(destination, id=name)
+    return [destination for destination in found.values() if destination.enabled and job.notifications.enabled]
+
+
+def has_threads(destination: SlackDestination) -> bool:
+    return destination.lifecycle.enabled and destination.lifecycle.post_alerts_via_bot
+
+
+def limits_of(job: Job, destination: SlackDestination | None = None) -> Limits:
+    """The dashboard and the shell go by the job's first Slack destination, enabled ones first."""
+    slack = [each for each in job.notifications.destinations if isinstance(each, SlackDestination)]
+    if not (chosen := destination or min(slack, key=lambda each: not each.enabled, default=None)):
+        return Limits()
+    own = chosen.lifecycle
+    return Limits(own.on_hold_default_days, own.on_hold_max_days, own.ignore_default_days, own.ignore_allow_infinite)
+
+
+def reminder_days(job: Job) -> dict[str, tuple[int, ...]]:
+    return {each.id: each.reminders.days_after_first_alert for each in destinations_of(job) if each.reminders.enabled}
+
+
+def variable(name: str) -> str:
+    """Empty if it is not set. Some readers of env files leave the quotes on."""
+    return os.environ.get(name, "").strip().strip("\"'") if name.isidentifier() else ""
+
+
+def secret_in(name: str) -> str:
+    if not name.isidentifier():  # perhaps the secret itself
+        raise NotSetUp("invalid_env: a key that ends in _env must name a variable")
+    if not (value := variable(name)):
+        raise NotSetUp(f"missing_env:{name}")
+    return value
+
+
+def token_in(name: str) -> str:
+    if not re.fullmatch("[!-~]+", token := secret_in(name)):
+        raise NotSetUp(f"invalid_env:{name}")
+    return token
+
+
+def url_in(name: str) -> str:
+    url = token_in(name)
+    try:
+        check_http_url(url)
+    except ValueError:
+        raise NotSetUp(f"invalid_env:{name}") from None
+    return url
+
+
+def unreachable(error: Exception) -> NotSent:
+    """Without the error's own text, which may quote a secret URL."""
+    cause = getattr(error, "reason", error)
+    return NotSent(f"unreachable: {getattr(cause, 'strerror', None) or type(cause).__name__}")
+
+
+def job_page(job: Job, path: str = "") -> str | None:
+    """On the dashboard, if its address is known."""
+    base = variable("BLINK_PUBLIC_BASE_URL").rstrip("/")
+    return f"{base}/dashboard/results/{job.meta.job_id}{path}" if base else None
+
+
+def link_page(job: Job, url: str) -> str | None:
+    return job_page(job, f"/link?url={quote(url, safe='')}")

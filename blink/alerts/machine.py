@@ -1,0 +1,161 @@
+"""The life of a broken link. No I/O and no clock: each step takes the time, and returns the new alert."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from blink.links.alerts import FOREVER, Actor, Alert, Event, Evidence, Happening
+from blink.links.errors import BlinkError
+
+_LONGEST_DAYS = 36_500
+_LONGEST_NOTE = 500
+
+
+class Action(StrEnum):
+    CLAIM = "claim"
+    ON_HOLD = "on_hold"
+    IGNORE = "ignore"
+    RELEASE = "release"
+    RESOLVE = "resolve"
+    RETEST = "retest"
+
+
+class Refused(BlinkError):
+    """An action that was not applied. `code` is for programs."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Limits(NamedTuple):
+    hold_days: int = 7
+    longest_hold_days: int = 90
+    ignore_days: int = 30
+    ignore_for_ever: bool = True
+
+
+class Request(NamedTuple):
+    action: Action
+    actor: Actor
+    length: int | datetime | None = None  # days, or the end; None is the default
+    note: str = ""
+
+
+class Seen(Enum):
+    BROKEN = auto()  # and past its tolerance gate
+    CLEARED = auto()  # it works, a rule covers it, or no page holds it any more
+    UNSURE = auto()  # unverified, or failing within its tolerance
+
+
+class Sighting(NamedTuple):
+    """What a run or a retest found out about one link."""
+
+    seen: Seen
+    as_of: datetime  # when it started to ask
+    remark: str
+    evidence: Evidence | None = None  # if broken
+    failing_since: datetime | None = None
+
+
+class Change(NamedTuple):
+    alert: Alert
+    event: Event | None  # None if only its details changed
+    audience: Collection[str] | None = None  # the destinations to tell; None is all
+
+
+def observe(url: str, alert: Alert | None, sighting: Sighting, now: datetime) -> Change | None:
+    """`alert` is the link's latest."""
+    if alert and sighting.as_of < alert.as_of:
+        return None
+    if alert is None or not alert.active:
+        return _open(url, alert, sighting, now)
+    asked = alert.retest_asked_at is not None and alert.retest_asked_at <= sighting.as_of
+    if sighting.seen is Seen.CLEARED:
+        # The ignore is kept, so that a link that comes and goes stays quiet.
+        closed = _closed(alert, now, sighting.remark)
+        return Change(closed, Event(Happening.RESOLVED, now, note=sighting.remark))
+    updated = replace(alert, evidence=sighting.evidence or alert.evidence)
+    if asked:
+        answer = Event(Happening.RETEST_COMPLETED, now, note=sighting.remark)
+        return Change(replace(updated, retest_asked_at=None), answer)
+    if updated == alert:
+        return None
+    return Change(updated, None, None if _gist(updated.evidence) != _gist(alert.evidence) else ())
+
+
+def _gist(evidence: Evidence) -> tuple[object, ...]:
+    """A change in anything else is not worth an edit of the message."""
+    return evidence.reason, evidence.http_status, evidence.suggestion, evidence.source_count
+
+
+def _open(url: str, earlier: Alert | None, sighting: Sighting, now: datetime) -> Change | None:
+    if sighting.seen is not Seen.BROKEN or not sighting.evidence:
+        return None
+    alert = Alert(url, sighting.evidence, sighting.failing_since or now, now, sighting.as_of, reopened=bool(earlier))
+    if earlier and earlier.ignore_until and earlier.ignore_until > now:
+        alert = replace(alert, ignore_until=earlier.ignore_until)
+    return Change(alert, Event(Happening.REOPENED if earlier else Happening.OPENED, now, note=sighting.remark))
+
+
+def _closed(alert: Alert, now: datetime, resolution: str) -> Alert:
+    return replace(alert, resolved_at=now, as_of=now, resolution=resolution, hold_until=None, retest_asked_at=None)
+
+
+def act(alert: Alert, request: Request, limits: Limits, now: datetime) -> Change:
+    """Any action may follow any other while the alert is active. Raises `Refused`."""
+    if not alert.active:
+        raise Refused("already_resolved", "That alert is resolved already.")
+    actor, until = request.actor, None
+    match request.action:
+        case Action.CLAIM:
+            kind, alert = Happening.CLAIMED, replace(alert, owner=actor, ignore_until=None)
+        case Action.ON_HOLD:
+            longest = _after(now, limits.longest_hold_days)
+            until = min(_end(request.length, limits.hold_days, now), longest)
+            kind, alert = Happening.ON_HOLD, replace(alert, hold_until=until, ignore_until=None)
+        case Action.IGNORE:
+            until = _end(request.length, limits.ignore_days, now)
+            if until == FOREVER and not limits.ignore_for_ever:
+                raise Refused(
+                    "invalid_ignore", "This job lets no link be ignored for good. Give a length, such as 30d."
+                )
+            kind, alert = Happening.IGNORED, replace(alert, ignore_until=until, hold_until=None, owner=None)
+        case Action.RELEASE:
+            kind, alert = Happening.RELEASED, replace(alert, owner=None, hold_until=None, ignore_until=None)
+        case Action.RESOLVE:
+            closed = _closed(alert, now, f"Marked as mended by {actor.name}.")
+            kind, alert = Happening.RESOLVED, replace(closed, owner=None, ignore_until=None)
+        case Action.RETEST:
+            kind, alert = Happening.RETEST_ENQUEUED, replace(alert, retest_asked_at=now)
+    return Change(alert, Event(kind, now, actor, " ".join(request.note.split())[:_LONGEST_NOTE], until))
+
+
+def _after(now: datetime, days: int) -> datetime:
+    return now + timedelta(days=min(max(days, 1), _LONGEST_DAYS))
+
+
+def _end(length: int | datetime | None, default_days: int, now: datetime) -> datetime:
+    if not isinstance(length, datetime):
+        return _after(now, default_days if length is None else length)
+    if length <= now:
+        raise Refused("invalid_duration", "That time has passed already.")
+    return length if length == FOREVER else min(length, _after(now, _LONGEST_DAYS))
+
+
+def tick(alert: Alert, reminder_days: Mapping[str, Collection[int]], now: datetime) -> Change | None:
+    """What time alone does. `reminder_days` is by destination. Reminders that were missed come as one."""
+    if not alert.active:
+        return None
+    if end := alert.ignore_until or alert.hold_until:
+        if end > now:
+            return None
+        kind = Happening.IGNORE_ENDED if alert.ignore_until else Happening.HOLD_ENDED
+        return Change(replace(alert, hold_until=None, ignore_until=None, reminded_at=now), Event(kind, now))
+    if not (first := alert.announced_at):
+        return None
+    last = alert.reminded_at or first
+    due = [name for name, days in reminder_days.items() if any(last < _after(first, day) <= now for day in days)]
+    return Change(replace(alert, reminded_at=now), Event(Happening.REMINDED, now), due) if due else None

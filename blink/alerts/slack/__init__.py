@@ -1,0 +1,1 @@
+"""Slack as a destination, and as a source of actions."""

@@ -1,0 +1,69 @@
+"""What Slack is sent for each piece of news."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from blink.alerts.destinations import has_threads, job_page
+from blink.alerts.news import Announcement, Changes, JobNews, News
+from blink.alerts.slack.cards import help_for
+from blink.alerts.slack.markup import bullets, context, escaped, link, mention, message, remark, sections
+from blink.alerts.wording import happened
+from blink.job.masking import mask_url
+from blink.job.model import Job, SlackDestination
+from blink.links.alerts import Alert, Event, Happening
+from blink.store.outbox import Draft
+
+# A card and its edits are written when they are sent, so they are never out of date.
+CARD, EDIT, HELP, REPLY, PLAIN = "card", "edit", "help", "reply", "plain"
+
+_ICONS = {"job.failing": ":rotating_light:", "job.recovered": ":white_check_mark:", "test": ":wave:"}
+_REMINDERS = (Happening.REMINDED, Happening.HOLD_ENDED, Happening.IGNORE_ENDED)
+_MOST_LINKS = 10
+
+
+def drafts_for(job: Job, destination: SlackDestination, news: News) -> list[Draft]:
+    threads = has_threads(destination)
+    if isinstance(news, Announcement):
+        help_ = Draft(HELP, news.notice, help_for(destination, news.alerts[0].in_digest))
+        return [Draft(CARD, news.notice, {}), *[help_] * threads]
+    if isinstance(news, Changes):
+        return _about_changes(news, threads)
+    return [Draft(PLAIN, None, _about_job(job, news))]
+
+
+def _about_changes(news: Changes, threads: bool) -> list[Draft]:
+    """With no threads to hide in, all that happened alike is one message."""
+    alike: dict[tuple[int | None, Happening], list[tuple[Alert, Event]]] = {}
+    for alert, event, _ in news.changes:
+        if event and (threads or event.kind is not Happening.RETEST_ENQUEUED):
+            alike.setdefault((alert.notice if threads else None, event.kind), []).append((alert, event))
+    if not threads:
+        return [Draft(PLAIN, None, account_of(told)) for told in alike.values()]
+    unchanged = (Happening.REMINDED, Happening.RETEST_ENQUEUED)
+    edited = dict.fromkeys(alert.notice for alert, event, _ in news.changes if not event or event.kind not in unchanged)
+    replies = [Draft(REPLY, notice, account_of(told)) for (notice, _), told in alike.items()]
+    return replies + [Draft(EDIT, notice, {}) for notice in edited]
+
+
+def account_of(told: Sequence[tuple[Alert, Event]]) -> dict[str, Any]:
+    """Of events of one kind."""
+    event = told[0][1]
+    one_note = len({each.note for _, each in told}) == 1
+    what = "More links to this host are broken." if event.kind is Happening.OPENED else happened(event, mention)
+    headline = f"{what} {escaped(event.note, 600)}".strip() if one_note else what
+    if event.kind in _REMINDERS:
+        owners = list(dict.fromkeys(mention(alert.owner) for alert, _ in told if alert.owner))
+        headline += f" Claimed by {', '.join(owners[:_MOST_LINKS])}." * bool(owners)
+    lines = (link(alert.evidence.shown_url) + f" {escaped(each.note)}" * (not one_note) for alert, each in told)
+    return remark(headline, *bullets(lines, len(told), _MOST_LINKS))
+
+
+def _about_job(job: Job, news: JobNews) -> dict[str, Any]:
+    headline = f"{_ICONS.get(news.kind, ':mag:')} *{escaped(job.meta.name, 80)}:* {escaped(news.headline)}"
+    page = job_page(job)
+    footer = context(
+        escaped(job.meta.job_id), link(mask_url(job.target.base_url)), link(page, "Open in blink") if page else ""
+    )
+    return message(
+        headline, [*sections([headline, *(escaped(line, 1000) for line in news.detail.splitlines()[:10])]), footer]
+    )

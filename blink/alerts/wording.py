@@ -1,0 +1,54 @@
+"""The phrases that Slack, the dashboard and the shell share. `name` writes a person in the medium's own way."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from blink.links.alerts import FOREVER, Actor, Alert, Event, Happening
+
+Namer = Callable[[Actor], str]
+
+TROUBLES = {"site": "The site is down", "crawl": "The crawl failed", "link_check": "The link check failed"}
+RECOVERIES = {"site": "The site is back", "crawl": "The crawl works again", "link_check": "The link check works again"}
+
+_HAPPENED = {
+    Happening.OPENED: "Found broken.",
+    Happening.REOPENED: "Found broken again.",
+    Happening.CLAIMED: "Claimed{by}.",
+    Happening.ON_HOLD: "Put on hold {until}{by}.",
+    Happening.IGNORED: "Ignored {until}{by}.",
+    Happening.RELEASED: "Set back to open{by}.",
+    Happening.RESOLVED: "Resolved{by}.",
+    Happening.HOLD_ENDED: "Reminder: the hold has ended, and this is still broken.",
+    Happening.IGNORE_ENDED: "Reminder: this is no longer ignored, and is still broken.",
+    Happening.REMINDED: "Reminder: this is still broken.",
+    Happening.RETEST_ENQUEUED: "Retest asked for{by}.",
+    Happening.RETEST_COMPLETED: "Retested.",
+}
+
+
+def plain_name(actor: Actor) -> str:
+    return actor.name
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def _until(end: datetime) -> str:
+    return "for good" if end == FOREVER else f"until {moment(end)}"
+
+
+def standing(alert: Alert, name: Namer = plain_name) -> str:
+    if alert.resolved_at:
+        return f"Resolved on {moment(alert.resolved_at)}"
+    if alert.ignore_until:
+        return f"Ignored {_until(alert.ignore_until)}"
+    if alert.hold_until:
+        return f"On hold {_until(alert.hold_until)}" + (f", claimed by {name(alert.owner)}" if alert.owner else "")
+    return f"Claimed by {name(alert.owner)}" if alert.owner else "Open"
+
+
+def happened(event: Event, name: Namer = plain_name) -> str:
+    """Without the event's note."""
+    by = f" by {name(event.actor)}" if event.actor else ""
+    return _HAPPENED[event.kind].format(by=by, until=_until(event.until) if event.until else "")

@@ -1,0 +1,98 @@
+"""The state machine at work on a job's store. Each step saves the alerts, their trail and their messages together."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from urllib.parse import unquote
+
+from blink.alerts import machine
+from blink.alerts.destinations import destinations_of, limits_of, reminder_days
+from blink.alerts.machine import Change, Limits, Refused, Request, Seen, Sighting
+from blink.alerts.news import Announcement, Changes
+from blink.alerts.notices import plan_notices
+from blink.alerts.publishing import publish
+from blink.job.model import Job
+from blink.links.alerts import Alert, Event, Happening, State
+from blink.links.urls import resolve
+from blink.store.alerts import add_events, alerts_on, current_alerts, save_alerts
+from blink.store.jobs import JobDb, JobStore
+from blink.store.streaks import replace_streaks
+from blink.store.urls import url_numbers
+
+
+def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]:
+    changes = [step for step in steps if step]
+    saved = save_alerts(db, [change.alert for change in changes])
+    changes = [change._replace(alert=alert) for change, alert in zip(changes, saved, strict=True)]
+    add_events(db, [(change.alert.id, change.event) for change in changes if change.event])
+    if told := [change for change in changes if change.alert.notice]:
+        publish(job, db, [Changes(told)])
+    return changes
+
+
+def take_sightings(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: datetime) -> list[Change]:
+    latest = alerts_on(db, sightings)
+    return _commit(job, db, (machine.observe(url, latest.get(url), seen, now) for url, seen in sightings.items()))
+
+
+def take_retests(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: datetime) -> None:
+    """A link that passes starts its tolerance afresh, as after a check."""
+    passed = [url for url, sighting in sightings.items() if sighting.seen is Seen.CLEARED]
+    replace_streaks(db, {number: {} for number in url_numbers(db, passed).values()})
+    take_sightings(job, db, sightings, now)
+
+
+def announce(job: Job, db: JobDb, now: datetime) -> None:
+    """Tell of every alert that nobody was told of, such as those from before notifications were turned on."""
+    if not destinations_of(job):
+        return
+    active = current_alerts(db)
+    new = [alert for alert in active if not alert.notice and alert.state not in (State.IGNORED, State.ON_HOLD)]
+    plan = plan_notices(new, [alert for alert in active if alert.notice], job.notifications.max_blinks_per_run)
+    for group in filter(None, [*plan.messages, plan.digest]):
+        notice, in_digest = db.take_numbers("notice")[0], group is plan.digest
+        told = [replace(alert, notice=notice, in_digest=in_digest, announced_at=now) for alert in group]
+        publish(job, db, [Announcement(notice, save_alerts(db, told))])
+    joined = [
+        replace(alert, notice=notice, announced_at=now) for notice, group in plan.joining.items() for alert in group
+    ]
+    if joined:
+        publish(job, db, [Changes([Change(alert, Event(Happening.OPENED, now)) for alert in save_alerts(db, joined)])])
+
+
+def _due(job: Job, db: JobDb, now: datetime) -> list[Change]:
+    days = reminder_days(job)
+    return [change for alert in current_alerts(db) if (change := machine.tick(alert, days, now))]
+
+
+def pass_time(job: Job, store: JobStore, now: datetime) -> None:
+    """End the holds and ignores that have run out, and remind. With nothing due, it takes no lock."""
+    with store.read() as db:
+        if not _due(job, db, now):
+            return
+    with store.write() as db:
+        _commit(job, db, _due(job, db, now))
+
+
+def act(
+    job: Job, db: JobDb, alerts: Sequence[Alert], request: Request, now: datetime, limits: Limits | None = None
+) -> list[Change]:
+    """On those of `alerts` that are active. Raises `Refused` before it changes anything."""
+    if not alerts:
+        raise Refused("unknown_alert", "There is no such alert.")
+    chosen = [alert for alert in alerts if alert.active] or alerts
+    return _commit(job, db, [machine.act(alert, request, limits or limits_of(job), now) for alert in chosen])
+
+
+def alerts_named(db: JobDb, typed: str) -> list[Alert]:
+    """The alert on a URL that someone typed, or copied from a message. Several, if fragments are hidden."""
+    spellings = [typed, resolve(typed) or typed]
+    found = alerts_on(db, spellings)
+    exact = [found[url] for url in spellings if url in found][:1]
+    if exact and exact[0].active:
+        return exact
+    plain = set(map(unquote, spellings))
+    alike = [alert for alert in current_alerts(db) if plain & {unquote(alert.url), unquote(alert.evidence.shown_url)}]
+    if not (alike or exact):
+        raise Refused("unknown_alert", f"There is no alert on {typed[:200]}")
+    return alike or exact

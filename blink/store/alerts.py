@@ -1,0 +1,102 @@
+"""Alerts and their audit trail."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, delete, func, select, update
+
+from blink.links.alerts import Actor, Alert, Event, Evidence, Happening, State
+from blink.links.pages import Source
+from blink.links.verdicts import Reason
+from blink.store.jobs import JobDb
+from blink.store.tables.alerts import alert_events, alerts
+from blink.store.tables.jobs import urls
+from blink.store.urls import UrlNumbers, holds, url_number, url_numbers, url_of
+
+ACTIVE = tuple(state for state in State if state is not State.RESOLVED)
+
+_PLAIN = tuple(field.name for field in fields(Alert) if field.name not in ("url", "evidence", "owner"))
+_EVIDENCE = tuple(field.name for field in fields(Evidence))
+
+
+def _alert(row: Row[*tuple[Any, ...]]) -> Alert:
+    url, evidence, owner, *plain = row
+    typed = {"reason": Reason(evidence["reason"]), "sources": tuple(map(Source._make, evidence["sources"]))}
+    return Alert(
+        url, Evidence(**evidence | typed), owner=owner and Actor(*owner), **dict(zip(_PLAIN, plain, strict=True))
+    )
+
+
+def _alerts(db: JobDb, *conditions: ColumnElement[bool]) -> list[Alert]:
+    query = select(urls.c.url, *alerts.c["evidence", "owner", *_PLAIN]).join_from(alerts, urls, url_of(alerts))
+    return sorted(map(_alert, db.execute(query.where(db.owns(alerts), *conditions))), key=lambda alert: alert.urgency)
+
+
+def current_alerts(db: JobDb, states: Collection[State] = ACTIVE, search: str = "") -> list[Alert]:
+    """Each link's latest alert, most urgent first."""
+    searched = [holds(urls.c.url, search)] if search else []
+    return _alerts(db, alerts.c.latest, alerts.c.state.in_([state.value for state in states]), *searched)
+
+
+def alerts_on(db: JobDb, links: Iterable[str]) -> dict[str, Alert]:
+    """The latest alert of each link that has had one."""
+    found = _alerts(db, alerts.c.latest, db.among(alerts.c.url_id, url_numbers(db, links).values()))
+    return {alert.url: alert for alert in found}
+
+
+def alerts_numbered(db: JobDb, numbers: Collection[int]) -> list[Alert]:
+    return _alerts(db, db.among(alerts.c.id, numbers))
+
+
+def alerts_in_notice(db: JobDb, notice: int) -> list[Alert]:
+    return _alerts(db, alerts.c.notice == notice)
+
+
+def awaiting_retest(db: JobDb) -> list[Alert]:
+    return _alerts(db, alerts.c.retest_asked_at.is_not(None))
+
+
+def state_counts(db: JobDb) -> dict[State, int]:
+    query = select(alerts.c.state, func.count()).where(db.owns(alerts), alerts.c.latest).group_by(alerts.c.state)
+    return dict.fromkeys(State, 0) | {State(state): count for state, count in db.execute(query)}
+
+
+def save_alerts(db: JobDb, changed: Sequence[Alert]) -> list[Alert]:
+    """Each must be its link's latest. Returns them in the same order, the new ones with their ids."""
+    if not changed:
+        return []
+    numbers = UrlNumbers()
+    numbers.learn(db, (alert.url for alert in changed))
+    new_ids = iter(db.take_numbers("alert", sum(not alert.id for alert in changed)))
+    saved = [alert if alert.id else replace(alert, id=next(new_ids)) for alert in changed]
+    db.execute(delete(alerts).where(db.owns(alerts), db.among(alerts.c.id, [alert.id for alert in saved])))
+    db.execute(update(alerts).where(db.owns(alerts), db.among(alerts.c.url_id, numbers.values())).values(latest=False))
+    rows = [
+        (
+            *(numbers[alert.url], alert.state.value, True, alert.owner),
+            {name: getattr(alert.evidence, name) for name in _EVIDENCE},
+            *(getattr(alert, name) for name in _PLAIN),
+        )
+        for alert in saved
+    ]
+    db.insert(alerts, ("url_id", "state", "latest", "owner", "evidence", *_PLAIN), rows)
+    return saved
+
+
+def add_events(db: JobDb, events: Sequence[tuple[int, Event]]) -> None:
+    """Each comes with its alert's id."""
+    if events:
+        numbered = zip(db.take_numbers("alert_event", len(events)), events, strict=True)
+        rows = [(number, alert, event.kind.value, *event[1:]) for number, (alert, event) in numbered]
+        db.insert(alert_events, ("id", "alert", *Event._fields), rows)
+
+
+def audit_trail(db: JobDb, url: str) -> list[Event]:
+    """Of all the link's alerts, oldest first."""
+    its_alerts = select(alerts.c.id).where(db.owns(alerts), alerts.c.url_id == url_number(db, url))
+    query = select(*alert_events.c[Event._fields]).where(db.owns(alert_events), alert_events.c.alert.in_(its_alerts))
+    return [
+        Event(Happening(kind), at, actor and Actor(*actor), note, until)
+        for kind, at, actor, note, until in db.execute(query.order_by(alert_events.c.id))
+    ]
