@@ -1,0 +1,132 @@
+"""Through a real `blink serve`."""
+
+import json
+import signal
+import threading
+
+import psutil
+import pytest
+
+from tests.support.scheduling import ended, family_of, runtime, survivors, write_job
+from tests.support.serving import until
+from tests.support.web import hang, html, links
+
+
+def crawls(run_blink, job):
+    return [run["status"] for run in json.loads(run_blink("jobs", "history", job, "--format", "json").stdout)]
+
+
+def test_a_new_job_is_crawled_and_then_checked_and_not_again_after_a_restart(serve, jobs_root, site, other, run_blink):
+    site.page("/", links(other.url("/gone")))
+    server = serve()
+
+    job = write_job(jobs_root, "bees", site, link_check={"enabled": True})
+
+    assert ended(server, "bees", "link_check")["last_exit_code"] == 0
+    assert other.url("/gone") in run_blink("check", "show", job).stdout
+    last = runtime(server, "bees")
+    server.stop()
+    after = runtime(serve(), "bees")
+    assert (after["last_end_at"], after["running"], after["queued"]) == (last["last_end_at"], False, False)
+    listed = run_blink("schedule", "status", "--jobs-root", jobs_root, "--view", "separated").stdout
+    assert [line.split()[-1] for line in listed.splitlines() if line.startswith("bees")] == ["ok", "ok"]
+
+
+def test_an_invalid_job_is_named_and_the_others_go_on(serve, jobs_root, site, run_blink):
+    site.page("/")
+    write_job(jobs_root, "bees", site)
+    write_job(jobs_root, "_draft", site)
+    write_job(jobs_root, "typo", site, settings={"crawl": {"max_depht": 1}})
+    server = serve()
+
+    assert ended(server, "bees")["last_exit_code"] == 0
+    status = run_blink("schedule", "status", "--url", server.url())
+    assert [line.split()[0] for line in status.stdout.splitlines()] == ["Job", "bees"]
+    assert "Did you mean max_depth?" in status.stderr
+
+
+def test_a_job_file_that_goes_bad_fails_its_next_run(serve, jobs_root, site):
+    site.page("/")
+    job = write_job(jobs_root, "bees", site, {"expression": "3s"})
+    server = serve()
+    ended(server, "bees")
+
+    job.write_text("{")
+
+    until(lambda: "The crawl failed (status 2)" in server.log)
+
+
+def test_a_frozen_run_is_ended_with_its_browser(serve, jobs_root, site, run_blink):
+    site.page("/", "<script>fetch('/slow')</script>" + links("/slow"))
+    site.add("/slow", hang)
+    job = write_job(jobs_root, "bees", site, {"max_runtime_seconds": 25}, settings={"crawl": {"render_mode": "always"}})
+    server = serve()
+    until(lambda: site.hits["/slow"])
+    family = family_of(until(lambda: runtime(server, "bees")["pid"]))
+    assert any("chrom" in process.name() for process in family)
+
+    for process in survivors(family):
+        process.suspend()
+
+    last = ended(server, "bees")
+    assert (last["last_exit_code"], "limit of 25 seconds" in last["last_error"]) == (-9, True)
+    until(lambda: not survivors(family))
+    assert crawls(run_blink, job) == ["interrupted"]
+
+
+def test_a_crash_is_recorded_and_frees_its_place(serve, jobs_root, site, other):
+    site.add("/", hang)
+    other.page("/")
+    write_job(jobs_root, "ants", site)
+    write_job(jobs_root, "bees", other)
+    server = serve("--max-concurrent-scheduled-tasks", "1")
+    until(lambda: site.hits["/"])
+    assert server.json("/api/schedule")["scheduler"] == {"max_concurrent_tasks": 1, "queued_tasks": 1}
+
+    psutil.Process(until(lambda: runtime(server, "ants")["pid"])).kill()
+
+    assert "signal 9" in ended(server, "ants")["last_error"]
+    assert ended(server, "bees")["last_exit_code"] == 0
+    assert "The crawl failed" in next((jobs_root / "data" / "ants" / "logs").iterdir()).read_text()
+
+
+@pytest.mark.parametrize("blow", [signal.SIGTERM, signal.SIGKILL])
+def test_a_run_goes_on_when_its_server_is_back(serve, jobs_root, site, run_blink, blow):
+    site.page("/", links("/slow"))
+    site.add("/slow", hang)
+    job = write_job(jobs_root, "bees", site)
+    server = serve()
+    until(lambda: site.hits["/slow"])
+    family = family_of(until(lambda: runtime(server, "bees")["pid"]))
+
+    server.process.send_signal(blow)
+    server.process.wait()
+    site.page("/slow")
+
+    assert ended(serve(), "bees")["last_exit_code"] == 0
+    assert crawls(run_blink, job) == ["finished"]
+    assert not survivors(family)
+
+
+def test_two_servers_start_each_run_once(either_database, serve, jobs_root, web, run_blink):
+    servers, release = [serve(), serve()], threading.Event()
+    jobs = {}
+    for name in ("ants", "bees"):
+        site = web.host()
+        site.add("/", lambda _: release.wait(100) and html())
+        jobs[name] = write_job(jobs_root, name, site)
+    until(lambda: all(runtime(server, name).get("pid") for server in servers for name in jobs))
+
+    assert sum(len(psutil.Process(server.process.pid).children()) for server in servers) == 2
+    release.set()
+    assert [ended(servers[0], name)["last_exit_code"] for name in jobs] == [0, 0]
+    assert [crawls(run_blink, job) for job in jobs.values()] == [["finished"], ["finished"]]
+
+
+def test_show_says_when_a_job_runs(jobs_root, site, run_blink):
+    write_job(jobs_root, "bees", site, {"mode": "cron", "expression": "0 3 * * MON"})
+
+    shown = run_blink("schedule", "show", "--jobs-root", jobs_root).stdout
+
+    assert "0 3 * * MON (UTC), next at " in shown
+    assert "link_check  off" in shown
