@@ -1,8 +1,8 @@
 pytest_plugins = [
+    "tests.support.scanning",
     "tests.support.documents",
     "tests.support.stores",
     "tests.support.serving",
     "tests.support.scheduling",
     "tests.support.web",
-    "tests.support.scanning",
 ]

@@ -20,6 +20,10 @@ COMMANDS = {
     "crawl": "crawl a job's site and store what it finds",
     "check": "check a job's stored links and show the results",
     "serve": "serve the dashboard and the API, and run jobs on their schedules",
+    "doctor": "check the browser, the database, the jobs and their credentials",
+    "completion": "print the script that makes a shell complete blink's commands",
+    "alerts": "list a job's alerts, and claim, hold, ignore, resolve or retest them",
+    "notifications": "test a job's destinations, and send what waits for them",
     "db": "move a job between SQLite and PostgreSQL",
 }
 

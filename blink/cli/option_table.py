@@ -53,7 +53,7 @@ CHECK_OPTIONS = (
            off=("--no-external", False, "skip external links")),
     Option("exclude", "--exclude", "REGEX", "skip the URLs in which this is found; may be repeated",
            checked_by(FORMATS["regex"]), "list"),
-    Option("render", "--render", "MODE", "when to use a browser: auto (the default), never or always", _render_mode),
+    Option("render", "--render", "auto|never|always", "when to use a browser (default: auto)", _render_mode),
     Option("cache_path", "--cache", "FILE", "where working external links are remembered for a day",
            off=("--no-cache", "", "ask about every link again, and remember nothing")),
     Option("remap", "--remap", "FROM TO", "check the links that start with FROM at TO; may be repeated", kind="pairs"),

@@ -12,7 +12,8 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy.settings import Settings
+from scrapy_playwright.handler import Config, ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from blink.check.browser.programs import chromium_on_path
@@ -56,6 +57,19 @@ class InstalledChromium(PlaywrightBrowserProvider):  # type: ignore[misc]
             else:
                 return browser
         raise NoBrowser(failure)
+
+
+async def browser_version() -> str:
+    """Start the browser that a run would start. Raises `NoBrowser`."""
+    provider = InstalledChromium(Config.from_settings(Settings()))
+    provider.config.launch_options = {"headless": True, "args": _ARGUMENTS}
+    await provider.start()
+    try:
+        browser = await provider.launch_browser()
+        await browser.close()
+        return browser.version
+    finally:
+        await provider.close()
 
 
 class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
