@@ -31,7 +31,7 @@ def trouble_found(job: Job, db: JobDb, subject: str, error: str, at: datetime) -
         return
     since = known.since if known else at
     save_trouble(db, Trouble(subject, since, error, announced=bool(destinations_of(job))))
-    publish(job, db, [JobNews("job.failing", TROUBLES[subject], error, {"subject": subject})])
+    publish(job, db, JobNews("job.failing", TROUBLES[subject], error, {"subject": subject}))
 
 
 def trouble_over(job: Job, db: JobDb, subject: str) -> None:
@@ -39,4 +39,4 @@ def trouble_over(job: Job, db: JobDb, subject: str) -> None:
         remove_trouble(db, subject)
         if known.announced:
             detail = f"The trouble began on {moment(known.since)}."
-            publish(job, db, [JobNews("job.recovered", RECOVERIES[subject], detail, {"subject": subject})])
+            publish(job, db, JobNews("job.recovered", RECOVERIES[subject], detail, {"subject": subject}))

@@ -94,10 +94,13 @@ def _gist(evidence: Evidence) -> tuple[object, ...]:
 def _open(url: str, earlier: Alert | None, sighting: Sighting, now: datetime) -> Change | None:
     if sighting.seen is not Seen.BROKEN or not sighting.evidence:
         return None
-    alert = Alert(url, sighting.evidence, sighting.failing_since or now, now, sighting.as_of, reopened=bool(earlier))
+    since = max(filter(None, (sighting.failing_since or now, earlier and earlier.resolved_at)))
+    alert = Alert(url, sighting.evidence, since, now, sighting.as_of, reopened=bool(earlier))
     if earlier and earlier.ignore_until and earlier.ignore_until > now:
         alert = replace(alert, ignore_until=earlier.ignore_until)
-    return Change(alert, Event(Happening.REOPENED if earlier else Happening.OPENED, now, note=sighting.remark))
+    return Change(
+        alert, Event(Happening.REOPENED if earlier else Happening.OPENED, now, note=sighting.evidence.message)
+    )
 
 
 def _closed(alert: Alert, now: datetime, resolution: str) -> Alert:

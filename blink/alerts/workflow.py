@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from blink.alerts import machine
 from blink.alerts.destinations import destinations_of, limits_of, reminder_days
-from blink.alerts.machine import Change, Limits, Refused, Request, Seen, Sighting
+from blink.alerts.machine import Change, Limits, Refused, Request, Sighting
 from blink.alerts.news import Announcement, Changes
 from blink.alerts.notices import plan_notices
 from blink.alerts.publishing import publish
@@ -26,20 +26,16 @@ def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]
     changes = [change._replace(alert=alert) for change, alert in zip(changes, saved, strict=True)]
     add_events(db, [(change.alert.id, change.event) for change in changes if change.event])
     if told := [change for change in changes if change.alert.notice]:
-        publish(job, db, [Changes(told)])
+        publish(job, db, Changes(told))
     return changes
 
 
-def take_sightings(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: datetime) -> list[Change]:
+def take_sightings(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: datetime) -> None:
     latest = alerts_on(db, sightings)
-    return _commit(job, db, (machine.observe(url, latest.get(url), seen, now) for url, seen in sightings.items()))
-
-
-def take_retests(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: datetime) -> None:
-    """A link that passes starts its tolerance afresh, as after a check."""
-    passed = [url for url, sighting in sightings.items() if sighting.seen is Seen.CLEARED]
-    replace_streaks(db, {number: {} for number in url_numbers(db, passed).values()})
-    take_sightings(job, db, sightings, now)
+    changes = _commit(job, db, (machine.observe(url, latest.get(url), seen, now) for url, seen in sightings.items()))
+    # Whatever closed it, a link starts its tolerance afresh.
+    closed = url_numbers(db, [change.alert.url for change in changes if not change.alert.active])
+    replace_streaks(db, {number: {} for number in closed.values()})
 
 
 def announce(job: Job, db: JobDb, now: datetime) -> None:
@@ -52,12 +48,12 @@ def announce(job: Job, db: JobDb, now: datetime) -> None:
     for group in filter(None, [*plan.messages, plan.digest]):
         notice, in_digest = db.take_numbers("notice")[0], group is plan.digest
         told = [replace(alert, notice=notice, in_digest=in_digest, announced_at=now) for alert in group]
-        publish(job, db, [Announcement(notice, save_alerts(db, told))])
+        publish(job, db, Announcement(notice, save_alerts(db, told)))
     joined = [
         replace(alert, notice=notice, announced_at=now) for notice, group in plan.joining.items() for alert in group
     ]
     if joined:
-        publish(job, db, [Changes([Change(alert, Event(Happening.OPENED, now)) for alert in save_alerts(db, joined)])])
+        publish(job, db, Changes([Change(alert, Event(Happening.OPENED, now)) for alert in save_alerts(db, joined)]))
 
 
 def _due(job: Job, db: JobDb, now: datetime) -> list[Change]:
@@ -65,13 +61,19 @@ def _due(job: Job, db: JobDb, now: datetime) -> list[Change]:
     return [change for alert in current_alerts(db) if (change := machine.tick(alert, days, now))]
 
 
+def take_time(job: Job, db: JobDb, now: datetime) -> None:
+    """End the holds and ignores that have run out, and remind."""
+    _commit(job, db, _due(job, db, now))
+
+
 def pass_time(job: Job, store: JobStore, now: datetime) -> None:
-    """End the holds and ignores that have run out, and remind. With nothing due, it takes no lock."""
+    """`take_time` between runs. With nothing due, it takes no lock."""
     with store.read() as db:
         if not _due(job, db, now):
             return
     with store.write() as db:
-        _commit(job, db, _due(job, db, now))
+        take_time(job, db, now)
+        announce(job, db, now)
 
 
 def act(

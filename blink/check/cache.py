@@ -5,6 +5,7 @@ import logging
 import os
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,17 @@ _MOST_ENTRIES = 200_000
 
 
 class VerdictCache:
-    def __init__(self, path: Path | None, hours: float, settings: str = "") -> None:
-        """Verdicts reached under other `settings` are not used."""
+    def __init__(self, path: Path | None, hours: float, settings: str = "", doubted: Collection[str] = ()) -> None:
+        """Verdicts reached under other `settings` are not used, nor those on `doubted` links."""
+        self._doubted = doubted
         self._path = path if hours else None
         self._seconds, self._prefix = hours * 3600, f"{settings} "
         self._entries: dict[str, Any] | None = None
         self._changes: dict[str, Any] = {}
 
     def get(self, url: str) -> Finding | None:
+        if url in self._doubted:
+            return None
         if self._entries is None:
             self._entries = self._read()
         with suppress(LookupError, ValueError, TypeError):

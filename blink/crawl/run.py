@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
@@ -26,6 +26,8 @@ from blink.links.urls import netloc_of, same_site
 
 logger = logging.getLogger(__name__)
 
+FAILED = "The run failed:"  # starts the gap of a run that a fault stopped, and no person
+
 
 class Stopped(Exception):
     """The run was stopped while this task waited."""
@@ -38,6 +40,7 @@ class Run:
         recorder: Recorder,
         *,
         cache_path: Path | None = None,
+        doubted: Collection[str] = (),
         artifacts: Path | None = None,
         views: Callable[[str], int] = lambda _: 0,
         extra_links: Sequence[str] = (),
@@ -66,7 +69,7 @@ class Run:
         self.unrecorded = 0  # pages that are on their way to the recorder
         self.wake_crawl: Callable[[], None] = lambda: None
         self.error: BaseException | None = None
-        self._cache_path, self._links = cache_path, links or ()
+        self._cache_path, self._doubted, self._links = cache_path, doubted, links or ()
         self._network_down = self._wound_up = False
         self._stoppable: set[asyncio.Task[Any]] = set()
         self._spawned: set[asyncio.Task[None]] = set()
@@ -88,7 +91,7 @@ class Run:
         settings = (check.implementation, check.follow_redirects, check.hosts, check.remap, check.target_url_policy)
         trust = (check.allow_addresses, self.checker.guard.policy.site_is_private, os.environ.get("SSL_CERT_FILE"))
         digest = blake2b(repr((settings, trust)).encode(), digest_size=4).hexdigest()
-        self.ledger.cache = VerdictCache(self._cache_path, check.cache_hours, digest)
+        self.ledger.cache = VerdictCache(self._cache_path, check.cache_hours, digest, self._doubted)
 
     def offer(self, links: Iterable[str]) -> None:
         """Have the links spider check those that are new."""
@@ -154,7 +157,7 @@ class Run:
 
     def fail(self, error: BaseException | None) -> None:
         self.error = self.error or error
-        self.stop("interrupted", f"The run failed: {error}")
+        self.stop("interrupted", f"{FAILED} {error}")
 
     def fail_with_task(self, task: asyncio.Task[None]) -> None:
         if not task.cancelled() and task.exception():

@@ -16,6 +16,7 @@ from blink.recording.log_file import attach_log
 from blink.recording.logins import is_masked
 from blink.recording.outbox import Outbox
 from blink.recording.recorder import JobRecorder
+from blink.store.alerts import awaiting_retest
 from blink.store.jobs import JobDb, JobStore
 from blink.store.results import link_results
 from blink.store.runs import Kind, Status, StoredRun, existing_run, find_run, last_finished, start_check, start_crawl
@@ -60,6 +61,7 @@ def check_recorder(
             crawl = _crawl_to_check(transaction, run_id)
             results = link_results(transaction, [crawl])
             check = start_check(transaction, crawl.number)
+            retests = {alert.url for alert in awaiting_retest(transaction)}
         recorder = JobRecorder(job, store, outbox, None, check)
         ranked = []
         for url, outcome, _ in results:
@@ -71,7 +73,7 @@ def check_recorder(
                     Reason.EXTERNAL,
                     Reason.NOT_CHECKED,
                 )
-                ranked.append((needs_no_request, outcome.internal, url))
+                ranked.append((url not in retests, needs_no_request, outcome.internal, url))
         links = [url for *_, url in sorted(ranked)][: limit or None]
         log.info(
             "Starting check %d of %s: %d links of crawl %d.", check.step.number, store.name, len(links), crawl.number

@@ -8,7 +8,7 @@ from blink import __version__
 from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.links.pages import CheckedLink, CrawledPage, KnownPage, Tally
-from blink.recording.after_check import after_check
+from blink.recording.after_check import after_failure, after_run
 from blink.recording.closing_lines import closing_lines
 from blink.recording.logins import is_masked
 from blink.recording.messages import Assignment
@@ -20,7 +20,8 @@ from blink.store.ignore_rules import all_rules, rule_for
 from blink.store.jobs import JobStore
 from blink.store.page_writes import PackedPage, reusable_pages
 from blink.store.results import FAILING
-from blink.store.runs import Claim, Kind, Status, StoredRun, find_run
+from blink.store.runs import Claim, Status, StoredRun, find_run
+from blink.store.streaks import failing_links
 from blink.store.texts import count_waiting
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ class JobRecorder:
         self._known: dict[str, PackedPage] = {}
         with store.read() as db:
             self._rules = [rule for rule in all_rules(db) if rule.active]
+            self.failing = failing_links(db)  # the cache may remember them from before they broke
             if crawl:
                 self._known = reusable_pages(db, self._task.recipe, crawl.step.number)
         self.on_link: Callable[[CheckedLink], None] | None = None
@@ -78,7 +80,7 @@ class JobRecorder:
 
     async def finish(self, tally: Tally, orphans: Sequence[str]) -> None:
         try:
-            await self._outbox.close(orphans)
+            await self._close(orphans)
             await asyncio.to_thread(self._hand_on)
             if self._task.crawl and self.ended[0].status is Status.FINISHED:
                 await self._finish_texts()
@@ -92,13 +94,20 @@ class JobRecorder:
         if error := self.ended[0].error:
             raise BlinkError(f"{error} No verdict of this run counts.")
 
+    async def _close(self, orphans: Sequence[str]) -> None:
+        try:
+            await self._outbox.close(orphans)
+        except BlinkError as error:
+            task_type = "crawl" if self._task.crawl else "link_check"
+            await asyncio.to_thread(after_failure, self._job, self._store, task_type, error)
+            raise
+
     def _hand_on(self) -> None:
         claims = [claim for claim in (self._task.crawl, self._task.check) if claim]
         with self._store.read() as db:
             self.ended = [run for claim in claims if (run := find_run(db, claim.kind, claim.step.number))]
         self.closing_lines = closing_lines(self.ended)
-        if self.ended[-1].kind is Kind.CHECK:
-            after_check(self._job, self._store, self.ended[-1])
+        after_run(self._job, self._store, self.ended)
 
     async def _finish_texts(self) -> None:
         if waiting := await asyncio.to_thread(self._count_waiting):

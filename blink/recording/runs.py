@@ -1,5 +1,7 @@
 """Open a job's crawl or link check, ready for the spiders."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,23 +20,42 @@ _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "fals
 _LARGEST_NUMBER = 2**31 - 1
 
 
+@contextmanager
+def _failure_told(job: Job, db: str | Path | None, task_type: str) -> Iterator[None]:
+    """Under cron or scrapyd, nobody reads the error of a run that cannot start."""
+    try:
+        yield
+    except (BlinkError, OSError) as error:
+        if job.notifications.enabled:
+            from blink.recording.after_check import after_failure
+            from blink.recording.job_store import open_store
+
+            with open_store(job, db) as store:
+                after_failure(job, store, task_type, error)
+        raise
+
+
 def begin_crawl(job: Job, db: str | Path | None, *, check: bool, resume: bool) -> "tuple[Run, JobRecorder]":
-    traffic, check = traffic_of(job), check and job.link_check.enabled
+    check = check and job.link_check.enabled
+    with _failure_told(job, db, "crawl"):
+        traffic = traffic_of(job)
     outbox = Outbox()
     # These load while the writer does.
     from blink.crawl.run import Run
     from blink.recording.opening import crawl_recorder
 
     recorder = crawl_recorder(job, outbox, db, check=check, resume=resume)
-    run = Run(
-        job,
-        recorder,
-        cache_path=paths.cache_path(job) if check else None,
-        artifacts=paths.artifacts_dir(job),
-        views=traffic.views_of,
-        extra_links=list(dict.fromkeys(row.target for row in traffic.not_found)),
-        check_external=check,
-    )
+    with _failure_told(job, db, "crawl"):
+        run = Run(
+            job,
+            recorder,
+            cache_path=paths.cache_path(job) if check else None,
+            doubted=recorder.failing,
+            artifacts=paths.artifacts_dir(job),
+            views=traffic.views_of,
+            extra_links=list(dict.fromkeys(row.target for row in traffic.not_found)),
+            check_external=check,
+        )
     recorder.start(run.tally)
     return run, recorder
 
@@ -45,7 +66,8 @@ def begin_check(job: Job, db: str | Path | None, *, run_id: int | None, limit: i
     from blink.recording.opening import check_recorder
 
     recorder, links, left_out = check_recorder(job, outbox, db, run_id=run_id, limit=limit)
-    run = Run(job, recorder, artifacts=paths.artifacts_dir(job), links=links)
+    with _failure_told(job, db, "link_check"):
+        run = Run(job, recorder, artifacts=paths.artifacts_dir(job), links=links)
     if left_out:
         run.tally.add_gap("cap", f"The limit of {limit} left {left_out} links unchecked.")
     recorder.start(run.tally)

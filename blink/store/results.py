@@ -15,7 +15,7 @@ from blink.store.sources import source_count
 from blink.store.spans import covers
 from blink.store.tables.jobs import urls
 from blink.store.tables.verdicts import verdicts
-from blink.store.urls import url_number, url_of, url_order
+from blink.store.urls import url_number, url_numbers, url_of, url_order
 from blink.store.verdicts import STATE_COLUMNS, Outcome, is_external_link, of_run, outcome_from
 
 FAILING = (Verdict.BROKEN, Verdict.UNVERIFIED)
@@ -119,3 +119,11 @@ def links_holding(db: JobDb, crawl: int, text: str) -> list[str]:
     """The links of a crawl that have `text` in them, in any letter case."""
     query = select(urls.c.url).join_from(verdicts, urls, url_of(verdicts)).where(of_run(db, Kind.CRAWL, crawl))
     return list(db.execute(Listing(text).applied(query, {"url": url_order(db)})).scalars())
+
+
+def outcomes_of(db: JobDb, run: StoredRun, links: Collection[str]) -> dict[str, Outcome]:
+    """What one run found out about those of `links` that it has."""
+    by_number = {number: url for url, number in url_numbers(db, links).items()}
+    chosen = (db.owns(verdicts), verdicts.c.kind == run.kind, db.among(verdicts.c.url_id, by_number))
+    query = select(verdicts.c.url_id, *STATE_COLUMNS).where(*chosen, covers(verdicts, run.number))
+    return {by_number[row[0]]: outcome_from(row[1:]) for row in db.execute(query)}

@@ -14,7 +14,9 @@ from blink.links.alerts import Alert, Event, Happening
 from blink.store.outbox import Draft
 
 # A card and its edits are written when they are sent, so they are never out of date.
-CARD, EDIT, HELP, REPLY, PLAIN = "card", "edit", "help", "reply", "plain"
+CARD, EDIT = "card", "edit"
+HELP, REPLY = "help", "reply"  # in a card's thread
+ANSWER, PLAIN = "answer", "plain"  # where someone typed a command; in the channel
 
 _ICONS = {"job.failing": ":rotating_light:", "job.recovered": ":white_check_mark:", "test": ":wave:"}
 _REMINDERS = (Happening.REMINDED, Happening.HOLD_ENDED, Happening.IGNORE_ENDED)

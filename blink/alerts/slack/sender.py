@@ -6,7 +6,7 @@ from typing import Any
 from blink.alerts.destinations import NotSent, NotSetUp, has_threads, token_in, url_in, variable
 from blink.alerts.slack import api
 from blink.alerts.slack.cards import card
-from blink.alerts.slack.drafts import CARD, EDIT, HELP, PLAIN
+from blink.alerts.slack.drafts import CARD, EDIT, HELP
 from blink.job.model import Job, SlackDestination
 from blink.store.alerts import alerts_in_notice
 from blink.store.jobs import JobStore
@@ -23,11 +23,10 @@ _NO_EDIT = ("message_not_found", "cant_update_message", "edit_window_closed")
 _NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 
-def uses_bot(destination: SlackDestination, needs_thread: bool = True) -> bool:
-    """Threads need the bot. Anything else takes the webhook, if there is one."""
-    if has_threads(destination):
-        return needs_thread or not variable(destination.webhook_env)
-    return not variable(destination.webhook_env) and bool(variable(destination.bot_token_env))
+def uses_bot(destination: SlackDestination) -> bool:
+    """Threads need the bot. Without them, it stands in for a webhook that is not set."""
+    only_way = not variable(destination.webhook_env) and bool(variable(destination.bot_token_env))
+    return has_threads(destination) or only_way
 
 
 class SlackSender:
@@ -36,7 +35,7 @@ class SlackSender:
 
     def prepare(self, draft: Draft) -> None:
         destination = self._destination
-        if not uses_bot(destination, draft.kind != PLAIN):
+        if not uses_bot(destination):
             url_in(destination.webhook_env)
         elif token_in(destination.bot_token_env) and not destination.channel_id:
             raise NotSetUp("missing_channel_id")
@@ -62,7 +61,7 @@ class SlackSender:
 
     def _send(self, draft: Draft, body: dict[str, Any], post: Post | None) -> Post | None:
         destination = self._destination
-        by_bot = uses_bot(destination, draft.kind != PLAIN)
+        by_bot = uses_bot(destination)
         if post and post.channel != destination.channel_id:
             post = None  # the job has moved to another channel
         if draft.kind in (EDIT, HELP) and not (post and by_bot):

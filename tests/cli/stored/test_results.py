@@ -2,7 +2,7 @@ import json
 
 from blink.job import paths
 from blink.links.verdicts import Finding, Redirect, WarningCode
-from blink.recording.after_check import after_check
+from blink.recording.after_check import after_run
 from blink.store.results import link_history
 from blink.store.runs import Kind, find_run
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR, SITE, TIMEOUT, short
@@ -107,7 +107,7 @@ def test_the_link_check_report(history):
     with history.store.read() as db:
         check = find_run(db, Kind.CHECK)
     for _ in range(2):
-        after_check(history.job, history.store, check)
+        after_run(history.job, history.store, [check])
 
     first, _ = paths.reports_dir(history.job).glob("report_site_????-??-??_??-??*.json")
     report = json.loads(first.read_text())

@@ -1,0 +1,39 @@
+"""What a verdict means for a link's alert."""
+
+from datetime import datetime
+
+from blink.alerts.machine import Seen, Sighting
+from blink.links.alerts import Evidence
+from blink.links.verdicts import Finding, Reason, Verdict
+from blink.store.verdicts import Decision, Outcome
+
+
+def _said(finding: Finding) -> str:
+    return finding.message + (f" (HTTP {finding.http_status})" if finding.http_status else "")
+
+
+def sighting_of(finding: Finding, as_of: datetime, evidence: Evidence | None = None) -> Sighting:
+    """Only with `evidence` can it open an alert."""
+    match finding.verdict:
+        case Verdict.OK:
+            status = f" (HTTP {finding.http_status})" if finding.http_status else ""
+            return Sighting(Seen.CLEARED, as_of, f"The link works again{status}.")
+        case Verdict.BROKEN:
+            return Sighting(
+                Seen.BROKEN if evidence else Seen.UNSURE, as_of, f"Still broken: {_said(finding)}", evidence
+            )
+        case Verdict.SKIPPED if finding.reason is not Reason.NOT_CHECKED:
+            return Sighting(Seen.CLEARED, as_of, f"A rule now covers the link. {finding.message}")
+    return Sighting(Seen.UNSURE, as_of, f"blink could not tell: {_said(finding)}")
+
+
+def checked(outcome: Outcome, as_of: datetime, evidence: Evidence | None) -> Sighting:
+    """Of a link check, whose tolerance gates have had their say."""
+    reportable = outcome.decision is Decision.REPORTABLE
+    return sighting_of(outcome.finding, as_of, evidence if reportable else None)._replace(
+        failing_since=outcome.failing_since
+    )
+
+
+def gone(as_of: datetime) -> Sighting:
+    return Sighting(Seen.CLEARED, as_of, "No page of the site holds the link any more.")

@@ -1,0 +1,47 @@
+"""`blink alerts`."""
+
+import argparse
+
+from blink.cli.store_options import add_format_option, add_limit_option, add_search_option, add_store_command
+from blink.links.alerts import State
+
+_ACTIONS = {
+    "claim": ("claim", "say that you will mend a link"),
+    "hold": ("on_hold", "put an alert off, until one reminder when the hold ends"),
+    "ignore": ("ignore", "silence an alert, though the link is still checked"),
+    "release": ("release", "take back a claim, a hold or an ignore"),
+    "resolve": ("resolve", "mark a link as mended"),
+    "retest": ("retest", "check a link now; exits with 1 unless it works"),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    listing = add_store_command(commands, "list", "list a job's alerts, most urgent first", "alerts.listing")
+    states = [*(state.value for state in State), "active", "all"]
+    listing.add_argument(
+        "--state", type=str.lower, choices=states, default="active", help="default: active, which is all but resolved"
+    )
+    add_search_option(listing)
+    add_limit_option(listing, 200)
+    add_format_option(listing)
+
+    show = add_store_command(commands, "show", "show an alert, and who did what about its link", "alerts.show")
+    _add_target(show)
+    add_format_option(show)
+
+    for name, (action, summary) in _ACTIONS.items():
+        command = add_store_command(commands, name, summary, "alerts.act")
+        command.set_defaults(action=action, length="")
+        _add_target(command)
+        if name in ("hold", "ignore"):
+            lengths = "days such as 14d, a date as YYYY-MM-DD, or infinite (default: the job's)"
+            command.add_argument(
+                "--for", "--until", "--days", dest="length", default="", metavar="LENGTH", help=lengths
+            )
+        command.add_argument("--note", default="", help="kept in the audit trail")
+        command.add_argument("--as", dest="actor", metavar="NAME", help="who acts (default: your login name)")
+
+
+def _add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("alert", nargs="?", metavar="ALERT", help="the link's URL, or the alert's id")

@@ -1,0 +1,118 @@
+"""`blink alerts`: the whole workflow, in the shell."""
+
+import argparse
+import getpass
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from blink.alerts import workflow
+from blink.alerts.delivery import deliver
+from blink.alerts.lengths import parse_length
+from blink.alerts.machine import Action, Refused, Request, Seen
+from blink.alerts.webhook import alert_json, event_json
+from blink.alerts.wording import TROUBLES, happened, moment, standing
+from blink.cli.job_options import job_from_args
+from blink.cli.stored.output import cut, print_json, print_table, remark
+from blink.job.model import Job
+from blink.links.alerts import Actor, Alert, State
+from blink.links.errors import BlinkError
+from blink.recording.job_store import open_store
+from blink.reports.wording import counted, located, printable
+from blink.store.alerts import ACTIVE, alerts_numbered, audit_trail, current_alerts
+from blink.store.jobs import JobDb, JobStore
+from blink.store.outbox import backlogs
+from blink.store.tables.base import now
+from blink.store.troubles import open_troubles
+
+_COLUMNS = {"id": "Id", "priority": "Priority", "url": "Link", "reason": "Reason", "source_count": "Pages"}
+
+
+@contextmanager
+def _opened(args: argparse.Namespace) -> Iterator[tuple[Job, JobStore]]:
+    if "alert" in args and not args.alert:
+        raise BlinkError("name the job and the alert, as in: blink alerts claim JOB URL")
+    job = job_from_args(args)
+    with open_store(job, args.db, create=False) as store:
+        yield job, store
+
+
+def _named(db: JobDb, typed: str) -> list[Alert]:
+    if not (number := re.fullmatch("#?([0-9]{1,9})", typed.strip())):
+        return workflow.alerts_named(db, typed.strip())
+    if found := alerts_numbered(db, [int(number[1])]):
+        return found
+    raise Refused("unknown_alert", f"there is no alert {number[1]}. `blink alerts list` shows them.")
+
+
+def listing(args: argparse.Namespace) -> None:
+    states = {"active": ACTIVE, "all": tuple(State)}.get(args.state) or (State(args.state),)
+    with _opened(args) as (job, store), store.read() as db:
+        alerts = cut(current_alerts(db, states, args.search), args.limit)
+        for trouble in open_troubles(db).values():
+            remark(f"{TROUBLES[trouble.subject]} (since {moment(trouble.since)}). {trouble.message}")
+        remark_on_backlogs(db)
+    if args.format == "json":
+        print_json([alert_json(job, alert) for alert in alerts])
+    elif alerts:
+        rows = [
+            alert_json(job, each) | {"since": f"{each.failing_since:%Y-%m-%d}", "state": standing(each)}
+            for each in alerts
+        ]
+        print_table(rows, _COLUMNS | {"since": "Since", "state": "State"})
+    else:
+        print("No alerts." if args.state in ("active", "all") and not args.search else "No such alerts.")
+
+
+def remark_on_backlogs(db: JobDb) -> bool:
+    waiting = backlogs(db)
+    for destination, count, error in waiting:
+        remark(f"Not yet sent to {destination}: {counted(count, 'message')}" + f" ({error})" * bool(error))
+    return bool(waiting)
+
+
+def show(args: argparse.Namespace) -> None:
+    with _opened(args) as (job, store), store.read() as db:
+        alert = _named(db, args.alert)[0]
+        trail = audit_trail(db, alert.url)
+    if args.format == "json":
+        print_json(alert_json(job, alert) | {"events": list(map(event_json, trail))})
+        return
+    evidence = alert.evidence
+    more = evidence.source_count - len(evidence.sources)
+    lines = [
+        f"Alert {alert.id}: {evidence.shown_url}",
+        f"State: {standing(alert)}",
+        f"Why:   {evidence.message} ({evidence.reason})",
+        f"Since: {moment(alert.failing_since)}",
+        f"Fix:   {f'Try {evidence.suggestion}' if evidence.suggestion else evidence.reason.advice}",
+        *(f"On:    {located(source)}" for source in evidence.sources),
+        *[f"       and {more:,} more"] * (more > 0),
+        "",
+        *(f"{moment(event.at)}  {happened(event)} {event.note}".rstrip() for event in trail),
+    ]
+    print(*map(printable, lines), sep="\n")
+
+
+def act(args: argparse.Namespace) -> int:
+    actor = Actor(printable(args.actor or getpass.getuser()), "shell")
+    request = Request(Action(args.action), actor, parse_length(args.length), args.note)
+    with _opened(args) as (job, store):
+        with store.write() as db:
+            alerts = [change.alert for change in workflow.act(job, db, _named(db, args.alert), request, now())]
+        if request.action is Action.RETEST:
+            status = _retest(job, store, alerts)
+        else:
+            status = 0
+            print(*(printable(f"{standing(alert)}: {alert.evidence.shown_url}") for alert in alerts), sep="\n")
+        deliver(job, store)
+    return status
+
+
+def _retest(job: Job, store: JobStore, alerts: Sequence[Alert]) -> int:
+    from blink.runs.process import on_reactor
+    from blink.runs.retests import retest
+
+    sightings = on_reactor(lambda: retest(job, store, alerts))
+    print(*(printable(f"{url}  {sighting.remark}") for url, sighting in sightings.items()), sep="\n")
+    return int(any(sighting.seen is not Seen.CLEARED for sighting in sightings.values()))

@@ -1,0 +1,83 @@
+"""`blink notifications`."""
+
+import argparse
+import json
+
+from blink.alerts.credentials import remedy_for
+from blink.alerts.delivery import deliver, sender_for
+from blink.alerts.destinations import NotSent, destinations_of
+from blink.alerts.news import JobNews
+from blink.alerts.publishing import drafts_for
+from blink.alerts.slack import actions
+from blink.alerts.slack.incoming import read_payload
+from blink.alerts.wording import moment
+from blink.cli.job_options import job_from_args
+from blink.cli.stored.alerts import remark_on_backlogs
+from blink.cli.stored.output import remark
+from blink.job.model import Job
+from blink.recording.job_store import open_store
+from blink.reports.wording import counted, printable
+from blink.store.jobs import JobStore
+from blink.store.runs import Kind, last_finished
+from blink.text_files import check_shape, parse_json, read_text
+
+
+def test(args: argparse.Namespace) -> int:
+    """It passes the outbox by: a test that arrives an hour late proves nothing."""
+    job, status = job_from_args(args), 0
+    if not destinations_of(job):
+        cause = "no destination is enabled" if job.notifications.enabled else "notifications.enabled is false"
+        remark(f"Nothing was sent: {cause} in {job.path}.")
+        return 1
+    with open_store(job, args.db, create=False) as store:
+        greeting = _greeting(job, store)
+        for destination in destinations_of(job):
+            sender = sender_for(job, store, destination)
+            try:
+                for draft in drafts_for(job, destination, greeting):
+                    sender.prepare(draft)
+                    sender.send(draft)
+            except NotSent as failure:
+                status = 1
+                print(printable(f"{destination.id}: not sent ({failure}). {remedy_for(str(failure))}"))
+            else:
+                print(printable(f"{destination.id}: sent."))
+    return status
+
+
+def _greeting(job: Job, store: JobStore) -> JobNews:
+    with store.read() as db:
+        crawl = last_finished(db, Kind.CRAWL)
+    detail = "No crawl has finished yet."
+    if crawl:
+        found = f"{counted(crawl.tally.pages, 'page')} and {counted(crawl.tally.links, 'link')}"
+        detail = f"Crawl {crawl.number} found {found} on {moment(crawl.started_at)}."
+    return JobNews("test", "This is a test. Alerts about broken links will come here", detail, {})
+
+
+def send(args: argparse.Namespace) -> int:
+    job = job_from_args(args)
+    with open_store(job, args.db, create=False) as store:
+        deliver(job, store)
+        with store.read() as db:
+            if remark_on_backlogs(db):
+                return 1
+    print("No message waits.")
+    return 0
+
+
+def handle_event(args: argparse.Namespace) -> int:
+    job, payload = job_from_args(args), parse_json(read_text(args.event), args.event)
+    check_shape(payload, args.event)
+    incoming, destinations = read_payload(payload), actions.slack_destinations(job)
+    if not destinations:
+        reply = {"ok": False, "error": "no_slack_destination"}
+    elif not incoming:
+        reply = actions.IGNORED
+    else:
+        destination = next((each for each in destinations if each.channel_id == incoming.channel), destinations[0])
+        with open_store(job, args.db, create=False) as store:
+            reply = actions.apply(job, store, destination, incoming._replace(channel=destination.channel_id))
+            deliver(job, store)
+    print(json.dumps(reply))
+    return int(reply != {"ok": True})

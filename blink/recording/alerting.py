@@ -1,0 +1,150 @@
+"""What a run that has ended means for the job's alerts and for its health."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from blink.alerts import workflow
+from blink.alerts.delivery import deliver
+from blink.alerts.job_health import CRAWL, LINK_CHECK, SITE, trouble_found, trouble_over
+from blink.alerts.machine import Sighting
+from blink.alerts.news import JobNews
+from blink.alerts.publishing import publish
+from blink.alerts.sightings import checked, gone, sighting_of
+from blink.check.access import start_addresses
+from blink.crawl.run import FAILED
+from blink.job.model import Job
+from blink.links.urls import without_fragment
+from blink.links.verdicts import Reason, Verdict
+from blink.recording.evidence import evidence_on
+from blink.store.alerts import current_alerts
+from blink.store.database import patiently
+from blink.store.jobs import JobDb, JobStore
+from blink.store.results import link_results, outcomes_of
+from blink.store.runs import Kind, Status, StoredRun, last_finished
+from blink.store.tables.base import now
+from blink.store.verdicts import Decision
+
+_BLINDING_GAPS = ("robots", "session_lost", "no_browser")
+_NO_ANSWER = (Reason.TIMEOUT, Reason.NETWORK_ERROR)
+
+
+def alert_on(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
+    """`ended` is a crawl, a check, or a crawl and its check. A failed run has no verdicts, so it blames no link."""
+    run = ended[-1]
+    outage, sightings = None, {}
+    if run.status is not Status.FAILED:
+        with store.read() as db:
+            outage = _outage(job, db, run)
+            sightings = _sightings(job, db, ended, site_is_down=bool(outage))
+
+    def record() -> None:
+        with store.write() as db:
+            moment = now()
+            _note_health(job, db, ended, outage, moment)
+            if run.status is not Status.FAILED:
+                workflow.take_sightings(job, db, sightings, moment)
+                workflow.take_time(job, db, moment)
+                workflow.announce(job, db, moment)
+            if ended[0].kind is Kind.CRAWL and run.status is Status.FINISHED and job.notifications.crawl_summary_on_run:
+                publish(job, db, _summary(ended[0], last_finished(db, Kind.CRAWL, before=ended[0].number)))
+
+    patiently(record)
+    deliver(job, store, patience=0 if run.status is Status.INTERRUPTED else 60)
+
+
+def _outage(job: Job, db: JobDb, run: StoredRun) -> str | None:
+    """Why the site is down; "" if it is up; None if the run cannot tell."""
+    starts = list(dict.fromkeys(without_fragment(url) for url, _ in start_addresses(job)))
+    findings = [outcome.finding for outcome in outcomes_of(db, run, starts).values()]
+    if any(finding.verdict is Verdict.OK for finding in findings):
+        return ""
+    down = [finding for finding in findings if finding.verdict is Verdict.BROKEN or finding.reason in _NO_ANSWER]
+    if not down or len(down) < len(starts):
+        return None
+    return f"The start page does not load. {down[0].message}"
+
+
+def _sightings(job: Job, db: JobDb, ended: Sequence[StoredRun], site_is_down: bool) -> dict[str, Sighting]:
+    run, as_of = ended[-1], ended[0].started_at
+    alerted = [alert.url for alert in current_alerts(db)]
+    outcomes = outcomes_of(db, run, alerted)
+    if run.kind is Kind.CRAWL:
+        # It counts towards no tolerance and asks about no external link, so it has only good news.
+        found = {
+            url: sighting_of(each.finding, as_of) for url, each in outcomes.items() if each.decision is Decision.OK
+        }
+    else:
+        broken = [
+            each
+            for each in link_results(db, [run], among=[Verdict.BROKEN])
+            if each.outcome.decision is Decision.REPORTABLE
+        ]
+        # A run that was cut short has not made sure of blink's own network.
+        limit = job.crawl.max_runtime_seconds if ended[0].kind is Kind.CRAWL else None
+        if site_is_down or run.status is Status.INTERRUPTED or (limit and run.seconds >= limit):
+            broken = [each for each in broken if each.outcome.finding.http_status]
+        if site_is_down:
+            broken = [each for each in broken if not each.outcome.internal]
+        evidence = evidence_on(job, db, run, broken)
+        outcomes |= {each.url: each.outcome for each in broken}
+        found = {url: checked(outcome, as_of, evidence.get(url)) for url, outcome in outcomes.items()}
+    # A check of an older crawl must not bring back the links that have left the site since.
+    latest = last_finished(db, Kind.CRAWL)
+    if latest and latest.complete and latest.number >= run.crawl:
+        known = {*alerted, *found}
+        found |= dict.fromkeys(known - outcomes_of(db, latest, known).keys(), gone(latest.started_at))
+    return found
+
+
+def _note_health(job: Job, db: JobDb, ended: Sequence[StoredRun], outage: str | None, at: datetime) -> None:
+    lead = ended[0]
+    if outage:
+        trouble_found(job, db, SITE, outage, at)
+    elif outage == "":
+        trouble_over(job, db, SITE)
+    if failure := next(_failures(lead, bool(outage)), None):
+        trouble_found(job, db, CRAWL if lead.kind is Kind.CRAWL else LINK_CHECK, failure, at)
+    elif lead.status is Status.FINISHED and not outage:
+        for run in ended:
+            trouble_over(job, db, CRAWL if run.kind is Kind.CRAWL else LINK_CHECK)
+
+
+def _failures(run: StoredRun, site_is_down: bool) -> Iterator[str]:
+    """Ctrl-C is none. The scheduler knows when it was the one that stopped a run."""
+    tally = run.tally
+    if run.error:
+        yield run.error
+    yield from (gap.message for gap in tally.gaps if gap.message.startswith(FAILED))
+    if run.kind is Kind.CRAWL and run.status is Status.FINISHED and not site_is_down:
+        yield from (gap.message for gap in tally.gaps if gap.code in _BLINDING_GAPS)
+        if tally.pages <= tally.pages_failed:
+            yield " ".join(["No page could be read.", *(gap.message for gap in tally.gaps)])
+
+
+def _summary(crawl: StoredRun, previous: StoredRun | None) -> JobNews:
+    def figures(run: StoredRun) -> dict[str, int]:
+        return {
+            "pages_visited": run.tally.pages,
+            "pages_failed": run.tally.pages_failed,
+            "links_discovered": run.tally.links,
+        }
+
+    changing = figures(crawl)
+    changes = {name: changing[name] - figure for name, figure in figures(previous).items()} if previous else {}
+    labels = {"pages_visited": "Pages visited", "pages_failed": "Pages failed", "links_discovered": "Links found"}
+    lines = [
+        f"{label}: {changing[name]:,}" + (f" ({changes[name]:+,})" if changes else "") for name, label in labels.items()
+    ]
+    left_out, external = sum(crawl.tally.ignored.values()), crawl.counts.external
+    lines += [f"External links: {external:,}", f"Left out by rules: {left_out:,}"]
+    lines += [f"Incomplete: {gap.message}" for gap in crawl.tally.gaps]
+    facts: dict[str, str | int | None] = {
+        "run_id": crawl.number,
+        "previous_run_id": previous.number if previous else None,
+        **changing,
+        **{f"{name}_change": changes.get(name) for name in changing},
+        "external_unique": external,
+        "ignored_internal_links": left_out,
+    }
+    against = f", compared with crawl {previous.number}" if previous else ""
+    return JobNews("crawl.finished", f"Crawl {crawl.number} has ended{against}", "\n".join(lines), facts)

@@ -1,0 +1,60 @@
+"""Ask again about the links whose retest someone has asked for."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from blink.alerts import workflow
+from blink.alerts.machine import Seen, Sighting
+from blink.alerts.sightings import sighting_of
+from blink.check.access import start_addresses
+from blink.job.model import Job
+from blink.links.alerts import Alert
+from blink.links.errors import BlinkError
+from blink.links.verdicts import Finding, Reason, Verdict
+from blink.recording.logins import is_masked, masked_text
+from blink.runs.service import Checks, open_checks
+from blink.store.database import patiently
+from blink.store.jobs import JobStore
+from blink.store.tables.base import now
+
+_NEEDS_CRAWL = "blink could not tell: the link carries a login, which only a crawl of its page can read."
+
+
+async def retest(job: Job, store: JobStore, alerts: Sequence[Alert]) -> dict[str, Sighting]:
+    """Each batch gets a new checker, which remembers no dead host, name or verdict. The first answer stored counts."""
+    started = now()
+    try:
+        async with open_checks(job) as checks:
+            sightings = await _ask(checks, alerts, started)
+    except BlinkError as error:
+        sightings = {alert.url: Sighting(Seen.UNSURE, started, f"blink could not tell: {error}") for alert in alerts}
+
+    def record() -> None:
+        with store.write() as db:
+            workflow.take_sightings(job, db, sightings, now())
+
+    await asyncio.to_thread(patiently, record)
+    return sightings
+
+
+async def _ask(checks: Checks, alerts: Sequence[Alert], started: datetime) -> dict[str, Sighting]:
+    checker = checks.checker
+    for start, _ in start_addresses(checker.job):
+        for alert in alerts:
+            if alert.evidence.internal:
+                checker.scope.land(start, alert.url)  # the site may live under `www.`
+    askable = [alert for alert in alerts if not is_masked(alert.url)]
+    visits = await asyncio.gather(*(checks.check(alert.url) for alert in askable))
+    offline = await checker.requester.network.is_down()
+    sightings = {alert.url: Sighting(Seen.UNSURE, started, _NEEDS_CRAWL) for alert in alerts}
+    for alert, visit in zip(askable, visits, strict=True):
+        finding = replace(visit.finding, message=masked_text(visit.finding.message))
+        sightings[alert.url] = sighting_of(_excused(finding) if offline else finding, started)
+    return sightings
+
+
+def _excused(finding: Finding) -> Finding:
+    unanswered = finding.verdict is Verdict.BROKEN and not finding.http_status
+    return finding.because(Reason.NETWORK_ERROR) if unanswered else finding
