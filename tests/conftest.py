@@ -4,5 +4,6 @@ pytest_plugins = [
     "tests.support.stores",
     "tests.support.serving",
     "tests.support.scheduling",
+    "tests.support.slack",
     "tests.support.web",
 ]

@@ -1,6 +1,7 @@
 """Send what waits in the outbox. A message is removed only once its destination has taken it."""
 
 import logging
+import threading
 import time
 from datetime import timedelta
 from typing import Protocol
@@ -48,12 +49,14 @@ def deliver(job: Job, store: JobStore, patience: float = 30) -> None:
             time.sleep(pause)
 
 
-def deliver_to(job: Job, store: JobStore, destination: Destination, eager: bool = False) -> float | None:
+def deliver_to(
+    job: Job, store: JobStore, destination: Destination, eager: bool = False, stop: threading.Event | None = None
+) -> float | None:
     """In order, until one fails. `eager` overrules blink's own back-off. Returns the seconds left of a Retry-After."""
     while True:
         with store.read() as db:
             message = outbox.next_message(db, destination.id)
-        if not message or message.being_sent:
+        if not message or message.being_sent or (stop and stop.is_set()):
             return None
         if (left := (message.due_at - now()).total_seconds()) > 0:
             if message.wait == Wait.ASKED:

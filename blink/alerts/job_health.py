@@ -13,7 +13,7 @@ from blink.store.jobs import JobDb, JobStore
 from blink.store.tables.base import now
 from blink.store.troubles import Trouble, open_troubles, remove_trouble, save_trouble
 
-SITE, CRAWL, LINK_CHECK = "site", "crawl", "link_check"
+SITE, CRAWL, LINK_CHECK, JOB_FILE = "site", "crawl", "link_check", "job_file"
 
 _LONGEST_ERROR = 1000
 

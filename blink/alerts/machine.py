@@ -94,7 +94,9 @@ def _gist(evidence: Evidence) -> tuple[object, ...]:
 def _open(url: str, earlier: Alert | None, sighting: Sighting, now: datetime) -> Change | None:
     if sighting.seen is not Seen.BROKEN or not sighting.evidence:
         return None
-    since = max(filter(None, (sighting.failing_since or now, earlier and earlier.resolved_at)))
+    since = sighting.failing_since or now
+    if earlier and earlier.resolved_at:
+        since = max(since, earlier.resolved_at)
     alert = Alert(url, sighting.evidence, since, now, sighting.as_of, reopened=bool(earlier))
     if earlier and earlier.ignore_until and earlier.ignore_until > now:
         alert = replace(alert, ignore_until=earlier.ignore_until)

@@ -7,8 +7,18 @@ from blink.links.alerts import FOREVER, Actor, Alert, Event, Happening
 
 Namer = Callable[[Actor], str]
 
-TROUBLES = {"site": "The site is down", "crawl": "The crawl failed", "link_check": "The link check failed"}
-RECOVERIES = {"site": "The site is back", "crawl": "The crawl works again", "link_check": "The link check works again"}
+TROUBLES = {
+    "site": "The site is down",
+    "crawl": "The crawl failed",
+    "link_check": "The link check failed",
+    "job_file": "The job file is invalid, so the job does not run",
+}
+RECOVERIES = {
+    "site": "The site is back",
+    "crawl": "The crawl works again",
+    "link_check": "The link check works again",
+    "job_file": "The job file is valid again",
+}
 
 _HAPPENED = {
     Happening.OPENED: "Found broken.",

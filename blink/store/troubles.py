@@ -10,7 +10,7 @@ from blink.store.tables.alerts import job_troubles
 
 
 class Trouble(NamedTuple):
-    subject: str  # "site", "crawl" or "link_check"
+    subject: str  # "site", "crawl", "link_check" or "job_file"
     since: datetime
     message: str
     announced: bool

@@ -17,14 +17,18 @@ from blink.links.errors import BlinkError
 from blink.web.call import Call
 from blink.web.gate import admit
 from blink.web.hosting import as_task, listen
-from blink.web.routes import basics
+from blink.web.routes import alerts, basics, slack
 from blink.web.routing import Refusal, Reply, Route, as_json, redirect
 from blink.web.server import Options, Server
 from blink.web.templating import compile_templates
 
 logger = logging.getLogger(__name__)
 
-GROUPS = (basics.routes,)
+GROUPS = (
+    alerts.routes,
+    slack.routes,
+    basics.routes,
+)
 ROUTES = [route for group in GROUPS for route in group]
 
 _MOST_BODY_BYTES = 1_000_000
@@ -113,6 +117,8 @@ async def serve(options: Options) -> None:
         limits = {"most_body_bytes": _MOST_BODY_BYTES, "parse_forms": False, "log_requests": options.log_requests}
         listening = listen(build_app(server).resource(), options.host, options.port, **limits)  # type: ignore[arg-type]
         stack.callback(listening.stopListening)
+        server.alerts.start()
+        stack.push_async_callback(server.alerts.stop)
         await server.scheduler.start(timetable=options.timetable)
         stack.push_async_callback(server.scheduler.stop)
         _announce(server, listening.getHost().port)

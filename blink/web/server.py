@@ -12,6 +12,7 @@ from blink.auth.google import GoogleSignIn
 from blink.auth.settings import SignIn
 from blink.job.catalog import Catalog, Jobs
 from blink.schedule.scheduler import Scheduler
+from blink.web.alert_worker import AlertWorker
 from blink.web.hosting import TrustedProxies
 from blink.web.stores import Stores
 
@@ -40,6 +41,7 @@ class Server:
         self.attempts = Attempts(sign_in.most_attempts, sign_in.window_seconds)
         self.google = GoogleSignIn(sign_in.google, sign_in.public_url) if sign_in.google else None
         self.stores = Stores()
+        self.alerts = AlertWorker(self.jobs, self.stores)
         self.scheduler = Scheduler(options.jobs_root, options.max_concurrent, options.nodes)
         self._catalog, self._catalog_lock = Catalog(options.jobs_root), threading.Lock()
 

@@ -1,0 +1,154 @@
+"""What `blink serve` does for alerts between runs: it sends, retests, reminds, and ends holds and ignores."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from blink.alerts import workflow
+from blink.alerts.delivery import deliver_to
+from blink.alerts.destinations import destinations_of
+from blink.alerts.job_health import JOB_FILE, trouble_found, trouble_over
+from blink.alerts.slack.channels import channel_conflicts
+from blink.job.catalog import Jobs
+from blink.job.model import Job
+from blink.links.alerts import Alert
+from blink.links.errors import BlinkError
+from blink.store.alerts import awaiting_retest
+from blink.store.outbox import next_message
+from blink.store.tables.base import now
+from blink.store.troubles import open_troubles
+from blink.web.stores import Stores
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Chores = dict[tuple[str, ...], Callable[[], Awaitable[Any]]]  # by job id and what is to be done
+
+_LOOK_SECONDS = 2  # for what other processes have stored
+_CLOCK_SECONDS = 60
+_THREADS = 16
+
+
+class AlertWorker:
+    """No chore waits for another, so a slow destination or link holds up nothing else."""
+
+    def __init__(self, jobs: Callable[[], Jobs], stores: Stores) -> None:
+        self._jobs, self._stores = jobs, stores
+        self._threads = ThreadPoolExecutor(_THREADS, "alerts")  # the routes need the default pool
+        self._tasks: dict[tuple[str, ...], asyncio.Task[None]] = {}
+        self._complaints: dict[tuple[str, ...], str] = {}
+        self._woken, self._stopping = asyncio.Event(), threading.Event()
+        self._next_clock = 0.0
+        self._last_valid: dict[str, Job] = {}
+        self._were_invalid: set[str] = set()
+
+    def start(self) -> None:
+        if conflicts := channel_conflicts(self._jobs().valid.values()):
+            raise BlinkError(conflicts[0])
+        self._loop = asyncio.get_running_loop()
+        self._main = asyncio.create_task(self._work())
+
+    def wake(self) -> None:
+        """From any thread, after something was stored for it to do."""
+        self._loop.call_soon_threadsafe(self._woken.set)
+
+    async def stop(self) -> None:
+        """A message that is under way is seen through, so that it is not sent twice."""
+        self._stopping.set()
+        tasks = [self._main, *self._tasks.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+
+    async def _work(self) -> None:
+        while True:
+            self._woken.clear()
+            await self._guarded(("alerts",), self._start_chores)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    await self._woken.wait()
+
+    async def _start_chores(self) -> None:
+        self._tasks = {key: task for key, task in self._tasks.items() if not task.done()}
+        for key, chore in (await self._in_thread(self._survey)).items():
+            if key not in self._tasks:
+                self._tasks[key] = asyncio.create_task(self._guarded(key, chore))
+
+    async def _guarded(self, key: tuple[str, ...], chore: Callable[[], Awaitable[Any]]) -> None:
+        try:
+            await chore()
+            self._complaints.pop(key, None)
+        except Exception as error:
+            self._complain(key, error)
+
+    def _complain(self, key: tuple[str, ...], error: Exception) -> None:
+        """Once, though it is tried again and again."""
+        if self._complaints.get(key) != str(error):
+            self._complaints[key] = str(error)
+            logger.error("%s: %s", " ".join(key[:2]), error, exc_info=None if isinstance(error, BlinkError) else error)
+
+    def _in_thread(self, work: Callable[..., T], *arguments: Any) -> Awaitable[T]:
+        return self._loop.run_in_executor(self._threads, work, *arguments)
+
+    def _survey(self) -> Chores:
+        jobs, chores = self._jobs(), Chores()
+        invalid = {path.absolute(): error for path, error in jobs.invalid.items()}
+        self._last_valid = {name: job for name, job in self._last_valid.items() if job.path in invalid} | jobs.valid
+        for name, job in self._last_valid.items():
+            try:
+                chores |= self._chores_of(job)
+                self._complaints.pop((name, "alerts"), None)
+            except BlinkError as error:
+                self._complain((name, "alerts"), error)
+        if time.monotonic() >= self._next_clock:
+            self._next_clock = time.monotonic() + _CLOCK_SECONDS
+            errors = {name: invalid[job.path] for name, job in self._last_valid.items() if job.path in invalid}
+            for name, job in self._last_valid.items():
+                if name in jobs.valid:
+                    chores[name, "reminders"] = partial(self._in_thread, self._keep_time, job)
+                elif name in self._were_invalid and job.meta.enabled:  # so it is no edit that is half done
+                    chores[name, "job file"] = partial(self._in_thread, self._tell_of_file, job, errors[name])
+            self._were_invalid = set(errors)
+        return chores
+
+    def _chores_of(self, job: Job) -> Chores:
+        name, chores, store = job.meta.job_id, Chores(), self._stores.of(job)
+        with store.read() as db:
+            for destination in destinations_of(job):
+                if next_message(db, destination.id):
+                    send = partial(deliver_to, job, store, destination, stop=self._stopping)
+                    chores[name, "messages", destination.id] = partial(self._in_thread, send)
+            # What one person asked for at one moment is one batch, and gets one answer.
+            batches: dict[str, list[Alert]] = {}
+            for alert in awaiting_retest(db):
+                batches.setdefault(str(alert.retest_asked_at), []).append(alert)
+        return chores | {(name, "retest", asked): partial(self._retest, job, batch) for asked, batch in batches.items()}
+
+    async def _retest(self, job: Job, alerts: list[Alert]) -> None:
+        from blink.runs.retests import retest
+
+        await retest(job, await self._in_thread(self._stores.of, job), alerts)
+        self._woken.set()
+
+    def _keep_time(self, job: Job) -> None:
+        store = self._stores.of(job)
+        with store.read() as db:
+            mended = JOB_FILE in open_troubles(db)
+        if mended:
+            with store.write() as db:
+                trouble_over(job, db, JOB_FILE)
+        if job.meta.enabled:
+            workflow.pass_time(job, store, now())
+        self.wake()
+
+    def _tell_of_file(self, job: Job, error: str) -> None:
+        """A job whose file no longer loads is not run, so it is told of with the settings that it last had."""
+        with self._stores.of(job, create=True).write() as db:
+            trouble_found(job, db, JOB_FILE, error, now())

@@ -1,0 +1,117 @@
+"""Alerts on the dashboard and in the API: the list, and the actions."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from blink.alerts import workflow
+from blink.alerts.credentials import remedy_for
+from blink.alerts.destinations import limits_of
+from blink.alerts.lengths import parse_length
+from blink.alerts.machine import Action, Limits, Refused, Request
+from blink.alerts.webhook import alert_json, event_json
+from blink.alerts.wording import TROUBLES, happened, standing
+from blink.links.alerts import Actor, Alert, Event, State
+from blink.store.alerts import ACTIVE, alerts_numbered, alerts_on, audit_trail, current_alerts, state_counts
+from blink.store.outbox import backlogs
+from blink.store.tables.base import now
+from blink.store.troubles import open_troubles
+from blink.store.users import Role
+from blink.web.call import Call
+from blink.web.paging import paged
+from blink.web.routing import Refusal, Reply, Routes, as_json, redirect
+from blink.web.templating import templates
+
+routes = Routes()
+
+_FILTERS = {"active": ACTIVE, **{state.value: (state,) for state in State}, "all": tuple(State)}
+_STATUSES = {"unknown_alert": 404, "already_resolved": 409}
+
+
+class Panel(NamedTuple):
+    alert: Alert
+    trail: list[Event]
+    limits: Limits
+
+
+def alert_panel(call: Call, url: str) -> Panel | None:
+    """For `alert_parts.html`, on any page about a link."""
+    with call.read() as db:
+        alert = alerts_on(db, [url]).get(url)
+        return Panel(alert, audit_trail(db, url), limits_of(call.job)) if alert else None
+
+
+templates.globals.update(alert_panel=alert_panel)
+templates.filters.update(standing=standing, happened=happened, remedy=remedy_for)
+
+
+def _chosen_state(call: Call) -> str:
+    if (state := call.query.get("state", "active")) not in _FILTERS:
+        raise Refusal(400, "invalid_state", f"The state is one of {', '.join(_FILTERS)}.")
+    return state
+
+
+@routes.get("/dashboard/results/<job_id>/alerts", Role.WATCHER)
+def page(call: Call) -> Reply:
+    state = _chosen_state(call)
+    with call.read() as db:
+        alerts, counts = current_alerts(db, _FILTERS[state], call.query.get("q", "")), state_counts(db)
+        troubles = [(TROUBLES[trouble.subject], trouble) for trouble in open_troubles(db).values()]
+        stuck = [backlog for backlog in backlogs(db) if backlog.error]
+    if state == State.RESOLVED:
+        alerts.sort(key=lambda alert: alert.as_of, reverse=True)
+    totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
+    shown = {"paging": paged(call, alerts), "troubles": troubles, "stuck": stuck, "limits": limits_of(call.job)}
+    return call.page("alerts.html", state=state, totals=totals, **shown)
+
+
+@routes.post("/dashboard/results/<job_id>/alerts/<int:number>", Role.SOLVER)
+def act_by_form(call: Call, number: int) -> Reply:
+    _act(call, number, call.form)
+    return redirect(call.local_target(call.form.get("next", ""), f"/dashboard/results/{call.job.meta.job_id}/alerts"))
+
+
+@routes.get("/api/results/jobs/<job_id>/alerts", Role.WATCHER)
+def listing(call: Call) -> Reply:
+    with call.read() as db:
+        alerts = current_alerts(db, _FILTERS[_chosen_state(call)], call.query.get("q", ""))
+    return as_json({"job_id": call.job.meta.job_id, "alerts": [alert_json(call.job, alert) for alert in alerts]})
+
+
+@routes.get("/api/results/jobs/<job_id>/alerts/<int:number>", Role.WATCHER)
+def one(call: Call, number: int) -> Reply:
+    with call.read() as db:
+        for alert in alerts_numbered(db, [number]):
+            return as_json(alert_json(call.job, alert) | {"events": list(map(event_json, audit_trail(db, alert.url)))})
+    raise Refusal(404, "unknown_alert")
+
+
+@routes.post("/api/results/jobs/<job_id>/alerts/<int:number>", Role.SOLVER)
+def act_by_json(call: Call, number: int) -> Reply:
+    try:
+        fields = json.loads(call.body)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise Refusal(400, "invalid_json")
+    return as_json({"ok": True, "alert": alert_json(call.job, _act(call, number, fields))})
+
+
+def _act(call: Call, number: int, fields: Mapping[str, Any]) -> Alert:
+    action, length, note = (
+        "" if (value := fields.get(name)) is None else str(value) for name in ("action", "length", "note")
+    )
+    if action not in list(Action):
+        raise Refusal(400, "invalid_action", f"The action is one of {', '.join(Action)}.")
+    user = call.viewer.user
+    actor = Actor(user.email, "dashboard", user.slack_id or "") if user else Actor("a local user", "dashboard")
+    try:
+        request = Request(
+            Action(action), actor, parse_length(length if action in (Action.ON_HOLD, Action.IGNORE) else ""), note
+        )
+        with call.store.write() as db:
+            changes = workflow.act(call.job, db, alerts_numbered(db, [number]), request, now())
+    except Refused as refusal:
+        raise Refusal(_STATUSES.get(refusal.code, 400), refusal.code, str(refusal)) from None
+    call.server.alerts.wake()
+    return changes[0].alert

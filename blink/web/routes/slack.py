@@ -1,0 +1,125 @@
+"""The addresses that Slack calls: events, and presses of buttons."""
+
+import json
+import logging
+import re
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from slack_sdk.signature import SignatureVerifier
+
+from blink.alerts.destinations import variable
+from blink.alerts.slack import actions
+from blink.alerts.slack.channels import Route, channel_routes
+from blink.alerts.slack.incoming import Incoming, read_payload
+from blink.job.model import Job
+from blink.store.database import patiently
+from blink.store.users import find_user
+from blink.web.call import Call
+from blink.web.routing import Access, Reply, Routes, as_json
+from blink.web.server import Server
+
+logger = logging.getLogger(__name__)
+
+routes = Routes()
+
+_DEFAULT_SECRET = "BLINK_SLACK_SIGNING_SECRET"
+_ANSWER_SECONDS = 2  # Slack allows 3, the way there and back included
+
+
+@routes.post("/notifications/slack/events", Access.WEBHOOK)
+@routes.post("/notifications/slack/interactions", Access.WEBHOOK)
+def for_any_job(call: Call) -> Reply:
+    jobs = list(call.server.jobs().valid.values())
+    # Slack verifies the address while the app is set up, perhaps before any job exists.
+    return _answer(call, jobs, {_DEFAULT_SECRET, *map(_secret_name, jobs)})
+
+
+@routes.post("/notifications/slack/job/<slug>", Access.WEBHOOK)
+def for_one_job(call: Call, slug: str) -> Reply:
+    if not re.fullmatch("[A-Za-z0-9._-]+", slug):
+        return _error(404, "invalid_slug")
+    jobs = call.server.jobs()
+    if job := next((job for job in jobs.valid.values() if job.slug == slug), None):
+        return _answer(call, [job], {_secret_name(job)})
+    return _error(
+        404, "job_load_failed" if any(path.name == f"{slug}.job.json" for path in jobs.invalid) else "job_not_found"
+    )
+
+
+def _secret_name(job: Job) -> str:
+    return job.notifications.slack_signing_secret_env
+
+
+def _error(status: int, code: str) -> Reply:
+    return as_json({"ok": False, "error": code}, status)
+
+
+def _answer(call: Call, jobs: list[Job], secret_names: set[str]) -> Reply:
+    secrets = {name: secret for name in secret_names if (secret := variable(name).strip())}
+    if not secrets:
+        return _error(500, "signing_secret_unconfigured")
+    signers = {name for name, secret in secrets.items() if _is_signed(call, secret)}
+    if not signers:
+        return _error(401, "invalid_signature")
+    try:
+        payload = json.loads(call.form.get("payload", "") if call.body.startswith(b"payload=") else call.body)
+    except (ValueError, RecursionError):
+        return _error(400, "invalid_json")
+    match payload:
+        case {"type": "url_verification", "challenge": str(challenge)} if challenge:
+            return as_json({"challenge": challenge})
+        case {"type": "url_verification"}:
+            return _error(400, "missing_challenge")
+        case {"type": "event_callback" | "block_actions"}:
+            return as_json(_routed(call.server, [job for job in jobs if _secret_name(job) in signers], payload))
+        case {"type": "app_rate_limited"}:
+            logger.warning("Slack holds events back: the app has passed its rate limit.")
+            return as_json(actions.IGNORED)
+    return _error(400, "unsupported_type" if isinstance(payload, dict) else "invalid_payload")
+
+
+def _is_signed(call: Call, secret: str) -> bool:
+    timestamp = call.headers.get("x-slack-request-timestamp", "")
+    return len(timestamp) < 20 and SignatureVerifier(secret).is_valid_request(call.body, call.headers)
+
+
+def _routed(server: Server, jobs: list[Job], payload: dict[str, Any]) -> actions.Reply:
+    if not (incoming := read_payload(payload)):
+        return actions.IGNORED
+    match channel_routes(jobs).get(incoming.channel, []):
+        case [route] if actions.command_in(incoming, route.destination):
+            return _in_time(server, route, incoming)
+        case [_]:
+            return actions.IGNORED
+        case []:
+            return actions.IGNORED | {"reason": "unmapped_channel" if incoming.channel else "missing_channel"}
+    logger.error("Several jobs name the Slack channel %s, so nothing that is said there counts.", incoming.channel)
+    return actions.IGNORED | {"reason": "shared_channel"}
+
+
+def _in_time(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
+    """If the database keeps it waiting, Slack gets its answer and the action is applied afterwards."""
+    thread = ThreadPoolExecutor(1)
+    applying = thread.submit(patiently, lambda: _apply(server, route, incoming))
+    thread.shutdown(wait=False)
+    try:
+        return applying.result(_ANSWER_SECONDS)
+    except TimeoutError:
+        applying.add_done_callback(_log_failure)
+        return {"ok": True, "pending": True}
+
+
+def _apply(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
+    with server.accounts.database.read() as db:
+        user = find_user(db, slack_id=incoming.user)
+    reply = actions.apply(
+        route.job, server.stores.of(route.job), route.destination, incoming, user.email if user else ""
+    )
+    server.alerts.wake()
+    return reply
+
+
+def _log_failure(applying: Future[actions.Reply]) -> None:
+    if error := applying.exception():
+        logger.error("An action from Slack was not applied: %s", error)

@@ -1,0 +1,168 @@
+"""The life of a broken link, through real runs, a real `blink serve` and Slack's rules."""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import blink
+from tests.support.serving import until
+from tests.support.slack import ANN, BOB, notifications, send
+from tests.support.web import NOT_FOUND, html, links
+
+APPLIED = (200, {"ok": True})
+
+
+class Watched:
+    def __init__(self, root, site):
+        self.path, self.site = root / "site.job.json", site
+        self.configure()
+
+    def configure(self, **more):
+        plain = {"crawl": {"render_mode": "never", "retry_count": 0}, "content": {"extract_main_text": False}}
+        plain |= {"link_check": {"implementation": "http", "retry_count": 0}, "notifications": notifications()}
+        self.path.write_text(json.dumps({"target": {"base_url": self.site.url()}, **plain, **more}))
+
+    def start(self, command, *more):
+        program, *words = command.split()
+        target = ["-a", f"job={self.path}"] if program == "scrapy" else [self.path]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        command = [sys.executable, "-m", program, *words, *target, *more]
+        return subprocess.Popen(command, cwd=Path(blink.__file__).parents[1], **pipes)
+
+    def run(self, command, *more, status=0):
+        process = self.start(command, *more)
+        said = process.communicate()[0]
+        assert process.returncode == status, said
+        assert "Traceback" not in said
+        return said
+
+
+@pytest.fixture
+def job(jobs_root, site, slack):
+    return Watched(jobs_root, site)
+
+
+def test_a_link_breaks_is_handled_is_mended_and_breaks_again(either_database, job, site, other, slack, serve):
+    guide = other.page("/guide?part=1&lang=en")
+    site.page("/", f'<a href="{guide}">The guide</a>')
+    server = serve("--no-scheduler")
+    job.run("blink crawl run --check")
+    assert not slack.messages
+
+    other.add("/guide?part=1&lang=en", NOT_FOUND)
+    job.run("blink check run")
+    job.run("blink crawl run --check")  # whose cache remembers that the link worked
+    (alert,) = slack.messages
+    until(lambda: alert.replies)
+    for expected in (
+        guide.replace("&", "&amp;"),
+        "HTTP 404",
+        "*Since:*",
+        site.url(),
+        "`The guide`",
+        "Correct the link",
+    ):
+        assert expected in alert.text
+    assert "http://127.0.0.1/blink/dashboard/results/site/link?url=http%3A%2F%2F" in alert.text
+
+    claim = slack.reaction(alert, "bust_in_silhouette")
+    assert send(server, claim) == APPLIED
+    assert send(server, claim)[1]["reason"] == "duplicate"
+    until(lambda: f"Claimed by <@{ANN}>" in alert.text)
+
+    assert send(server, slack.typed(f"on_hold {guide} 14d asked the owner", alert, BOB)) == APPLIED
+    until(lambda: "On hold until" in alert.text)
+    assert f"by <@{BOB}>. asked the owner" in alert.thread
+
+    assert send(server, slack.press(alert, "retest")) == APPLIED
+    until(lambda: "Still broken: The server has no such page." in alert.thread)
+
+    other.page("/guide?part=1&lang=en")
+    assert send(server, slack.typed("retest", alert)) == APPLIED
+    until(lambda: "*Resolved:*" in alert.text)
+    assert "The link works again (HTTP 200)." in alert.thread
+    assert not alert.buttons
+
+    other.add("/guide?part=1&lang=en", NOT_FOUND)
+    job.run("scrapy crawl links")
+    until(lambda: len(slack.messages) == 2)
+    again = slack.messages[1]
+    assert "*Broken again:*" in again.text
+    assert "Claimed" not in again.text
+
+    site.page("/", "Nothing to see.")
+    job.run("blink crawl run")
+    until(lambda: "*Resolved:*" in again.text)
+    assert "No page of the site holds the link" in again.thread
+    assert len(slack.messages) == 2
+    assert alert.thread.count("Claimed by") == 1
+    trail = json.loads(job.run("blink alerts show", guide, "--format", "json"))["events"]
+    assert [(event["type"], event["actor"]) for event in trail] == [
+        *(("opened", None), ("claimed", ANN), ("on_hold", BOB), ("retest_enqueued", ANN), ("retest_completed", None)),
+        *(("retest_enqueued", ANN), ("resolved", None), ("reopened", None), ("resolved", None)),
+    ]
+
+
+def test_an_alert_arrives_though_slack_was_down_for_its_run(job, site, slack, serve):
+    site.page("/", links("/gone"))
+    slack.down = True
+    assert "will be sent later" in job.run("blink crawl run --check")
+    assert not slack.messages
+
+    slack.down = False
+    serve("--no-scheduler")
+    until(lambda: slack.messages and slack.messages[0].replies)
+    assert ["/gone" in message.text for message in slack.messages] == [True]
+
+
+def test_an_alert_arrives_though_blink_was_killed_before_sending_it(job, site, slack):
+    site.page("/", links("/gone"))
+    sending, killed = threading.Event(), threading.Event()
+    slack.before_call = lambda: (sending.set(), killed.wait(60), "drop")[-1]
+    process = job.start("scrapy crawl site")
+    assert sending.wait(60)
+    process.kill()
+    process.communicate()
+    slack.before_call = lambda: None
+    killed.set()
+
+    job.run("blink check run")
+    assert ["/gone" in message.text for message in slack.messages] == [True]
+
+
+def test_a_site_that_is_down_says_so_once_and_blames_no_link(job, site, slack):
+    site.page("/", links("/a", "/b"))
+    site.page("/a"), site.page("/b")
+    job.run("blink crawl run")
+    routes, site.routes, site.fallback = site.routes, {}, html(status=502)
+    job.run("blink check run")
+    job.run("blink check run")
+    job.run("blink crawl run --check")
+    assert ["The site is down" in message.text for message in slack.messages] == [True]
+
+    site.routes, site.fallback = routes, NOT_FOUND
+    job.run("blink crawl run")
+    assert ["The site is back" in message.text for message in slack.messages] == [False, True]
+
+
+def test_a_run_that_cannot_start_says_so(job, site, slack):
+    job.configure(target={"base_url": site.url(), "auth": {"basic_env": "BLINK_TEST_UNSET"}})
+    job.run("blink crawl run", status=2)
+    (message,) = slack.messages
+    assert "The crawl failed" in message.text
+    assert "BLINK_TEST_UNSET is not set" in message.text
+
+
+def test_the_shell_retests_at_once_and_needs_no_slack(job, site, slack):
+    job.configure(notifications={"enabled": False})
+    site.page("/", links("/gone"))
+    job.run("blink crawl run --check")
+    assert "Still broken" in job.run("blink alerts retest", "1", status=1)
+    site.page("/gone")
+    assert "works again" in job.run("blink alerts retest", site.url("/gone"))
+    assert job.run("blink alerts list") == "No alerts.\n"
+    assert not slack.calls
