@@ -8,10 +8,6 @@ from blink.links.verdicts import Finding, Reason, Verdict
 from blink.store.verdicts import Decision, Outcome
 
 
-def _said(finding: Finding) -> str:
-    return finding.message + (f" (HTTP {finding.http_status})" if finding.http_status else "")
-
-
 def sighting_of(finding: Finding, as_of: datetime, evidence: Evidence | None = None) -> Sighting:
     """Only with `evidence` can it open an alert."""
     match finding.verdict:
@@ -20,11 +16,11 @@ def sighting_of(finding: Finding, as_of: datetime, evidence: Evidence | None = N
             return Sighting(Seen.CLEARED, as_of, f"The link works again{status}.")
         case Verdict.BROKEN:
             return Sighting(
-                Seen.BROKEN if evidence else Seen.UNSURE, as_of, f"Still broken: {_said(finding)}", evidence
+                Seen.BROKEN if evidence else Seen.UNSURE, as_of, f"Still broken: {finding.message}", evidence
             )
         case Verdict.SKIPPED if finding.reason is not Reason.NOT_CHECKED:
             return Sighting(Seen.CLEARED, as_of, f"A rule now covers the link. {finding.message}")
-    return Sighting(Seen.UNSURE, as_of, f"blink could not tell: {_said(finding)}")
+    return Sighting(Seen.UNSURE, as_of, f"blink could not tell: {finding.message}")
 
 
 def checked(outcome: Outcome, as_of: datetime, evidence: Evidence | None) -> Sighting:

@@ -24,7 +24,7 @@ _NEEDS_CRAWL = "blink could not tell: the link carries a login, which only a cra
 
 async def retest(job: Job, store: JobStore, alerts: Sequence[Alert]) -> dict[str, Sighting]:
     """Each batch gets a new checker, which remembers no dead host, name or verdict. The first answer stored counts."""
-    started = now()
+    started = max([now(), *filter(None, (alert.retest_asked_at for alert in alerts))])  # clocks of machines differ
     try:
         async with open_checks(job) as checks:
             sightings = await _ask(checks, alerts, started)

@@ -79,7 +79,7 @@ def test_a_link_breaks_is_handled_is_mended_and_breaks_again(either_database, jo
     assert f"by <@{BOB}>. asked the owner" in alert.thread
 
     assert send(server, slack.press(alert, "retest")) == APPLIED
-    until(lambda: "Still broken: The server has no such page." in alert.thread)
+    until(lambda: "Still broken: The server has no such page (HTTP 404)." in alert.thread)
 
     other.page("/guide?part=1&lang=en")
     assert send(server, slack.typed("retest", alert)) == APPLIED

@@ -44,10 +44,8 @@ def card(job: Job, destination: SlackDestination, notice: int, alerts: Sequence[
     return message(lines[0], blocks)
 
 
-def _why(alert: Alert, longest: int = 300) -> str:
-    evidence = alert.evidence
-    status = f"HTTP {evidence.http_status}, " if evidence.http_status else ""
-    return f"{escaped(evidence.message, longest)} ({status}`{evidence.reason}`)"
+def _why(alert: Alert) -> str:
+    return f"{escaped(alert.evidence.message)} `{alert.evidence.reason}`"
 
 
 def _place(source: Source) -> str:

@@ -61,8 +61,10 @@ def page(call: Call) -> Reply:
     if state == State.RESOLVED:
         alerts.sort(key=lambda alert: alert.as_of, reverse=True)
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
-    shown = {"paging": paged(call, alerts), "troubles": troubles, "stuck": stuck, "limits": limits_of(call.job)}
-    return call.page("alerts.html", state=state, totals=totals, **shown)
+    paging, limits = paged(call, alerts), limits_of(call.job)
+    return call.page(
+        "alerts.html", state=state, totals=totals, paging=paging, troubles=troubles, stuck=stuck, limits=limits
+    )
 
 
 @routes.post("/dashboard/results/<job_id>/alerts/<int:number>", Role.SOLVER)
