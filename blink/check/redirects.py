@@ -1,7 +1,7 @@
 """Following a URL as a browser would, through redirects of every kind, with its cookies."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -10,8 +10,8 @@ from blink.check.browser.session import Browser
 from blink.check.fetch import Fetch, Read
 from blink.check.requester import Requester
 from blink.check.targets import Targets
-from blink.check.visit import Visit, page_off_the_reactor
-from blink.extract.html import parse_refresh
+from blink.check.visit import Visit, page_in, parse_off_the_reactor
+from blink.extract.html import HtmlPage, parse_refresh
 from blink.job.model import Job
 from blink.links.answers import Answer
 from blink.links.judge import judge
@@ -37,6 +37,7 @@ class Follower:
     ) -> None:
         self._job, self._rules, self._targets = job, rules, targets
         self._access, self._requester, self._browser = access, requester, browser
+        self.read_crawled_page: Callable[[HtmlPage], Awaitable[None]] = parse_off_the_reactor
         self.most_redirects = 20  # as in browsers
         self.template = Fetch("", job.link_check.request_timeout_seconds)
 
@@ -47,7 +48,10 @@ class Follower:
         here, shows_fragments = url, True
         while True:
             answer = await self._ask(here, read, cookies, None if redirects else validators, route)
-            page = None if answer.location is not None else await page_off_the_reactor(answer)
+            page = None if answer.location is not None else page_in(answer)
+            if page:
+                is_crawled = read is Read.PAGE and answer.succeeded and self._rules.scope.is_internal(here)
+                await (self.read_crawled_page if is_crawled else parse_off_the_reactor)(page)
             visit = Visit(Finding(), answer, page, shows_fragments)
             onward = await self._onward(visit)
             if onward is None:

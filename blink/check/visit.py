@@ -42,9 +42,9 @@ def page_in(answer: Answer) -> HtmlPage | None:
     return HtmlPage(body, answer.url, encoding, partial=answer.cut is not None)
 
 
-async def page_off_the_reactor(answer: Answer) -> HtmlPage | None:
-    """The parser releases the GIL, so a large page is parsed on another core."""
-    return await asyncio.to_thread(page_in, answer) if len(answer.body) > _WORTH_A_THREAD else page_in(answer)
+async def parse_off_the_reactor(page: HtmlPage) -> None:
+    if len(page.body) > _WORTH_A_THREAD:
+        await asyncio.to_thread(page.parse)
 
 
 def landing_of(visit: Visit, with_anchors: bool) -> Landing:

@@ -14,8 +14,9 @@ from blink.crawl.robots import Robots
 from blink.crawl.run import Run, Stopped
 from blink.crawl.session import SessionWatch
 from blink.extract.html import HtmlPage
-from blink.extract.places import link_text, places_at_hand
+from blink.extract.places import link_text
 from blink.extract.stylesheet import Stylesheet
+from blink.extract.survey import described_in
 from blink.extract.text import to_utf8
 from blink.links.fragments import Anchors
 from blink.links.pages import CrawledPage
@@ -82,7 +83,7 @@ class Reader:
             self._tally.add_gap("unreadable_page", f"{page.url} was not read to its end: {visit.answer.cut.value}.")
         html, landing = visit.page, self._landing(page, visit)
         renders = not page.is_stylesheet and not visit.answer.by_browser and self.rendering.concerns(page.outline)
-        page.places = places_at_hand(html, self._run.places_wanted(html)) if html else {}
+        page.places = described_in(html, self._run.described) if html else {}
         unbound = html.unbound_links if html and renders else set()
         self._follow(errand, page, (url for url in page.links if url not in unbound), html)
         if errand.is_start and html and not renders and html.is_app_shell and not html.text:
@@ -191,7 +192,7 @@ class Reader:
 
     def _landing(self, page: CrawledPage, visit: Visit) -> Landing:
         if page.body is not None:
-            page.outline = (visit.page or Stylesheet(page.body, page.url)).outline()
+            page.outline = (visit.page or Stylesheet(page.body, page.url)).outline
         if page.is_stylesheet or not visit.shows_fragments:
             return Landing(visit.finding)
         template = "" if visit.answer.by_browser else page.outline.template

@@ -17,7 +17,8 @@ from blink.check.fetch import Download, Read
 from blink.crawl.ledger import Ledger
 from blink.crawl.outside import Outside
 from blink.crawl.recorder import Recorder
-from blink.extract.html import HtmlPage
+from blink.crawl.surveyor import Surveyor
+from blink.extract.survey import Described
 from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.links.pages import CrawledPage, Tally
@@ -47,6 +48,7 @@ class Run:
         check_external: bool = True,
         links: Sequence[str] | None = None,
         tally: Tally | None = None,
+        described: Described = Described.NONE,
     ) -> None:
         """`links` makes it a check of those links, with no crawl. `extra_links` are checked though no page has them."""
         self.job, self.recorder, self.views_of, self.extra_links = job, recorder, views, extra_links
@@ -64,7 +66,9 @@ class Run:
         self.outside = Outside()
         self.sitemap_of: dict[str, str] = {}  # for each address that only a sitemap led to
         self.orphans: list[str] = []
-        self.places_wanted: Callable[[HtmlPage], Iterable[str]] = lambda _: ()
+        self.described, self._surveyor = described, Surveyor(described)
+        if links is None:
+            self.checker.follower.read_crawled_page = self._surveyor.survey
         self.stopped = False
         self.unrecorded = 0  # pages that are on their way to the recorder
         self.wake_crawl: Callable[[], None] = lambda: None
@@ -178,6 +182,7 @@ class Run:
         if self._deadline:
             self._deadline.cancel()
         self.checker.close()
+        self._surveyor.close()
         if self._network_down:
             self.tally.add_gap("network_down", "blink's own network is down, so no link is blamed for it.")
         try:

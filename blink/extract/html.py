@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from blink.extract.css import css_links
 from blink.extract.nesting import flattened
 from blink.extract.scripts import Scripts
-from blink.links.pages import Outline
+from blink.links.pages import Outline, Source
 from blink.links.urls import is_web, resolve, resolve_all, without_fragment
 
 BRIEF_CHARACTERS = 1200
@@ -74,7 +74,21 @@ class HtmlPage:
     def __init__(self, body: bytes, url: str, encoding: str = "utf-8", partial: bool = False) -> None:
         """`body` is UTF-8; `encoding` is what it was served in. A `partial` body is only the page's start."""
         self.body, self.url, self.encoding, self.partial = body, url, encoding, partial
-        self.tree = LexborHTMLParser(flattened(body))
+        self.described: dict[str, Source] | None = None  # see `survey.described_in`
+
+    def learn(self, facts: Mapping[str, Any]) -> None:
+        """Take answers that another process worked out. The page is parsed only if it is asked for more."""
+        vars(self).update(facts)
+
+    def parse(self) -> None:
+        """Do now what the first question would. The parser releases the GIL."""
+        # Until Python 3.12, a cached property takes one lock for all instances.
+        self.learn({"tree": LexborHTMLParser(flattened(self.body))})
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        self.parse()
+        return self.tree
 
     @cached_property
     def _uncommon(self) -> dict[str, list[LexborNode]]:
@@ -124,13 +138,14 @@ class HtmlPage:
                 found[url] = href
         return found
 
-    @property
+    @cached_property
     def unbound_links(self) -> set[str]:
         """Links such as `{{ url }}`, which a script has yet to fill in."""
         if not self.scripts.present or not _UNBOUND.search("\n".join(self.hrefs)):
             return set()
         return {url for url, href in self.links.items() if _UNBOUND.search(href)}
 
+    @cached_property
     def outline(self) -> Outline:
         embedded: tuple[str, ...] = ()
         if self.url.startswith("https:"):
@@ -207,11 +222,11 @@ class HtmlPage:
                 return None
         return self.text if len(self.text) <= BRIEF_CHARACTERS else None
 
-    @property
+    @cached_property
     def asks_for_password(self) -> bool:
         return any((node.attrs.get("type") or "").lower() == "password" for node in self._uncommon.get("input", ()))
 
-    @property
+    @cached_property
     def is_app_shell(self) -> bool:
         """Without its scripts the page shows next to nothing."""
         if not self.scripts.present or len(self._hyperlinks) > 2:

@@ -20,6 +20,7 @@ class Stylesheet:
             found.setdefault(without_fragment(resolve(link.href, self.url) or link.href), link)
         return found
 
+    @property
     def outline(self) -> Outline:
         mixed = tuple(url for url in self.links if url.startswith("http:")) if self.url.startswith("https:") else ()
         return Outline(tuple(self.links), mixed)

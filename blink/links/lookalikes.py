@@ -5,25 +5,26 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import unquote
 
+import re2
+
 from blink.links.answers import Look
 from blink.links.urls import host_of, is_home, path_of, query_of, same_site, without_query
 from blink.links.verdicts import Finding, Reason, WarningCode
 
-_NOT_FOUND = re.compile(
-    r"\b404\b|not (?:be )?found|(?:can.?t|cannot|could(?:n.t| not)|unable to) (?:seem to )?(?:find|be found)"
+# These two are tried on every page, and RE2 takes a tenth of the time over so many alternatives.
+_NOT_FOUND = re2.compile(
+    r"(?i)\b404\b|not (?:be )?found|(?:can.?t|cannot|could(?:n.t| not)|unable to) (?:seem to )?(?:find|be found)"
     r"|does(?:n.t| not) exist|no longer (?:exists|available|here)|nothing (?:was )?(?:found|here)|no such page"
     r"|page (?:is )?(?:missing|unavailable|not available)|has been (?:removed|deleted)|nicht gefunden|existiert nicht"
     r"|introuvable|non trouvée|n.existe (?:pas|plus)|no encontrad|no existe|não encontrad|non trovata|niet gevonden"
-    r"|hittades inte|nie znaleziono|nenalezena|bulunamadı|не найдена|見つかりません|不存在|未找到|找不到|찾을 수 없",
-    re.IGNORECASE,
+    r"|hittades inte|nie znaleziono|nenalezena|bulunamadı|не найдена|見つかりません|不存在|未找到|找不到|찾을 수 없"
 )
 _ERROR_PATH = re.compile(r"(?<![a-z0-9])(?:404|(?:page[-_]?)?not[-_]?found|error)(?![a-z0-9])", re.IGNORECASE)
-_PARKED = re.compile(
-    r"domain(?: name)?(?: \S+\.\S+)? (?:is |may be |might be )?(?:for sale|parked|available for (?:sale|purchase))"
-    r"|\w\.[a-z]{2,} (?:is|may be) for sale|(?:buy|purchase|get) this domain"
+_PARKED = re2.compile(
+    r"(?i)domain(?: name)?(?: \S+\.\S+)? (?:is |may be |might be )?(?:for sale|parked|available for (?:sale|purchase))"
+    r"|[\pL\pN]\.[a-z]{2,} (?:is|may be) for sale|(?:buy|purchase|get) this domain"
     r"|domain(?: name| registration)? (?:has )?expired"
-    r"|parked (?:domain|free|by|courtesy)|domain (?:steht )?zum verkauf|domain kaufen|domaine est (?:à|en) vente",
-    re.IGNORECASE,
+    r"|parked (?:domain|free|by|courtesy)|domain (?:steht )?zum verkauf|domain kaufen|domaine est (?:à|en) vente"
 )
 _DOMAIN_MARKETS = ("sedo.com", "dan.com", "afternic.com", "hugedomains.com", "forsale.godaddy.com", "sedoparking.com")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 
+from blink.children import Child
 from blink.extract.places import places_in
 from blink.links.errors import BlinkError
 from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
-from blink.recording.children import Child
 from blink.recording.messages import Assignment, Batch
 
 _BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn

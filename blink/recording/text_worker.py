@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
+from blink.children import line_to_parent
 from blink.job.model import Content
 from blink.links.errors import BlinkError
-from blink.recording.children import line_to_parent
 from blink.recording.main_text import main_text, similarity
 from blink.recording.messages import Assignment
 from blink.store.database import Database, patiently

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 
-from blink.recording.children import Child
+from blink.children import Child
 from blink.recording.messages import Assignment
 
 log = logging.getLogger(__name__)

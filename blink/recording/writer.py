@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from blink.children import line_to_parent
 from blink.extract.places import places_in
 from blink.links.errors import BlinkError
 from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
 from blink.links.verdicts import Reason, Verdict
-from blink.recording.children import line_to_parent
 from blink.recording.decisions import Decider
 from blink.recording.logins import masked_html, masked_link, masked_page, masked_places
 from blink.recording.messages import Assignment, Batch

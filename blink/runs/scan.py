@@ -1,33 +1,23 @@
 """A scan: a job's crawl and check, with a report in place of the store."""
 
-import pickle
-import sys
-import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from blink.crawl.run import Run
-from blink.extract.html import HtmlPage
 from blink.extract.places import places_in
+from blink.extract.survey import Described
 from blink.job.model import Job
-from blink.links.pages import CheckedLink, CrawledPage, Outline, Source, Tally
-from blink.links.urls import origin_of
+from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
 from blink.links.verdicts import Verdict
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from blink.runs.spool import Spool
 
 
 class Scan:
-    """Pages wait in a nameless temporary file: only at the end is it known whose lines the report needs."""
-
     def __init__(
         self,
         job: Job,
@@ -42,34 +32,26 @@ class Scan:
         self._describe_all = describe_all
         self._traffic, self._list_all, self._on_page = traffic or Traffic(), list_all, on_page
         self._visitors_missed = list(dict.fromkeys(row.target for row in self._traffic.not_found))
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._offsets: dict[str, int] = {}
+        self._spool = Spool()
         self._listed: dict[str, CheckedLink] = {}
         self._counts: Counter[str] = Counter()
-        self._packer = zstd.ZstdCompressor(level=-1)
+        likely_listed = Described.NOT_WEB if job.link_check.external else Described.OTHER_ORIGINS
         self.run = Run(
-            job, self, cache_path=cache_path, views=self._traffic.views_of, extra_links=self._visitors_missed
+            job,
+            self,
+            cache_path=cache_path,
+            views=self._traffic.views_of,
+            extra_links=self._visitors_missed,
+            described=Described.NONE if not describe_all else Described.ALL if list_all else likely_listed,
         )
-        if describe_all:
-            self.run.places_wanted = self._likely_listed
-
-    def _likely_listed(self, page: HtmlPage) -> Iterable[str]:
-        if self._list_all:
-            return page.links
-        own = origin_of(page.url) if not self.run.job.link_check.external else "http"
-        return [url for url in page.links if not url.startswith(own)]
 
     async def known_page(self, url: str) -> None: ...
 
     async def add_page(self, page: CrawledPage) -> None:
         if self._on_page:
             self._on_page(page)
-        if links := page.links:
-            self._offsets[page.url] = self._spool.tell()
-            bare = pickle.dumps(replace(page, outline=Outline(), script_links=(), places={}))
-            pickle.dump(links, self._spool)
-            pickle.dump({url: tuple(place) for url, place in page.places.items()}, self._spool)
-            pickle.dump(self._packer.compress(bare, self._packer.FLUSH_FRAME), self._spool)
+        if page.links:
+            self._spool.add(page)
 
     def add_link(self, link: CheckedLink) -> None:
         self._counts[link.finding.verdict] += 1
@@ -96,26 +78,27 @@ class Scan:
                     links[-1].sources.append(Source(page_url, None, url, "", ""))
             if not pages and (sitemap := run.sitemap_of.get(url)):
                 links[-1].source_count, links[-1].sources = 1, [Source(sitemap, None, url, "", "loc")]
-        for page_url in sorted(wanted, key=lambda url: (-traffic.views_of(url), url)):
-            self._describe(page_url, wanted[page_url])
+        order = sorted(wanted, key=lambda url: (-traffic.views_of(url), url))
+        with ThreadPoolExecutor(2) as threads:  # the parser releases the GIL
+            for page_url, sources in zip(
+                order, threads.map(self._sources_in, order, map(wanted.get, order)), strict=True
+            ):
+                for reported, source in zip(wanted[page_url], sources, strict=True):
+                    reported.sources.append(source)
         self._spool.close()
         subject = run.job.target.base_url
         return Report(subject, run.tally, dict(self._counts), links, time.monotonic() - run.started, run.orphans)
 
     def _listed_links_by_page(self) -> Iterator[tuple[str, set[str]]]:
         # In a fixed order, so that the same site gives the same report.
-        for page_url in sorted(self._offsets) if self._listed else ():
-            self._spool.seek(self._offsets[page_url])
-            yield page_url, self._listed.keys() & pickle.load(self._spool)
+        for page_url in sorted(self._spool.urls) if self._listed else ():
+            yield page_url, self._listed.keys() & self._spool.links_of(page_url)
 
-    def _describe(self, page_url: str, links: list[ReportedLink]) -> None:
-        self._spool.seek(self._offsets[page_url])
-        pickle.load(self._spool)
-        at_hand = pickle.load(self._spool)
+    def _sources_in(self, page_url: str, links: list[ReportedLink]) -> list[Source]:
+        at_hand = self._spool.places_of(page_url)
         needs_line = {link.url for link in links if link.finding.noteworthy}
         places = {}
         if wanted := [link.url for link in links if link.url in needs_line or link.url not in at_hand]:
-            places = places_in(pickle.loads(zstd.decompress(pickle.load(self._spool))), wanted, bool(needs_line))
-        for link in links:
-            place = places.get(link.url) or Source(*at_hand[link.url])
-            link.sources.append(place if link.url in needs_line or place.line is None else place._replace(line=None))
+            places = places_in(self._spool.page_of(page_url), wanted, bool(needs_line))
+        found = ((link.url, places.get(link.url) or at_hand[link.url]) for link in links)
+        return [place if url in needs_line or place.line is None else place._replace(line=None) for url, place in found]

@@ -1,0 +1,62 @@
+"""All that a crawl asks of most pages, worked out in one go. Run as a module, it does that for its parent process."""
+
+import gc
+import os
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import Enum, auto
+from typing import Any
+
+from blink.children import line_to_parent
+from blink.extract.html import HtmlPage
+from blink.extract.places import places_at_hand
+from blink.links.pages import Source
+from blink.links.urls import origin_of
+
+_FACTS = ("refresh", "headline", "brief_text", "asks_for_password", "outline", "unbound_links", "is_app_shell")
+
+
+class Described(Enum):
+    """The links whose text and element a run will probably report, which are cheap while the page is parsed."""
+
+    NONE = auto()
+    NOT_WEB = auto()
+    OTHER_ORIGINS = auto()
+    ALL = auto()
+
+
+def described_in(page: HtmlPage, which: Described) -> dict[str, Source]:
+    if page.described is None:
+        page.described = places_at_hand(page, _chosen(page, which))
+    return page.described
+
+
+def _chosen(page: HtmlPage, which: Described) -> Iterable[str]:
+    if which in (Described.NONE, Described.ALL):
+        return page.links if which is Described.ALL else ()
+    usual = "http" if which is Described.NOT_WEB else origin_of(page.url)
+    return [url for url in page.links if not url.startswith(usual)]
+
+
+def survey(page: HtmlPage, which: Described) -> dict[str, Any]:
+    """For `HtmlPage.learn`."""
+    return {"described": described_in(page, which), **{name: getattr(page, name) for name in _FACTS}}
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    line = line_to_parent()
+    with suppress(EOFError, OSError):
+        line.send(None)
+        while True:
+            *page, which = line.recv()
+            line.send(survey(HtmlPage(*page), Described(which)))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""A scan's pages wait in a nameless temporary file: only at the end is it known whose lines the report needs."""
+
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Collection
+from itertools import accumulate
+from typing import Any
+
+from blink.links.pages import CrawledPage, Source
+from blink.links.verdicts import Finding
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_PLAIN_BYTES = 100_000_000  # up to here, space is cheaper than the time to compress
+_LINKS, _PLACES, _PAGE = range(3)
+
+
+class Spool:
+    """Threads may read it at once."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._bounds: dict[str, tuple[int, ...]] = {}  # where each part of a page starts, and the last ends
+        self._size = 0
+        self._packer = zstd.ZstdCompressor(level=-1)
+
+    @property
+    def urls(self) -> Collection[str]:
+        return self._bounds
+
+    def add(self, page: CrawledPage) -> None:
+        content = pickle.dumps((page.content_type, page.body, page.rendered, page.encoding))
+        if self._size > _PLAIN_BYTES:
+            content = self._packer.compress(content, self._packer.FLUSH_FRAME)
+        parts = (
+            pickle.dumps(page.links),
+            pickle.dumps({url: place[1:] for url, place in page.places.items()}),
+            content,
+        )
+        self._bounds[page.url] = tuple(accumulate(map(len, parts), initial=self._size))
+        self._size = self._bounds[page.url][-1]
+        self._file.write(b"".join(parts))
+        self._file.flush()
+
+    def links_of(self, url: str) -> tuple[str, ...]:
+        return tuple(self._read(url, _LINKS))
+
+    def places_of(self, url: str) -> dict[str, Source]:
+        return {link: Source(url, *place) for link, place in self._read(url, _PLACES).items()}
+
+    def page_of(self, url: str) -> CrawledPage:
+        """With its content, and nothing that was worked out from it."""
+        content_type, body, rendered, encoding = self._read(url, _PAGE)
+        return CrawledPage(url, 0, Finding(), content_type, body, rendered=rendered, encoding=encoding)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _read(self, url: str, part: int) -> Any:
+        bounds = self._bounds[url]
+        data = os.pread(self._file.fileno(), bounds[part + 1] - bounds[part], bounds[part])
+        return pickle.loads(zstd.decompress(data) if part == _PAGE and bounds[0] > _PLAIN_BYTES else data)
