@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -19,6 +20,7 @@ class GuardedAddress(OSError):
     """The host has no address that blink may connect to."""
 
 
+@lru_cache(maxsize=1024)
 def is_literal(host: str) -> bool:
     if not host[-1:].isdigit() and ":" not in host:
         return False

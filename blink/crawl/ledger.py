@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from blink.check.cache import VerdictCache
@@ -10,7 +11,7 @@ from blink.check.visit import Landing
 from blink.links.answers import Cut
 from blink.links.pages import CheckedLink, Tally
 from blink.links.suggestions import KnownAddresses, missing_scheme, with_fragment
-from blink.links.urls import is_web, split_login
+from blink.links.urls import is_web, split_login, without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
 
 _NO_ANSWER = (Reason.DNS_FAILURE, Reason.CONNECTION_FAILED, Reason.TIMEOUT)
@@ -117,19 +118,20 @@ class Ledger:
 
     def close(self, network_down: bool) -> None:
         """Give every link that still lacks one its verdict."""
-        known: KnownAddresses | None = None
+        known = cache(lambda: KnownAddresses(self._working_addresses()))
+        meant_by = cache(lambda address: missing_scheme(address) or known().nearest(address))
         for link in self._held:
             finding = link.finding
             if network_down and finding.reason in _NO_ANSWER:
                 self._tally.broken -= finding.verdict is Verdict.BROKEN
                 finding = finding.because(Reason.NETWORK_ERROR)
             elif link.internal and finding.reason in _NO_PAGE:
-                known = known or KnownAddresses(self._working_addresses())
-                guess = missing_scheme(link.url) or known.nearest(link.url)
-                finding = replace(finding, suggestion=guess and with_fragment(guess, link.url))
+                guess = meant_by(without_fragment(link.url))
+                if guess or finding.suggestion:
+                    finding = replace(finding, suggestion=guess and with_fragment(guess, link.url))
             if link.url in self.embedded:
                 finding = finding.warn(WarningCode.MIXED_CONTENT)
-            self._emit(link._replace(finding=finding))
+            self._emit(CheckedLink(link.url, finding, link.internal))
         for url in [*(url for urls in self._waiting.values() for url in urls), *self._in_browser]:
             internal = self._checker.scope.is_internal(self._checker.targets.of_link(url))
             self._emit(CheckedLink(url, by_rule(Reason.NOT_CHECKED), internal))

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from blink.cores import map_on_cores
 from blink.documents.document import Document, Publishing, parse_document
 from blink.documents.walk import File
 
 MAX_BYTES = 50_000_000
 _WORTH_SHARING_BYTES = 3_000_000  # below this, more processes cost more than they save
 _WORTH_SHARING_FILES = 300
-_MOST_PROCESSES = 8
 
 
 class Disk:
@@ -50,11 +50,8 @@ class Disk:
             return Document(file, problems=[str(error.strerror)])
 
     def read_all(self, files: Sequence[File]) -> list[Document]:
-        processes = min(os.cpu_count() or 1, len(files), _MOST_PROCESSES)
-        if processes > 1 and (len(files) > _WORTH_SHARING_FILES or _size_of(files) > _WORTH_SHARING_BYTES):
-            documents = _read_side_by_side(self, files, processes)
-        else:
-            documents = list(map(self.read, files))
+        worthwhile = len(files) > _WORTH_SHARING_FILES or _size_of(files) > _WORTH_SHARING_BYTES
+        documents = map_on_cores(self.read, files, worthwhile)
         self._documents |= {document.file.path: document for document in documents}
         return documents
 
@@ -67,14 +64,3 @@ class Disk:
 
 def _size_of(files: Sequence[File]) -> int:
     return sum(Path(file.path).stat().st_size for file in files)
-
-
-def _read_side_by_side(disk: Disk, files: Sequence[File], processes: int) -> list[Document]:
-    import signal
-    from concurrent.futures import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        return list(pool.map(disk.read, files, chunksize=min(64, len(files) // (8 * processes) + 1)))
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -46,7 +46,6 @@ def html_places(
     # The parser keeps no positions, so each tag is first given its own as an attribute.
     marked = _LINK_TAG.sub(lambda tag: b"%s %s=%d " % (tag[0], _MARK.encode(), tag.end()), body) if lines else body
     page = HtmlPage(marked, url, encoding)
-    page.parse()
     starts = [0, *accumulate(len(line) for line in body.splitlines(keepends=True))] if lines else []
     places = {}
     for target in wanted:

@@ -1,6 +1,7 @@
 """Which network addresses a link may lead blink to."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 from blink.links.errors import BlinkError
@@ -12,6 +13,7 @@ _NAT64 = ip_network("64:ff9b::/96")
 _METADATA = (ip_address("fd00:ec2::254"), ip_address("100.100.100.200"), ip_address("192.0.0.192"))
 
 
+@lru_cache(maxsize=1024)
 def _unwrapped(text: str) -> Address:
     """The IPv4 address that an IPv6 one only carries, or else the address itself."""
     address = ip_address(text.partition("%")[0])
@@ -46,4 +48,4 @@ class AddressPolicy:
             return True
         if target.is_link_local or target.is_multicast or target in _METADATA:
             return False
-        return target.is_global or self.site_is_private
+        return self.site_is_private or target.is_global

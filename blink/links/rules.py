@@ -74,18 +74,19 @@ class LinkRules:
         return Skip(finding, "crawl.ignore.url_schemes" if listed else "")
 
     def _ignored(self, url: str) -> Skip | None:
+        scheme, path = url.partition(":")[0], path_of(url)
         for entry in self.url_schemes:
-            if url.startswith(f"{entry.lower()}:"):
+            if scheme == entry.lower():
                 return _excluded("crawl.ignore.url_schemes", entry)
         for entry in self.netloc_contains:
             if entry.lower() in netloc_of(url):
                 return _excluded("crawl.ignore.netloc_contains", entry)
-        path = path_of(url)
         for entry in self.path_contains:
             if entry in path or entry in unquote(path):
                 return _excluded("crawl.ignore.path_contains", entry)
+        path = path.lower()
         for entry in self.path_extensions:
-            if path.lower().endswith(entry.lower()):
+            if path.endswith(entry.lower()):
                 return _excluded("crawl.ignore.path_extensions", entry)
         for entry in self.fragment_contains:
             if entry in unquote(fragment_of(url)):

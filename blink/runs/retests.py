@@ -19,6 +19,7 @@ from blink.store.database import patiently
 from blink.store.jobs import JobStore
 from blink.store.tables.base import now
 
+_IF_REMOVED = "If the link was taken off its pages, the next crawl closes the alert."
 _NEEDS_CRAWL = "blink could not tell: the link carries a login, which only a crawl of its page can read."
 
 
@@ -50,11 +51,17 @@ async def _ask(checks: Checks, alerts: Sequence[Alert], started: datetime) -> di
     offline = await checker.requester.network.is_down()
     sightings = {alert.url: Sighting(Seen.UNSURE, started, _NEEDS_CRAWL) for alert in alerts}
     for alert, visit in zip(askable, visits, strict=True):
-        finding = replace(visit.finding, message=masked_text(visit.finding.message))
-        sightings[alert.url] = sighting_of(_excused(finding) if offline else finding, started)
+        sightings[alert.url] = _sighting(visit.finding, started, offline)
     return sightings
 
 
-def _excused(finding: Finding) -> Finding:
-    unanswered = finding.verdict is Verdict.BROKEN and not finding.http_status
-    return finding.because(Reason.NETWORK_ERROR) if unanswered else finding
+def _sighting(finding: Finding, started: datetime, offline: bool) -> Sighting:
+    """Only a pass closes an alert. Whether a rule covers a link is for a run to say, which knows the whole site."""
+    finding = replace(finding, message=masked_text(finding.message))
+    if finding.verdict is Verdict.SKIPPED:
+        finding = finding.because(Reason.NOT_CHECKED, finding.message)
+    elif finding.verdict is Verdict.BROKEN and offline and not finding.http_status:
+        finding = finding.because(Reason.NETWORK_ERROR)
+    elif finding.verdict is Verdict.BROKEN:
+        finding = replace(finding, message=f"{finding.message} {_IF_REMOVED}")
+    return sighting_of(finding, started)

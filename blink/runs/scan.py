@@ -3,9 +3,9 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from blink.cores import map_on_cores
 from blink.crawl.run import Run
 from blink.extract.places import places_in
 from blink.extract.survey import Described
@@ -15,6 +15,8 @@ from blink.links.verdicts import Verdict
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
 from blink.runs.spool import Spool
+
+_WORTH_SHARING_BYTES = 3_000_000
 
 
 class Scan:
@@ -79,12 +81,13 @@ class Scan:
             if not pages and (sitemap := run.sitemap_of.get(url)):
                 links[-1].source_count, links[-1].sources = 1, [Source(sitemap, None, url, "", "loc")]
         order = sorted(wanted, key=lambda url: (-traffic.views_of(url), url))
-        with ThreadPoolExecutor(2) as threads:  # the parser releases the GIL
-            for page_url, sources in zip(
-                order, threads.map(self._sources_in, order, map(wanted.get, order)), strict=True
-            ):
-                for reported, source in zip(wanted[page_url], sources, strict=True):
-                    reported.sources.append(source)
+        to_parse = sum(
+            self._spool.size_of(url) for url in order if any(link.finding.noteworthy for link in wanted[url])
+        )
+        found = map_on_cores(lambda url: self._sources_in(url, wanted[url]), order, to_parse > _WORTH_SHARING_BYTES)
+        for page_url, sources in zip(order, found, strict=True):
+            for reported, source in zip(wanted[page_url], sources, strict=True):
+                reported.sources.append(source)
         self._spool.close()
         subject = run.job.target.base_url
         return Report(subject, run.tally, dict(self._counts), links, time.monotonic() - run.started, run.orphans)

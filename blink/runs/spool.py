@@ -21,7 +21,7 @@ _LINKS, _PLACES, _PAGE = range(3)
 
 
 class Spool:
-    """Threads may read it at once."""
+    """Forks may read it at once."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -46,6 +46,9 @@ class Spool:
         self._size = self._bounds[page.url][-1]
         self._file.write(b"".join(parts))
         self._file.flush()
+
+    def size_of(self, url: str) -> int:
+        return self._bounds[url][-1] - self._bounds[url][0]
 
     def links_of(self, url: str) -> tuple[str, ...]:
         return tuple(self._read(url, _LINKS))

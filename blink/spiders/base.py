@@ -46,7 +46,8 @@ class RunSpider(Spider):
                 await self.run.open(engine.downloader.handlers.download_request_async)
             async for errand in self.errands():
                 meta = {"verbatim_url": True, "errand": errand}
-                yield Request(errand.target, self.parse, errback=self._failed, meta=meta, dont_filter=True)
+                # To yield it would cost each request two turns of the event loop.
+                engine.crawl(Request(errand.target, self.parse, errback=self._failed, meta=meta, dont_filter=True))
             if self.leads:
                 while engine.scraper.slot and not engine.scraper.slot.is_idle():
                     await asyncio.sleep(0.002)  # the last pages are still in the pipelines
@@ -56,6 +57,8 @@ class RunSpider(Spider):
             raise
         except Exception as error:
             self.run.fail(error)
+        return
+        yield
 
     def _watch(self) -> None:
         """Scrapy sends no signal when it starts to close, and would wait for every slow request."""
