@@ -31,7 +31,7 @@ _HAPPENED = {
     Happening.HOLD_ENDED: "Reminder: the hold has ended, and this is still broken.",
     Happening.IGNORE_ENDED: "Reminder: this is no longer ignored, and is still broken.",
     Happening.REMINDED: "Reminder: this is still broken.",
-    Happening.RETEST_ENQUEUED: "Retest asked for{by}.",
+    Happening.RETEST_ENQUEUED: "Retest requested{by}.",
     Happening.RETEST_COMPLETED: "Retested.",
 }
 

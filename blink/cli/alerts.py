@@ -44,4 +44,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("alert", nargs="?", metavar="ALERT", help="the link's URL, or the alert's id")
+    parser.add_argument("alert", metavar="ALERT", help="the link's URL, or the alert's id")

@@ -166,3 +166,19 @@ def test_the_shell_retests_at_once_and_needs_no_slack(job, site, slack):
     assert "works again" in job.run("blink alerts retest", site.url("/gone"))
     assert job.run("blink alerts list") == "No alerts.\n"
     assert not slack.calls
+
+
+@pytest.mark.timeout(400)
+def test_a_run_on_scrapyd_alerts(job, site, slack, scrapyd, jobs_root):
+    site.page("/", links("/gone"))
+    scrapyd(BLINK_JOBS_ROOT=str(jobs_root)).ask("schedule", project="blink", spider="site", job="site")
+    until(lambda: slack.messages and slack.messages[0].replies, 120)
+    assert "/gone" in slack.messages[0].text
+
+
+def test_max_blinks_leaves_the_rest_to_the_digest(job, site, slack):
+    site.page("/", links("/a", "/b", "/c"))
+    job.run("blink crawl run")
+    assert not slack.messages
+    job.run("blink check run", "--max-blinks", "1")
+    assert ["2 more broken links" in message.text for message in slack.messages] == [False, True]

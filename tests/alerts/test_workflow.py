@@ -174,6 +174,7 @@ def test_the_shell_shows_who_did_what(watched):
         f"Claimed by ann: {SITE}/gone\n",
     )
     assert "Claimed by ann. mine" in watched.act("show", "1")[1]
+    assert watched.run("alerts hold", "1", "--for", "2d")[1].startswith("On hold until")
     assert watched.act("release", "1")[1].startswith("Open")
     for words, said in [
         (("hold", "1", "--for", "2w"), "2w is not a length"),

@@ -33,7 +33,7 @@ def test_solvers_act_and_watchers_only_look(watched, slack, serve):
 
     done = solver.post(f"{PAGE}/1", action="on_hold", length="3d", note="<i>asked", next="//else.test/")
     assert (done.status, done.headers["Location"]) == (302, PAGE)
-    until(lambda: "by s@\u2060x.test. &lt;i&gt;asked" in slack.messages[0].thread)
+    until(lambda: "by s@x.test. &lt;i&gt;asked" in slack.messages[0].thread)
     about_link = watcher.get(f"/dashboard/results/site/link?url={quote(A, safe='')}").text
     assert "by s@x.test." in about_link
     assert "&lt;i&gt;asked" in about_link
@@ -91,3 +91,10 @@ def test_between_runs_the_server_reminds_and_tells_of_a_job_file_that_broke(watc
     watched.path.write_text(good)
     until(lambda: "valid again" in slack.messages[-1].text)
     assert len(slack.messages) == 3
+
+
+def test_an_alerts_page_outlives_its_runs(watched, serve):
+    watched.breaks(A)
+    watched.run("jobs purge", "--task-type", "crawl", "--run-id", 1, "--yes")
+    page = serve("--no-scheduler").get(f"/dashboard/results/site/link?url={quote(A, safe='')}")
+    assert (page.status, "Found broken." in page.text) == (200, True)

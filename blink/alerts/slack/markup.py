@@ -29,7 +29,7 @@ def _width(text: str) -> int:
 
 def escaped(text: str, longest: int = 300) -> str:
     """On one line, and at most about `longest` once escaped. A word joiner takes the life out of `@here`."""
-    plain = re.sub(r"@(?=\w)", "@\u2060", printable(" ".join(text.split())))
+    plain = re.sub(r"(?i)@(?=here|channel|everyone)", "@\u2060", printable(" ".join(text.split())))
     kept = plain[:longest]
     while (excess := _width(_entities(kept)) - longest) > 0:
         kept = kept[: -max(1, excess // 5)]

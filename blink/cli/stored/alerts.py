@@ -30,7 +30,7 @@ _COLUMNS = {"id": "Id", "priority": "Priority", "url": "Link", "reason": "Reason
 
 @contextmanager
 def _opened(args: argparse.Namespace) -> Iterator[tuple[Job, JobStore]]:
-    if "alert" in args and not args.alert:
+    if "alert" in args and not (args.job or args.job_ref):
         raise BlinkError("name the job and the alert, as in: blink alerts claim JOB URL")
     job = job_from_args(args)
     with open_store(job, args.db, create=False) as store:
