@@ -96,7 +96,8 @@ class Requester:
             if foregone := host.foregone(fetch.url):
                 return foregone, False
             if not host.answers:
-                pulse = asyncio.get_running_loop().call_later(fetch.timeout / 2, self._feel_pulse, host, fetch)
+                # Early enough to be over before this request's place goes to the next.
+                pulse = asyncio.get_running_loop().call_later(fetch.timeout / 3, self._feel_pulse, host, fetch)
             started = time.monotonic()
             answer = await self._send(fetch)
             self.network.note(fetch, answer, started)

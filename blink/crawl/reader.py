@@ -16,7 +16,6 @@ from blink.crawl.session import SessionWatch
 from blink.extract.html import HtmlPage
 from blink.extract.places import link_text
 from blink.extract.stylesheet import Stylesheet
-from blink.extract.survey import described_in
 from blink.extract.text import to_utf8
 from blink.links.fragments import Anchors
 from blink.links.pages import CrawledPage
@@ -83,7 +82,7 @@ class Reader:
             self._tally.add_gap("unreadable_page", f"{page.url} was not read to its end: {visit.answer.cut.value}.")
         html, landing = visit.page, self._landing(page, visit)
         renders = not page.is_stylesheet and not visit.answer.by_browser and self.rendering.concerns(page.outline)
-        page.places = described_in(html, self._run.described) if html else {}
+        page.places = html.places if html else b""
         unbound = html.unbound_links if html and renders else set()
         self._follow(errand, page, (url for url in page.links if url not in unbound), html)
         if errand.is_start and html and not renders and html.is_app_shell and not html.text:

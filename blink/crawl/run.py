@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from blink.links.urls import netloc_of, same_site
 logger = logging.getLogger(__name__)
 
 FAILED = "The run failed:"  # starts the gap of a run that a fault stopped, and no person
+_CTRL_C_SECONDS = 1
 
 
 class Stopped(Exception):
@@ -66,7 +67,7 @@ class Run:
         self.outside = Outside()
         self.sitemap_of: dict[str, str] = {}  # for each address that only a sitemap led to
         self.orphans: list[str] = []
-        self.described, self._surveyor = described, Surveyor(described)
+        self._surveyor = Surveyor(described)
         if links is None:
             self.checker.follower.read_crawled_page = self._surveyor.survey
         self.stopped = False
@@ -173,8 +174,11 @@ class Run:
         await self.outside.drained()
         while self._spawned:
             await asyncio.wait(self._spawned)
+        interrupted = any(gap.code == "interrupted" for gap in self.tally.gaps)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CTRL_C_SECONDS if interrupted else None):
+                self._network_down = await self.checker.requester.network.is_down()
         if not self.stopped:
-            self._network_down = await self.checker.requester.network.is_down()
             await self.checker.browser.persist_state()
         self._wound_up = True
 

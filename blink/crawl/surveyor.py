@@ -10,7 +10,7 @@ from typing import Any
 
 from blink.children import Child
 from blink.extract.html import HtmlPage
-from blink.extract.survey import Described
+from blink.extract.survey import Described, survey
 
 _WORTH_A_PROCESS_BYTES = 100_000
 _PAGE_COST_BYTES = 10_000
@@ -19,7 +19,7 @@ _LENGTH = struct.Struct("!i")  # as multiprocessing frames a message
 
 
 class Surveyor(asyncio.Protocol):
-    """Only a shortcut: a page that it does not take, or loses, parses itself when it is asked."""
+    """Only a shortcut: if the process dies, a page parses itself when it is asked."""
 
     def __init__(self, described: Described) -> None:
         self._described = described
@@ -38,6 +38,7 @@ class Surveyor(asyncio.Protocol):
             ours = socket.socket(fileno=os.dup(self._child.line.fileno()))
             await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=ours)
         if not (self._line and self._ready) or self._backlog_bytes > _BACKLOG_BYTES:
+            page.learn(survey(page, self._described))
             return
         message = pickle.dumps((page.body, page.url, page.encoding, page.partial, self._described.value))
         self._line.writelines((_LENGTH.pack(len(message)), message))

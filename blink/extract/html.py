@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from blink.extract.css import css_links
 from blink.extract.nesting import flattened
 from blink.extract.scripts import Scripts
-from blink.links.pages import Outline, Source
+from blink.links.pages import Outline
 from blink.links.urls import is_web, resolve, resolve_all, without_fragment
 
 BRIEF_CHARACTERS = 1200
@@ -74,7 +74,7 @@ class HtmlPage:
     def __init__(self, body: bytes, url: str, encoding: str = "utf-8", partial: bool = False) -> None:
         """`body` is UTF-8; `encoding` is what it was served in. A `partial` body is only the page's start."""
         self.body, self.url, self.encoding, self.partial = body, url, encoding, partial
-        self.described: dict[str, Source] | None = None  # see `survey.described_in`
+        self.places = b""  # what a survey packed
 
     def learn(self, facts: Mapping[str, Any]) -> None:
         """Take answers that another process worked out. The page is parsed only if it is asked for more."""

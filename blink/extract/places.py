@@ -1,5 +1,6 @@
-"""Where in its page a link stands. This takes a second parse, so it is done only when someone will read it."""
+"""Where in its page a link stands. That is costly to find, so it is done only when someone will read it."""
 
+import pickle
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable
@@ -12,11 +13,14 @@ from blink.extract.stylesheet import Stylesheet
 from blink.links.pages import CrawledPage, Source
 
 _LONGEST_TEXT = 200
-_MARK = "data-blink-at"
+MARK = "data-blink-at"
+_MARK_START = f" {MARK}=".encode()
 _LINK_TAG = re.compile(
     rb"<(?:a|style|%s)(?=[\s>])" % "|".join(LINK_ATTRIBUTES.keys() - {"td"}).encode(), flags=re.IGNORECASE
 )
 _REST_OF_TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
+
+_Place = tuple[int | None, str, str, str]  # a `Source`, less its page
 
 
 def places_in(page: CrawledPage, wanted: Collection[str] | None = None, lines: bool = True) -> dict[str, Source]:
@@ -25,7 +29,9 @@ def places_in(page: CrawledPage, wanted: Collection[str] | None = None, lines: b
     if page.is_stylesheet:
         places = stylesheet_places(page.body or b"", page.url, urls)
     else:
-        places = html_places(page.body or b"", page.url, urls, page.encoding, lines)
+        places = unpacked_places(page.url, page.places) or html_places(
+            page.body or b"", page.url, urls, page.encoding, lines
+        )
         if page.rendered and (added := [url for url in urls if url not in places]):
             places |= html_places(page.rendered, page.url, added, page.encoding, lines=False)
     return {url: places.get(url) or Source(page.url, None, url, "", "") for url in urls}
@@ -43,32 +49,48 @@ def stylesheet_places(body: bytes, url: str, wanted: Collection[str]) -> dict[st
 def html_places(
     body: bytes, url: str, wanted: Collection[str], encoding: str = "utf-8", lines: bool = True
 ) -> dict[str, Source]:
-    # The parser keeps no positions, so each tag is first given its own as an attribute.
-    marked = _LINK_TAG.sub(lambda tag: b"%s %s=%d " % (tag[0], _MARK.encode(), tag.end()), body) if lines else body
-    page = HtmlPage(marked, url, encoding)
-    starts = [0, *accumulate(len(line) for line in body.splitlines(keepends=True))] if lines else []
+    page = HtmlPage(with_marks(body) if lines else body, url, encoding)
+    return _sources(url, _places(page, wanted, body if lines else None))
+
+
+def with_marks(body: bytes) -> bytes:
+    """The parser keeps no positions, so each tag is first given its own as an attribute."""
+    return _LINK_TAG.sub(lambda tag: b"%s%s%d " % (tag[0], _MARK_START, tag.end()), body)
+
+
+def packed_places(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None = None) -> bytes:
+    """For `CrawledPage.places`. If `page` was parsed `with_marks`, its body as it was gives the lines."""
+    return pickle.dumps(_places(page, wanted, unmarked))
+
+
+def unpacked_places(url: str, packed: bytes) -> dict[str, Source]:
+    return _sources(url, pickle.loads(packed)) if packed else {}
+
+
+def _sources(url: str, places: dict[str, _Place]) -> dict[str, Source]:
+    return {target: Source(url, *place) for target, place in places.items()}
+
+
+def _places(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) -> dict[str, _Place]:
+    starts = [0, *accumulate(map(len, unmarked.splitlines(keepends=True)))] if unmarked else []
     places = {}
     for target in wanted:
         if href := page.links.get(target):
-            offset = _offset(body, page.hrefs[href], href) if lines else None
-            places[target] = _place(page, href, None if offset is None else bisect_right(starts, offset))
+            node = page.hrefs[href]
+            offset = _offset(unmarked, node, href) if unmarked else None
+            places[target] = (
+                None if offset is None else bisect_right(starts, offset),
+                href,
+                link_text(node),
+                node.tag or "",
+            )
     return places
-
-
-def places_at_hand(page: HtmlPage, urls: Iterable[str]) -> dict[str, Source]:
-    """Without lines, and so without a second parse."""
-    return {url: _place(page, page.links[url], None) for url in urls}
-
-
-def _place(page: HtmlPage, href: str, line: int | None) -> Source:
-    node = page.hrefs[href]
-    return Source(page.url, line, href, link_text(node), node.tag or "")
 
 
 def _offset(body: bytes, node: LexborNode, href: str) -> int | None:
     """Where the address itself is written, since a tag may span lines."""
     written = href.strip().partition("&")[0].encode()
-    mark = node.attrs.get(_MARK)
+    mark = node.attrs.get(MARK)
     if not mark or not mark.isdecimal():
         found = body.find(written)
         return found if found >= 0 else None

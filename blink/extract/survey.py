@@ -10,26 +10,36 @@ from typing import Any
 
 from blink.children import line_to_parent
 from blink.extract.html import HtmlPage
-from blink.extract.places import places_at_hand
-from blink.links.pages import Source
+from blink.extract.places import MARK, packed_places, with_marks
 from blink.links.urls import origin_of
 
 _FACTS = ("refresh", "headline", "brief_text", "asks_for_password", "outline", "unbound_links", "is_app_shell")
 
 
 class Described(Enum):
-    """The links whose text and element a run will probably report, which are cheap while the page is parsed."""
+    """The links whose text and element a run will probably need, which are cheap while the page is parsed."""
 
     NONE = auto()
     NOT_WEB = auto()
     OTHER_ORIGINS = auto()
     ALL = auto()
+    ALL_WITH_LINES = auto()
 
 
-def described_in(page: HtmlPage, which: Described) -> dict[str, Source]:
-    if page.described is None:
-        page.described = places_at_hand(page, _chosen(page, which))
-    return page.described
+def survey(page: HtmlPage, which: Described) -> dict[str, Any]:
+    """For `HtmlPage.learn`."""
+    if which is Described.ALL_WITH_LINES:
+        marked = HtmlPage(with_marks(page.body), page.url, page.encoding, page.partial)
+        # Text that only looks like a tag gets a mark too, and then one parse cannot serve for both.
+        said = (*marked.links, *marked.anchors, marked.headline, marked.brief_text or "")
+        if MARK in "".join(said):
+            return _facts(page)
+        return _facts(marked) | {"places": packed_places(marked, marked.links, page.body)}
+    return _facts(page) | {"places": packed_places(page, _chosen(page, which))}
+
+
+def _facts(page: HtmlPage) -> dict[str, Any]:
+    return {name: getattr(page, name) for name in _FACTS}
 
 
 def _chosen(page: HtmlPage, which: Described) -> Iterable[str]:
@@ -37,11 +47,6 @@ def _chosen(page: HtmlPage, which: Described) -> Iterable[str]:
         return page.links if which is Described.ALL else ()
     usual = "http" if which is Described.NOT_WEB else origin_of(page.url)
     return [url for url in page.links if not url.startswith(usual)]
-
-
-def survey(page: HtmlPage, which: Described) -> dict[str, Any]:
-    """For `HtmlPage.learn`."""
-    return {"described": described_in(page, which), **{name: getattr(page, name) for name in _FACTS}}
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ class CrawledPage:
     rendered: bytes | None = None  # the DOM as UTF-8, if a browser rendered the page
     script_links: tuple[str, ...] = ()  # the links that only `rendered` holds
     encoding: str = "utf-8"  # what the body was served in
-    places: dict[str, Source] = field(default_factory=dict)  # without lines, of the links that the run asked for
+    places: bytes = b""  # of the links that the run asked for; packed, so that they pass through the reactor cheaply
 
     @property
     def is_stylesheet(self) -> bool:

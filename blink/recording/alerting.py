@@ -79,9 +79,8 @@ def _sightings(job: Job, db: JobDb, ended: Sequence[StoredRun], site_is_down: bo
             for each in link_results(db, [run], among=[Verdict.BROKEN])
             if each.outcome.decision is Decision.REPORTABLE
         ]
-        # A run that was cut short has not made sure of blink's own network.
-        limit = job.crawl.max_runtime_seconds if ended[0].kind is Kind.CRAWL else None
-        if site_is_down or run.status is Status.INTERRUPTED or (limit and run.seconds >= limit):
+        # An interrupted run may have had no time to make sure of blink's own network.
+        if site_is_down or run.status is Status.INTERRUPTED:
             broken = [each for each in broken if each.outcome.finding.http_status]
         if site_is_down:
             broken = [each for each in broken if not each.outcome.internal]

@@ -1,11 +1,11 @@
 """What a run tells its writer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from blink.job.model import Content, ToleranceByCategory
-from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
+from blink.links.pages import CheckedLink, CrawledPage, Tally
 
 if TYPE_CHECKING:
     from blink.store.runs import Claim
@@ -31,4 +31,3 @@ class Batch(NamedTuple):
     tally: Tally
     last: bool = False
     orphans: Sequence[str] = ()
-    places: Mapping[str, dict[str, Source]] = {}  # by page, where the sender had the time to work them out

@@ -8,9 +8,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from blink.children import Child
-from blink.extract.places import places_in
 from blink.links.errors import BlinkError
-from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
+from blink.links.pages import CheckedLink, CrawledPage, Tally
 from blink.recording.messages import Assignment, Batch
 
 _BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn
@@ -31,7 +30,6 @@ class Outbox:
         self._writer = Child("blink.recording.writer")
         self._pages: deque[CrawledPage] = deque()
         self._links: deque[CheckedLink] = deque()
-        self._places: dict[str, dict[str, Source]] = {}  # of the pages at the head of the queue
         self._bytes_in = self._bytes_out = 0  # each is written by one thread only
         self._orphans: Sequence[str] | None = None  # set at the end
         self._wake = threading.Event()
@@ -85,8 +83,7 @@ class Outbox:
             last = orphans is not None and not more
             if pages or links or last or pauses >= _HEARTBEAT_PAUSES:
                 pauses = 0
-                places = {page.url: self._places.pop(page.url) for page in pages if page.url in self._places}
-                if self._exchange(Batch(pages, links, tally, last, orphans if last and orphans else (), places)):
+                if self._exchange(Batch(pages, links, tally, last, orphans if last and orphans else ())):
                     on_waiting_bodies()
             if last:
                 return
@@ -103,21 +100,12 @@ class Outbox:
         self._bytes_out += size
         return pages, [self._links.popleft() for _ in range(min(len(self._links), _BATCH_LINKS))]
 
-    def _help_out(self) -> None:
-        """While the crawl only waits for the writer, its core takes over some of the writer's slowest work."""
-        while len(self._places) < len(self._pages) and not self._writer.line.poll():
-            if self._orphans is None and self._bytes_in - self._bytes_out <= _BACKLOG_BYTES:
-                return
-            page = self._pages[len(self._places)]
-            self._places[page.url] = places_in(page) if page.body else {}
-
     def _exchange(self, message: Assignment | Batch, answered: bool = True) -> int:
         line = self._writer.line
         try:
             # A writer that gave up has left its reason on the line.
             with suppress(ConnectionError):
                 line.send(message)
-            self._help_out()
             answer: int | BlinkError = line.recv() if answered else 0
         except (EOFError, OSError) as error:
             raise BlinkError("the process that writes the results has died. Go on with --resume.") from error

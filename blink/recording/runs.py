@@ -42,6 +42,7 @@ def begin_crawl(job: Job, db: str | Path | None, *, check: bool, resume: bool) -
     outbox = Outbox()
     # These load while the writer does.
     from blink.crawl.run import Run
+    from blink.extract.survey import Described
     from blink.recording.opening import crawl_recorder
 
     recorder = crawl_recorder(job, outbox, db, check=check, resume=resume)
@@ -55,6 +56,7 @@ def begin_crawl(job: Job, db: str | Path | None, *, check: bool, resume: bool) -
             views=traffic.views_of,
             extra_links=list(dict.fromkeys(row.target for row in traffic.not_found)),
             check_external=check,
+            described=Described.ALL_WITH_LINES,
         )
     recorder.start(run.tally)
     return run, recorder

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from blink.children import line_to_parent
 from blink.extract.places import places_in
 from blink.links.errors import BlinkError
-from blink.links.pages import CheckedLink, CrawledPage, Source, Tally
+from blink.links.pages import CheckedLink, CrawledPage, Tally
 from blink.links.verdicts import Reason, Verdict
 from blink.recording.decisions import Decider
 from blink.recording.logins import masked_html, masked_link, masked_page, masked_places
@@ -56,9 +56,9 @@ class Writer:
                 return body_digests(db, self._task.recipe, [page.url for page in batch.pages])
 
         stored = patiently(stored_bodies) if batch.pages else {}
-        return [self._record(page, stored.get(page.url), batch.places.get(page.url)) for page in batch.pages]
+        return [self._record(page, stored.get(page.url)) for page in batch.pages]
 
-    def _record(self, page: CrawledPage, stored_digest: int | None, places: dict[str, Source] | None) -> PageRecord:
+    def _record(self, page: CrawledPage, stored_digest: int | None) -> PageRecord:
         shown, storable = page.rendered or page.body, masked_page(page)
         if shown is None:
             return PageRecord(storable, loaded=page.finding.verdict is Verdict.OK)
@@ -70,7 +70,7 @@ class Writer:
         content = self._task.content
         wants_text = (content.extract_main_text or content.store_rendered_html) and not page.is_stylesheet
         for_text = compress(masked_html(shown)) if wants_text else None
-        return PageRecord(storable, True, NewBody(digest, masked_places(places or places_in(page)), for_text))
+        return PageRecord(storable, True, NewBody(digest, masked_places(places_in(page)), for_text))
 
     def _write(self, batch: Batch, records: list[PageRecord]) -> None:
         try:

@@ -6,8 +6,8 @@ import sys
 import tempfile
 from collections.abc import Collection
 from itertools import accumulate
-from typing import Any
 
+from blink.extract.places import unpacked_places
 from blink.links.pages import CrawledPage, Source
 from blink.links.verdicts import Finding
 
@@ -37,11 +37,7 @@ class Spool:
         content = pickle.dumps((page.content_type, page.body, page.rendered, page.encoding))
         if self._size > _PLAIN_BYTES:
             content = self._packer.compress(content, self._packer.FLUSH_FRAME)
-        parts = (
-            pickle.dumps(page.links),
-            pickle.dumps({url: place[1:] for url, place in page.places.items()}),
-            content,
-        )
+        parts = (pickle.dumps(page.links), page.places, content)
         self._bounds[page.url] = tuple(accumulate(map(len, parts), initial=self._size))
         self._size = self._bounds[page.url][-1]
         self._file.write(b"".join(parts))
@@ -51,20 +47,20 @@ class Spool:
         return self._bounds[url][-1] - self._bounds[url][0]
 
     def links_of(self, url: str) -> tuple[str, ...]:
-        return tuple(self._read(url, _LINKS))
+        return tuple(pickle.loads(self._read(url, _LINKS)))
 
     def places_of(self, url: str) -> dict[str, Source]:
-        return {link: Source(url, *place) for link, place in self._read(url, _PLACES).items()}
+        return unpacked_places(url, self._read(url, _PLACES))
 
     def page_of(self, url: str) -> CrawledPage:
         """With its content, and nothing that was worked out from it."""
-        content_type, body, rendered, encoding = self._read(url, _PAGE)
+        content, compressed = self._read(url, _PAGE), self._bounds[url][0] > _PLAIN_BYTES
+        content_type, body, rendered, encoding = pickle.loads(zstd.decompress(content) if compressed else content)
         return CrawledPage(url, 0, Finding(), content_type, body, rendered=rendered, encoding=encoding)
 
     def close(self) -> None:
         self._file.close()
 
-    def _read(self, url: str, part: int) -> Any:
-        bounds = self._bounds[url]
-        data = os.pread(self._file.fileno(), bounds[part + 1] - bounds[part], bounds[part])
-        return pickle.loads(zstd.decompress(data) if part == _PAGE and bounds[0] > _PLAIN_BYTES else data)
+    def _read(self, url: str, part: int) -> bytes:
+        start, end = self._bounds[url][part : part + 2]
+        return os.pread(self._file.fileno(), end - start, start)

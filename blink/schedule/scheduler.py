@@ -149,13 +149,10 @@ class Scheduler:
         return begun
 
     def _read_jobs(self) -> None:
-        valid, invalid = self._catalog.read()
+        self._jobs, invalid = self._catalog.read()
         for path, error in invalid.items():
             if self._invalid.get(path) != error:
                 log.warning("%s", error)
-        # A job whose file has gone bad keeps its times: its next run fails, and so its channel hears of it.
-        spoilt = {path.absolute() for path in invalid}
-        self._jobs = {job_id: job for job_id, job in self._jobs.items() if job.path in spoilt} | valid
         self._invalid = invalid
 
     def _own(self, state: TaskState, moment: datetime, inherited: bool) -> Attempt:

@@ -23,7 +23,7 @@ def append_to_file(db: JobDb, folder: str, name: str, data: bytes) -> None:
 def stored_files(db: JobDb, folder: str) -> dict[str, datetime]:
     """With the time at which each last grew."""
     query = select(file_parts.c.name, func.max(file_parts.c.added_at)).where(_in(db, folder))
-    return dict(db.execute(query.group_by(file_parts.c.name)).tuples().all())
+    return dict(db.execute(query.group_by(file_parts.c.name)).all())
 
 
 def stored_file(db: JobDb, folder: str, name: str) -> bytes | None:

@@ -136,3 +136,12 @@ def test_dead_names_are_blamed_while_another_host_answers(names, site, other, sc
     scanned = scan(site)
 
     assert (len(scanned.broken), scanned.gaps) == (6, [])
+
+
+def test_a_run_that_reaches_its_time_limit_still_blames_no_link_for_the_network(site, scan, names):
+    names.update({f"host-{number}.dev": socket.EAI_NONAME for number in range(6)})
+    site.page("/", links(site.add("/slow", hang), *(f"http://{name}/" for name in names if name != "localhost")))
+
+    scanned = scan(site, timeout=60, crawl={"max_runtime_seconds": 5})
+
+    assert (scanned.broken, scanned.gaps) == ({}, ["cap", "network_down"])

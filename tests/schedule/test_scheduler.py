@@ -45,20 +45,9 @@ def test_an_invalid_job_is_named_and_the_others_go_on(serve, jobs_root, site, ru
     assert "Did you mean max_depth?" in status.stderr
 
 
-def test_a_job_file_that_goes_bad_fails_its_next_run(serve, jobs_root, site):
-    site.page("/")
-    job = write_job(jobs_root, "bees", site, {"expression": "3s"})
-    server = serve()
-    ended(server, "bees")
-
-    job.write_text("{")
-
-    until(lambda: "The crawl failed (status 2)" in server.log)
-
-
 def test_a_frozen_run_is_ended_with_its_browser(serve, jobs_root, site, run_blink):
-    site.page("/", "<script>fetch('/slow')</script>" + links("/slow"))
-    site.add("/slow", hang)
+    site.page("/", "<script>fetch('/slow')</script>" + links("/never"))
+    site.add("/slow", hang), site.add("/never", hang)
     job = write_job(jobs_root, "bees", site, {"max_runtime_seconds": 25}, settings={"crawl": {"render_mode": "always"}})
     server = serve()
     until(lambda: site.hits["/slow"])
