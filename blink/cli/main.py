@@ -24,6 +24,7 @@ COMMANDS = {
     "completion": "print the script that makes a shell complete blink's commands",
     "alerts": "list a job's alerts, and claim, hold, ignore, resolve or retest them",
     "notifications": "test a job's destinations, and send what waits for them",
+    "user": "manage who can sign in to the dashboard",
     "db": "move a job between SQLite and PostgreSQL",
 }
 

@@ -38,18 +38,18 @@ class ExternalLink(NamedTuple):
     source_count: int
 
 
-def deciding_runs(db: JobDb, crawl: StoredRun) -> list[StoredRun]:
+def deciding_runs(db: JobDb, crawl: StoredRun, until_check: int | None = None) -> list[StoredRun]:
     """The runs that hold the latest word on a crawl's links: its checks, back to a complete one, or else itself."""
     layers: list[StoredRun] = []
     for check in checks_of(db, crawl.number):
-        if check.status in (Status.FINISHED, Status.INTERRUPTED):
+        if check.status in (Status.FINISHED, Status.INTERRUPTED) and check.number <= (until_check or check.number):
             if check.complete:
                 return [*layers[:_MOST_LAYERS], check]
             layers.append(check)
     return layers[:_MOST_LAYERS] + ([] if crawl.status is Status.FAILED else [crawl])
 
 
-def _latest(db: JobDb, layers: Sequence[StoredRun], among: Collection[Verdict], noteworthy: bool) -> Subquery:
+def latest_verdicts(db: JobDb, layers: Sequence[StoredRun], among: Collection[Verdict], noteworthy: bool) -> Subquery:
     """Each link's row from the first of `layers` that has one."""
     queries = []
     for index, run in enumerate(layers):
@@ -76,7 +76,7 @@ def link_results(
     """`layers` is one run, or `deciding_runs`. Sorts by `url`, `verdict` (broken first) or `sources`."""
     if not layers:
         return []
-    latest = _latest(db, layers, among, without_plain_ok)
+    latest = latest_verdicts(db, layers, among, without_plain_ok)
     query = select(urls.c.url, latest.c.layer, *(latest.c[column.name] for column in STATE_COLUMNS))
     gravity = (Verdict.BROKEN, Verdict.UNVERIFIED, Verdict.OK, Verdict.SKIPPED)
     orders = {
@@ -91,7 +91,7 @@ def link_results(
 def verdict_counts(db: JobDb, layers: Sequence[StoredRun]) -> dict[str, int]:
     counts: dict[str, int] = {verdict.value: 0 for verdict in Verdict}
     if layers:
-        latest = _latest(db, layers, tuple(Verdict), noteworthy=False)
+        latest = latest_verdicts(db, layers, tuple(Verdict), noteworthy=False)
         query = select(latest.c.verdict, func.count()).group_by(latest.c.verdict)
         counts.update((verdict, count) for verdict, count in db.execute(query))
     return counts

@@ -17,7 +17,7 @@ from blink.store.tables.jobs import runs, urls
 from blink.store.tables.pages import link_set_urls, pages
 from blink.store.urls import url_number, url_numbers, url_of, url_order
 
-_holders = link_set_urls.join(
+link_holders = link_set_urls.join(
     pages, and_(pages.c.job_id == link_set_urls.c.job_id, pages.c.link_set == link_set_urls.c.link_set)
 )
 
@@ -34,7 +34,7 @@ class LinkingPage(NamedTuple):
 
 def source_count(db: JobDb, crawl: int, link: ColumnElement[int]) -> ScalarSelect[int]:
     """How many pages hold the link whose number is in that column of an outer query."""
-    query = select(func.count()).select_from(_holders)
+    query = select(func.count()).select_from(link_holders)
     return query.where(db.owns(link_set_urls), link_set_urls.c.url_id == link, covers(pages, crawl)).scalar_subquery()
 
 
@@ -72,7 +72,7 @@ def _pages_by_link(db: JobDb, crawl: int, links: Collection[int]) -> dict[int, d
     """For each link's number, the pages that hold it, with the digests of their places."""
     query = (
         select(link_set_urls.c.url_id, urls.c.url, pages.c.places)
-        .select_from(_holders.join(urls, url_of(pages)))
+        .select_from(link_holders.join(urls, url_of(pages)))
         .where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links), covers(pages, crawl))
         .order_by(pages.c.depth, url_order(db))
     )
@@ -86,7 +86,7 @@ def linking_since(db: JobDb, crawl: int, link: str, listing: Listing = EVERYTHIN
     """By URL."""
     first = (
         select(pages.c.job_id, pages.c.url_id, func.min(pages.c.first_run).label("run"))
-        .select_from(_holders)
+        .select_from(link_holders)
         .where(db.owns(link_set_urls), link_set_urls.c.url_id == url_number(db, link), pages.c.first_run <= crawl)
         .group_by(pages.c.job_id, pages.c.url_id)
         .having(func.max(pages.c.last_run) >= crawl)

@@ -17,7 +17,7 @@ from blink.links.errors import BlinkError
 from blink.web.call import Call
 from blink.web.gate import admit
 from blink.web.hosting import as_task, listen
-from blink.web.routes import alerts, basics, slack
+from blink.web.routes import account, alerts, api, basics, files, job, links, metrics, overview, pages, sign_in, slack
 from blink.web.routing import Refusal, Reply, Route, as_json, redirect
 from blink.web.server import Options, Server
 from blink.web.templating import compile_templates
@@ -28,6 +28,15 @@ GROUPS = (
     alerts.routes,
     slack.routes,
     basics.routes,
+    sign_in.routes,
+    account.routes,
+    overview.routes,
+    job.routes,
+    links.routes,
+    pages.routes,
+    files.routes,
+    api.routes,
+    metrics.routes,
 )
 ROUTES = [route for group in GROUPS for route in group]
 
@@ -55,7 +64,7 @@ def build_app(server: Server) -> Klein:
     for route in ROUTES:
         app.route(route.path, methods=[route.method], endpoint=f"{route.method} {route.path}")(_endpoint(server, route))
 
-    @app.handle_errors(HTTPException)  # type: ignore[arg-type]
+    @app.handle_errors(HTTPException)
     def unrouted(request: Request, failure: Failure) -> bytes:
         error: Any = failure.value
         call, refusal = Call(server, request), Refusal(error.code, error.name.lower().replace(" ", "_"))
@@ -94,7 +103,7 @@ def _refused(call: Call, refusal: Refusal) -> Reply:
         return reply
     if refusal.status == 401:
         return redirect(call.url("/auth/login", next=call.url(call.target) if call.method != "POST" else None))
-    return call.page("refusal.html", refusal.status, refusal=refusal)
+    return call.page(refusal.template, refusal.status, refusal=refusal)
 
 
 def _send(request: Request, call: Call, reply: Reply) -> bytes:

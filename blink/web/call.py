@@ -16,6 +16,7 @@ from blink.auth.settings import clean_base_path
 from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.store.jobs import JobDb, JobStore
+from blink.store.runs import Kind, StoredRun
 from blink.store.users import Role, User
 from blink.web.hosting import peer_of
 from blink.web.routing import Refusal, Reply
@@ -70,7 +71,8 @@ class Call:
 
     @cached_property
     def query(self) -> MultiDict[str, str]:
-        return _fields(self.target.partition("?")[2].encode("latin-1"))
+        """With no NUL, which PostgreSQL refuses."""
+        return _fields(self.target.partition("?")[2].encode("latin-1").replace(b"%00", b""))
 
     @cached_property
     def form(self) -> MultiDict[str, str]:
@@ -105,6 +107,11 @@ class Call:
 
     def job_url(self, path: str = "", /, **query: Any) -> str:
         return self.url(f"/dashboard/results/{self.job.meta.job_id}{path}", **query)
+
+    def run_url(self, run: StoredRun, path: str = "", job_id: str = "", /, **query: Any) -> str:
+        kind = "link_check" if run.kind is Kind.CHECK else None
+        job_path = f"/dashboard/results/{job_id or self.job.meta.job_id}"
+        return self.url(f"{job_path}/runs/{run.number}{path}", **{**query, "task_type": kind})
 
     def here(self, **changes: Any) -> str:
         """This page with other parameters, from the start of its list."""

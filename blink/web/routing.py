@@ -41,6 +41,12 @@ class Routes(list[Route]):
     def get(self, path: str, access: Access | Role) -> Callable[[Handler], Handler]:
         return self._adder("GET", path, access)
 
+    def of_run(self, path: str) -> Callable[[Handler], Handler]:
+        """A page about one run, and the same page about the job as it stands, for which `run_id` is not given."""
+        job = "/dashboard/results/<job_id>"
+        numbered = self.get(f"{job}/runs/<int:run_id>{path}", Role.WATCHER)
+        return lambda handler: numbered(self.get(f"{job}/latest{path}", Role.WATCHER)(handler))
+
     def post(self, path: str, access: Access | Role) -> Callable[[Handler], Handler]:
         return self._adder("POST", path, access)
 
@@ -65,6 +71,8 @@ class Reply:
 
 class Refusal(Exception):
     """Scripts get the code as JSON, and people get the sentence on a page."""
+
+    template = "refusal.html"
 
     def __init__(self, status: int, code: str, sentence: str = "") -> None:
         super().__init__(code)

@@ -39,6 +39,7 @@ class Server:
         self.proxies = TrustedProxies(options.trusted_proxies)
         self.accounts = Accounts(options.jobs_root, self.secret)
         self.attempts = Attempts(sign_in.most_attempts, sign_in.window_seconds)
+        self.resets = Attempts(sign_in.most_attempts, sign_in.window_seconds)
         self.google = GoogleSignIn(sign_in.google, sign_in.public_url) if sign_in.google else None
         self.stores = Stores()
         self.alerts = AlertWorker(self.jobs, self.stores)

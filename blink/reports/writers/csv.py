@@ -19,11 +19,11 @@ def write(report: Report) -> str:
     for link in document(report)["links"]:
         first, *others = link["sources"] or [{}]
         pages = list(dict.fromkeys(source["page"] for source in others))
-        table.writerow(map(_cell, [*map(link.get, names), *map(first.get, _OF_SOURCE), pages]))
+        table.writerow(map(cell, [*map(link.get, names), *map(first.get, _OF_SOURCE), pages]))
     return output.getvalue()
 
 
-def _cell(value: object) -> object:
+def cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list):

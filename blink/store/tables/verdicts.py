@@ -1,6 +1,6 @@
 """What crawls and link checks found out about links."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, true
 
 from blink.store.tables.base import Moment, Words, key, metadata
 
@@ -30,6 +30,8 @@ verdicts = Table(
     Index(None, "job_id", "kind", "verdict", "last_run"),
     sqlite_with_rowid=False,
 )
+_warned = verdicts.c.warned == true()
+Index(None, *verdicts.c["job_id", "kind", "warned", "last_run"], sqlite_where=_warned, postgresql_where=_warned)
 
 # The failures in a row that the tolerance gates count.
 streaks = Table(

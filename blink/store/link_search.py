@@ -1,0 +1,127 @@
+"""Pick links by what is known of them. Lists are numbers first, so that only the rows on show are read whole."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Text, cast, func, select, true
+from sqlalchemy.sql import Subquery
+
+from blink.links.verdicts import Reason, Verdict
+from blink.store.jobs import JobDb
+from blink.store.results import Result, latest_verdicts
+from blink.store.runs import StoredRun
+from blink.store.tables.jobs import urls
+from blink.store.urls import holds, url_of, url_order
+from blink.store.verdicts import STATE_COLUMNS, outcome_from
+
+NO_STATUS, NO_CATEGORY = "none", "uncategorized"
+
+
+class Choice(NamedTuple):
+    """Any of `include`, or anything if that is empty; but none of `exclude`."""
+
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    def admits(self, value: str) -> bool:
+        return value not in self.exclude and (not self.include or value in self.include)
+
+    def conditions(self, column: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
+        if self.include:
+            yield column.in_(self.include)
+        if self.exclude:
+            yield column.not_in(self.exclude)
+
+
+class LinkFilter(NamedTuple):
+    verdicts: Collection[Verdict] = tuple(Verdict)
+    search: str = ""
+    status: Choice = Choice()
+    category: Choice = Choice()
+    warned: bool = False
+    by_rule: bool = False  # leave out the links that only wait for a link check
+    numbers: Collection[int] | None = None
+
+
+class Group(NamedTuple):
+    verdict: Verdict
+    status: str
+    category: str
+    links: int
+
+
+def _status(latest: Subquery) -> ColumnElement[str]:
+    return func.coalesce(cast(latest.c.http_status, Text), NO_STATUS)
+
+
+def _category(latest: Subquery) -> ColumnElement[str]:
+    return func.coalesce(latest.c.category, NO_CATEGORY)
+
+
+def _conditions(db: JobDb, latest: Subquery, wanted: LinkFilter) -> Iterator[ColumnElement[bool]]:
+    yield from wanted.status.conditions(_status(latest))
+    yield from wanted.category.conditions(_category(latest))
+    if wanted.warned:
+        yield latest.c.warned == true()
+    if wanted.by_rule:
+        yield latest.c.reason != Reason.EXTERNAL
+    if wanted.numbers is not None:
+        yield db.among(latest.c.url_id, wanted.numbers)
+
+
+def matching_links(
+    db: JobDb,
+    layers: Sequence[StoredRun],
+    wanted: LinkFilter,
+    sort: str = "",
+    descending: bool = False,
+    limit: int | None = None,
+) -> list[int]:
+    """Sorts by `url`, `status` or `found`; by default not at all."""
+    if not layers:
+        return []
+    latest = latest_verdicts(db, layers, wanted.verdicts, noteworthy=False)
+    query = select(latest.c.url_id).where(*_conditions(db, latest, wanted))
+    if wanted.search or sort == "url":
+        query = query.join_from(latest, urls, url_of(latest))
+    if wanted.search:
+        query = query.where(holds(urls.c.url, wanted.search))
+    orders: dict[str, list[ColumnElement[Any]]] = {
+        "url": [url_order(db)],
+        "status": [func.coalesce(latest.c.http_status, 0), latest.c.url_id],
+        "found": [latest.c.url_id],
+    }
+    query = query.order_by(*(key.desc() if descending else key for key in orders.get(sort, ())))
+    return list(db.execute(query.limit(limit)).scalars().all())
+
+
+def count_links(db: JobDb, layers: Sequence[StoredRun], wanted: LinkFilter) -> int:
+    """The filter's search is not looked at."""
+    if not layers:
+        return 0
+    latest = latest_verdicts(db, layers, wanted.verdicts, noteworthy=False)
+    return db.execute(select(func.count()).select_from(latest).where(*_conditions(db, latest, wanted))).scalar() or 0
+
+
+def link_groups(db: JobDb, layers: Sequence[StoredRun], wanted: LinkFilter) -> list[Group]:
+    """How many links there are of each verdict, status and category."""
+    if not layers:
+        return []
+    latest = latest_verdicts(db, layers, wanted.verdicts, noteworthy=False)
+    keys = latest.c["verdict", "http_status", "category"]
+    rows = db.execute(select(*keys, func.count()).where(*_conditions(db, latest, wanted)).group_by(*keys))
+    return [
+        Group(Verdict(verdict), str(status or NO_STATUS), category or NO_CATEGORY, count)
+        for verdict, status, category, count in rows
+    ]
+
+
+def results_by_number(db: JobDb, layers: Sequence[StoredRun], numbers: Sequence[int]) -> dict[int, Result]:
+    """In the order of `numbers`."""
+    if not layers or not numbers:
+        return {}
+    latest = latest_verdicts(db, layers, tuple(Verdict), noteworthy=False)
+    query = select(latest.c.url_id, urls.c.url, latest.c.layer, *(latest.c[column.name] for column in STATE_COLUMNS))
+    rows = db.execute(query.join_from(latest, urls, url_of(latest)).where(db.among(latest.c.url_id, numbers)))
+    found = {row[0]: Result(row[1], outcome_from(row[3:]), layers[row[2]]) for row in rows}
+    return {number: found[number] for number in numbers if number in found}

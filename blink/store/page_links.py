@@ -1,0 +1,74 @@
+"""Pages and the links that they hold, by their numbers, for lists too long to spell out."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, cast, func, select
+
+from blink.links.pages import Source
+from blink.store.blobs import read_blobs
+from blink.store.jobs import JobDb
+from blink.store.runs import Kind
+from blink.store.sources import link_holders
+from blink.store.spans import covers
+from blink.store.tables.jobs import urls
+from blink.store.tables.pages import link_set_urls, pages
+from blink.store.tables.verdicts import verdicts
+from blink.store.urls import url_of
+from blink.store.verdicts import is_external_link, of_run
+
+_NUMBERS = 2**31
+
+
+class PageRow(NamedTuple):
+    number: int
+    url: str
+    depth: int
+    http_status: int | None
+    loaded: bool
+    stylesheet: bool
+
+
+class Spread(NamedTuple):
+    pages: int
+    first_page: int  # the number of the one nearest to the start
+
+
+def page_rows(db: JobDb, crawl: int, numbers: Collection[int] | None = None) -> list[PageRow]:
+    """In no order, and with the style sheets."""
+    query = select(pages.c.url_id, urls.c.url, *pages.c["depth", "http_status", "loaded", "stylesheet"])
+    query = query.join_from(pages, urls, url_of(pages)).where(db.owns(pages), covers(pages, crawl))
+    if numbers is not None:
+        query = query.where(db.among(pages.c.url_id, numbers))
+    return list(map(PageRow._make, db.execute(query).all()))
+
+
+def spread_of(db: JobDb, crawl: int, links: Collection[int]) -> dict[int, Spread]:
+    nearest = func.min(cast(pages.c.depth, BigInteger) * _NUMBERS + pages.c.url_id)
+    query = select(link_set_urls.c.url_id, func.count(), nearest).select_from(link_holders)
+    query = query.where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links), covers(pages, crawl))
+    rows = db.execute(query.group_by(link_set_urls.c.url_id)).all()
+    return {link: Spread(count, first % _NUMBERS) for link, count, first in rows}
+
+
+def links_held(db: JobDb, crawl: int, links: Collection[int] | None) -> dict[int, int]:
+    """How many of `links` each page holds. None stands for all external links."""
+    if links is None:
+        external = select(verdicts.c.url_id).where(of_run(db, Kind.CRAWL, crawl), is_external_link())
+        links = db.execute(external).scalars().all()
+    query = select(pages.c.url_id, func.count()).select_from(link_holders)
+    query = query.where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links), covers(pages, crawl))
+    return dict(db.execute(query.group_by(pages.c.url_id)).tuples().all())
+
+
+def places_on(
+    db: JobDb, crawl: int, page_numbers: Collection[int], links: Collection[int]
+) -> dict[int, dict[int, Source]]:
+    """For each page, where those of `links` that it holds stand."""
+    query = select(pages.c.url_id, urls.c.url, pages.c.places).join_from(pages, urls, url_of(pages))
+    rows = db.execute(query.where(db.owns(pages), db.among(pages.c.url_id, page_numbers), covers(pages, crawl))).all()
+    blobs = dict(read_blobs(db, [digest for _, _, digest in rows if digest]))
+    return {
+        page: {int(key): Source(url, *place) for key, place in blobs.get(digest, {}).items() if int(key) in links}
+        for page, url, digest in rows
+    }

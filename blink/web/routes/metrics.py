@@ -1,0 +1,78 @@
+"""Figures for Prometheus, of the jobs that the caller may see."""
+
+import asyncio
+
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+from blink.schedule.status import ScheduleStatus
+from blink.store.runs import Status
+from blink.web.call import Call
+from blink.web.choosing import TASK_TYPES
+from blink.web.routes.overview import visible_tasks
+from blink.web.routing import Access, Reply, Routes
+from blink.web.summary import summaries_of
+
+routes = Routes()
+
+# The label is `job_id`, since Prometheus keeps `job` for itself.
+_OF_JOB, _OF_TASK = ("job_id",), ("job_id", "task_type")
+_GAUGES = {
+    "job_enabled": ("Whether the job is enabled", _OF_JOB),
+    "job_readable": ("Whether the job's database can be read", _OF_JOB),
+    "links": ("Links that are not ok, as the dashboard counts them", ("job_id", "verdict")),
+    "links_found": ("Distinct links that the crawl found", _OF_JOB),
+    "pages": ("Pages that the crawl read", _OF_JOB),
+    "pages_failed": ("Pages that did not load", _OF_JOB),
+    "running": ("Whether a run is going", _OF_TASK),
+    "last_run_success": ("Whether the last run came to its end", _OF_TASK),
+    "last_run_complete": ("Whether the last run saw all that there was", _OF_TASK),
+    "last_run_duration_seconds": ("How long the last run took", _OF_TASK),
+    "last_run_timestamp_seconds": ("When the last run ended", _OF_TASK),
+    "next_run_timestamp_seconds": ("When the next run is due", _OF_TASK),
+    "task_queued": ("Whether the task waits for its turn", _OF_TASK),
+    "task_last_exit_code": ("The exit status of the scheduler's last attempt", _OF_TASK),
+    "invalid_job_files": ("Job files that cannot be loaded", ()),
+}
+
+
+@routes.get("/metrics", Access.SIGNED_IN)
+async def metrics(call: Call) -> Reply:
+    status = await call.server.scheduler.status()
+    return Reply(await asyncio.to_thread(_exposition, call, status), "text/plain; version=0.0.4; charset=utf-8")
+
+
+def _exposition(call: Call, status: ScheduleStatus) -> bytes:
+    registry, gauges = CollectorRegistry(), dict[str, Gauge]()
+
+    def put(name: str, value: float | None, *labels: str) -> None:
+        if value is not None:
+            if name not in gauges:
+                gauges[name] = Gauge(f"blink_{name}", *_GAUGES[name], registry=registry)
+            (gauges[name].labels(*labels) if labels else gauges[name]).set(value)
+
+    for summary in summaries_of(call.server, call.visible_jobs(), 3):
+        job = summary.job.meta.job_id
+        put("job_enabled", summary.job.meta.enabled, job)
+        put("job_readable", not summary.unreadable, job)
+        if summary.standing:
+            for verdict, count in (summary.counts | {"broken": summary.broken}).items():
+                put("links", count, job, verdict)
+            tally = summary.standing.crawl.tally
+            put("links_found", tally.links, job)
+            put("pages", tally.pages, job)
+            put("pages_failed", tally.pages_failed, job)
+        for runs in filter(None, (summary.crawls, summary.checks)):
+            task = job, TASK_TYPES[runs[0].kind]
+            put("running", any(run.status is Status.RUNNING for run in runs), *task)
+            if last := next((run for run in runs if run.finished_at), None):
+                put("last_run_success", last.status is Status.FINISHED, *task)
+                put("last_run_complete", last.complete, *task)
+                put("last_run_duration_seconds", last.seconds, *task)
+                put("last_run_timestamp_seconds", last.started_at.timestamp() + last.seconds, *task)
+    for planned in visible_tasks(call, status):
+        task, runtime = (planned.job_id, planned.task_type), planned.runtime
+        put("next_run_timestamp_seconds", runtime.next_run_at.timestamp() if runtime.next_run_at else None, *task)
+        put("task_queued", runtime.queued, *task)
+        put("task_last_exit_code", runtime.last_exit_code, *task)
+    put("invalid_job_files", len(status.invalid) if call.viewer.is_admin else None)
+    return generate_latest(registry)

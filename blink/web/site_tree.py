@@ -1,0 +1,57 @@
+"""A site's pages as a tree of the parts of their paths."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from blink.store.page_links import PageRow
+
+_DEEPEST = 30
+
+
+class Node:
+    __slots__ = ("children", "name", "page", "pages", "path")
+
+    def __init__(self, name: str, path: str) -> None:
+        self.name, self.path = name, path
+        self.page: PageRow | None = None
+        self.pages: list[int] = []  # the numbers of all from here down
+        self.children: dict[str, Node] = {}
+
+    def __len__(self) -> int:
+        return len(self.pages)
+
+    def child(self, name: str) -> "Node":
+        if name not in self.children:
+            self.children[name] = Node(name, f"{self.path.rstrip('/')}/{name.lstrip('/')}")
+        return self.children[name]
+
+    def total(self, by_page: Mapping[int, int]) -> int:
+        return sum(by_page.get(number, 0) for number in self.pages)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+    def find(self, path: str) -> "Node | None":
+        return next((node for node in self.walk() if node.path == path), None)
+
+
+def site_tree(pages: Iterable[PageRow], site: str) -> Node:
+    """Pages on another host than the site's hang under that host's name."""
+    root = Node(site.split("/", 3)[2].rpartition("@")[2], "/")
+    for page in pages:
+        if page.stylesheet:
+            continue
+        address, mark, query = page.url.partition("?")
+        _, _, origin, *parts = address.split("/", _DEEPEST)
+        names = [name for name in (origin if origin != root.name else "", *parts, mark + query) if name]
+        node = root
+        node.pages.append(page.number)
+        for name in names:
+            node = node.child(name)
+            node.pages.append(page.number)
+        while node.page:  # such as /docs and /docs/
+            node = node.child("/")
+            node.pages.append(page.number)
+        node.page = page
+    return root

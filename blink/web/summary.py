@@ -1,0 +1,90 @@
+"""A job at a glance."""
+
+import logging
+from dataclasses import dataclass, field
+
+from blink.job.model import Job
+from blink.links.errors import BlinkError
+from blink.store.jobs import JobDb
+from blink.store.runs import Kind, Status, StoredRun, run_history
+from blink.web.server import Server
+from blink.web.standing import Standing, current_run
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Summary:
+    job: Job
+    crawls: list[StoredRun] = field(default_factory=list)  # newest first
+    checks: list[StoredRun] = field(default_factory=list)
+    standing: Standing | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    unreadable: bool = False
+
+    @property
+    def live(self) -> list[StoredRun]:
+        return [run for run in (*self.crawls, *self.checks) if run.status is Status.RUNNING]
+
+    @property
+    def last_ended(self) -> StoredRun | None:
+        ended = [run for run in (*self.checks[:3], *self.crawls[:3]) if run.finished_at]
+        return max(ended, key=lambda run: run.started_at, default=None)
+
+    @property
+    def newer_crawl(self) -> StoredRun | None:
+        """One that has finished since the last link check."""
+        after = self.standing.crawl.number if self.standing else 0
+        return next((run for run in self.crawls if run.number > after and run.status is Status.FINISHED), None)
+
+    @property
+    def broken(self) -> int:
+        newer = self.newer_crawl
+        return max(self.counts.get("broken", 0), newer.counts.verdicts.get("broken", 0) if newer else 0)
+
+    @property
+    def trend(self) -> list[StoredRun]:
+        """Oldest first."""
+        return [run for run in reversed(self.checks or self.crawls) if run.status is not Status.RUNNING]
+
+    @property
+    def state(self) -> tuple[str, str]:
+        """A label and its tone."""
+        if self.unreadable:
+            return "unreadable", "bad"
+        if self.last_ended and self.last_ended.status is Status.FAILED:
+            return "last run failed", "bad"
+        if self.broken:
+            return "broken links", "bad"
+        if not self.standing:
+            return ("interrupted", "warn") if self.last_ended else ("no run yet", "")
+        runs = (self.standing.crawl, self.standing.run, self.last_ended)
+        if any(not gap.chosen for run in runs if run for gap in run.tally.gaps):
+            return "incomplete", "warn"
+        return ("links not checked", "warn") if self.standing.awaits_check else ("healthy", "good")
+
+    @property
+    def urgency(self) -> tuple[bool, int, int]:
+        """Lowest first."""
+        return not self.job.meta.enabled, ("bad", "warn", "good", "").index(self.state[1]), -self.broken
+
+
+def summary_of(job: Job, db: JobDb, runs: int) -> Summary:
+    summary = Summary(job, run_history(db, Kind.CRAWL, runs), run_history(db, Kind.CHECK, runs))
+    if run := current_run(db):
+        summary.standing = Standing(job, db, run)
+        summary.counts = summary.standing.counts
+    return summary
+
+
+def summaries_of(server: Server, jobs: list[Job], runs: int) -> list[Summary]:
+    """One damaged database does not hide the other jobs."""
+    summaries = []
+    for job in jobs:
+        try:
+            with server.stores.of(job).read() as db:
+                summaries.append(summary_of(job, db, runs))
+        except BlinkError as error:
+            logger.error("%s", error)
+            summaries.append(Summary(job, unreadable=True))
+    return summaries

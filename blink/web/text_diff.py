@@ -1,0 +1,31 @@
+"""What changed in a text, word by word."""
+
+import re
+
+from rapidfuzz.distance import Indel
+
+MOST_WORDS = 20_000
+_CONTEXT_WORDS = 25
+
+
+def text_diff(old: str, new: str) -> list[tuple[str, str]]:
+    """Pieces that are `same`, `del`, `ins`, or a `gap` that stands for words which did not change."""
+    before, after = (re.findall(r"\S+\s*", text)[:MOST_WORDS] for text in (old, new))
+    steps = Indel.opcodes([word.rstrip() for word in before], [word.rstrip() for word in after])
+    pieces: list[tuple[str, str]] = []
+    for step in steps:
+        words = (
+            before[step.src_start : step.src_end] if step.tag == "delete" else after[step.dest_start : step.dest_end]
+        )
+        if step.tag != "equal":
+            pieces.append(("del" if step.tag == "delete" else "ins", "".join(words)))
+        elif len(words) > 3 * _CONTEXT_WORDS:
+            head, tail = words[:_CONTEXT_WORDS], words[-_CONTEXT_WORDS:]
+            left_out = f"{len(words) - 2 * _CONTEXT_WORDS:,} words"
+            pieces += [("same", "".join(head)), ("gap", left_out), ("same", "".join(tail))]
+        else:
+            pieces.append(("same", "".join(words)))
+    for index in range(len(pieces) - 1):
+        if (pieces[index][0], pieces[index + 1][0]) == ("ins", "del"):  # the old words read better first
+            pieces[index : index + 2] = pieces[index + 1], pieces[index]
+    return pieces
