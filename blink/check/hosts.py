@@ -49,7 +49,7 @@ class Host:
         if answer.status is None:
             return False
         self.answers += 1
-        self._reserve()
+        self.reserve()
         now = time.monotonic()
         if answer.asks_to_slow_down or answer.status == 503:
             self._refused = {url: at for url, at in self._refused.items() if now - at < 2 * LONGEST_PAUSE}
@@ -91,7 +91,7 @@ class Host:
         if self._fruitless_pauses > (6 if self.served else 2) and len(self._refused) > 2 and answer.asks_to_slow_down:
             self.give_up(Answer("", fault=Fault.HELD_OFF), LONGEST_PAUSE)
 
-    def _reserve(self) -> None:
+    def reserve(self) -> None:
         spare = max(0, MOST_OPEN_ON_A_HOST - self.gate.limit)
         self.gate.reserved = max(0, BROWSER_CONNECTIONS - spare) if self._browsing else 0 if self.answers else 1
 
@@ -99,7 +99,7 @@ class Host:
     async def browsing(self) -> AsyncIterator[None]:
         """A turn for the browser, whose own connections count towards the host's limit."""
         self._browsing += 1
-        self._reserve()
+        self.reserve()
         holds_place = self.gate.limit < BROWSER_CONNECTIONS
         try:
             await self.gate.enter(first=True)
@@ -112,5 +112,5 @@ class Host:
                     self.gate.leave()
         finally:
             self._browsing -= 1
-            self._reserve()
+            self.reserve()
             self.gate.admit()

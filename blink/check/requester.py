@@ -117,6 +117,7 @@ class Requester:
                 front = replace(fetch, url=origin_of(fetch.url) + "/", timeout=fetch.timeout / 2, read=Read.GLIMPSE)
                 return (await self._send(front)).fault is not Fault.SILENCE
             finally:
+                host.reserve()
                 host.gate.leave()
 
         if not host.answers and host.pulse is None:

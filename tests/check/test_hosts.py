@@ -139,8 +139,7 @@ def test_dead_names_are_blamed_while_another_host_answers(names, site, other, sc
 
 
 def test_a_run_that_reaches_its_time_limit_still_blames_no_link_for_the_network(site, scan, names):
-    names.update({f"host-{number}.dev": socket.EAI_NONAME for number in range(6)})
-    site.page("/", links(site.add("/slow", hang), *(f"http://{name}/" for name in names if name != "localhost")))
+    site.page("/", links(site.add("/slow", hang), *(f"http://host{number}.test/" for number in range(6))))
 
     scanned = scan(site, timeout=60, crawl={"max_runtime_seconds": 5})
 
