@@ -72,7 +72,8 @@ class Call:
     @cached_property
     def query(self) -> MultiDict[str, str]:
         """With no NUL, which PostgreSQL refuses."""
-        return _fields(self.target.partition("?")[2].encode("latin-1").replace(b"%00", b""))
+        given = _fields(self.target.partition("?")[2].encode("latin-1"))
+        return MultiDict([(name, value.replace("\0", "")) for name, value in given.items(multi=True)])
 
     @cached_property
     def form(self) -> MultiDict[str, str]:

@@ -16,7 +16,7 @@ routes = Routes()
 
 _JOB = "/dashboard/results/<job_id>"
 _RUNS_IN_THE_CHART = 100
-_LINKS_TO_FIX_FIRST = 8
+_LINKS_TO_FIX_FIRST = 6
 _RECENT_RUNS = 10
 
 
