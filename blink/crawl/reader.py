@@ -9,7 +9,7 @@ from dataclasses import replace
 from blink.check.visit import Landing, Visit, landing_of
 from blink.crawl.errand import Errand
 from blink.crawl.frontier import Frontier
-from blink.crawl.rendering import Rendering
+from blink.crawl.rendering import Rendered, Rendering
 from blink.crawl.robots import Robots
 from blink.crawl.run import Run, Stopped
 from blink.crawl.session import SessionWatch
@@ -228,6 +228,8 @@ class Reader:
         rendered = None
         with suppress(Stopped), self._run.stoppable():
             rendered = await self.rendering.render(page.url, page.outline, needed)
+            if not needed and _may_miss_script_links(errand, page, rendered):
+                rendered = await self.rendering.render(page.url, page.outline, needs_scripts=True)
         self.bytes_held -= size
         if gone := unbound - (rendered.kept if rendered else frozenset()):
             page.outline = replace(page.outline, links=tuple(url for url in page.outline.links if url not in gone))
@@ -250,6 +252,13 @@ class Reader:
         if page.url != errand.target:
             anchors = None if page.is_stylesheet else landing.anchors or Anchors(page.outline.anchors)
             self._ledger.land(page.url, Landing(page.finding, anchors, page.outline.template, landing.unread))
+
+
+def _may_miss_script_links(errand: Errand, page: CrawledPage, rendered: Rendered | None) -> bool:
+    """Only the page's own DOM shows that a link from its scripts is gone; another sample or a failed try does not."""
+    if not errand.known or (rendered and (rendered.dom or page.body is not None)):
+        return False
+    return bool(set(errand.known.script_links).difference(page.outline.links, rendered.added if rendered else ()))
 
 
 def _validators(headers: Mapping[str, str], whole: bool) -> tuple[str | None, str | None]:

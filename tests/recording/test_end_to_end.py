@@ -16,7 +16,7 @@ import pytest
 import blink
 from blink.job import paths
 from tests.support.stores import History
-from tests.support.web import Answer, hang, html, links
+from tests.support.web import PROSE, Answer, hang, html, links
 
 SETTINGS = {"crawl": {"render_mode": "never"}, "link_check": {"implementation": "http"}}
 
@@ -207,3 +207,22 @@ def test_ctrl_c_leaves_main_text_to_the_next_crawl(job, site):
     assert job.column("status", "jobs history") == ["finished"]
     run(job, "blink crawl run")
     assert len(job.json("jobs pages-content-metrics")) == 21
+
+
+@pytest.mark.parametrize("second_time", ["another page is the sample", "the browser is gone"])
+def test_links_from_scripts_do_not_disappear_from_an_unchanged_page(site, tmp_path, capsys, monkeypatch, second_time):
+    job = History(tmp_path, capsys, target={"base_url": site.origin})
+    script = "<script>if (location.pathname == '/a') document.write('<a href=/added>x</a>')</script>"
+    site.pages["/a"] = site.pages["/b"] = html(PROSE * 5 + links("/", "/a") + script).body
+    site.page("/added")
+    site.page("/", "/a")
+    run(job, "blink crawl run")
+    if second_time == "the browser is gone":
+        monkeypatch.setenv("BLINK_BROWSER", "/no/such/browser")
+    else:
+        site.page("/", "/b")
+    run(job, "blink crawl run")
+
+    assert ("/a", 304) in site.answers
+    assert job.json("jobs pages-diff", "--change", "disappeared") == []
+    job.store.database.close()
