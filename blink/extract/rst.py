@@ -1,22 +1,43 @@
 """reStructuredText, as docutils reads it, with room for Sphinx's directives."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from docutils import frontend, nodes, utils
-from docutils.parsers.rst import Parser
+from docutils.parsers.rst import Directive, Parser, directives
+from docutils.parsers.rst.directives import images, misc, tables
 
 from blink.extract.embedded_html import add_html
 from blink.extract.markup import Markup, Mention
 
 _DIRECTIVE = re.compile(r"^( *(?:[-*] +)?)\.\. +([\w:.+-]+?) ?::(?= |$)", re.MULTILINE)
 _NUMBERED_ROLE = re.compile(r":(?:pep|rfc):`", re.IGNORECASE)  # whatever builds the document picks the address
-_UNDERSTOOD = frozenset(("csv-table", "figure", "image", "raw"))
+_UNDERSTOOD = {"csv-table": tables.CSVTable, "figure": images.Figure, "image": images.Image, "raw": misc.Raw}
+_USEFUL_OPTIONS = ("alt", "target", "name", "header", "delim", "quote", "escape")
 _CODE = re.compile(
     r"code|code-block|code-cell|code-tab|sourcecode|literalinclude|highlight|math|doctest|test(?:code|output|setup"
     r"|cleanup)|ipython|jupyter-execute|plot|(?:di)?graph(?:viz)?|mermaid|uml|productionlist|toctree|prompt|http:.*"
 )
 _LONGEST_LINE = 10_000  # docutils refuses longer ones, since its time grows with the square of the length
 _LONGEST_SEARCH = 500  # lines
+
+
+def _lenient(strict: type[Directive]) -> type[Directive]:
+    """docutils drops a whole directive for one option that it does not know, and Sphinx's extensions add many."""
+    useful = {name: parse for name, parse in (strict.option_spec or {}).items() if name in _USEFUL_OPTIONS}
+
+    def run(self: Directive) -> Sequence[nodes.Node]:
+        self.options = {name: value for name, value in self.options.items() if name in useful}
+        return strict.run(self)
+
+    # An empty table would mean that the directive takes no options.
+    any_option = defaultdict(lambda: directives.unchanged, {"class": directives.unchanged, **useful})
+    return type(strict.__name__, (strict,), {"option_spec": any_option, "has_content": True, "run": run})
+
+
+for _name, _directive in _UNDERSTOOD.items():
+    directives.register_directive(_name, _lenient(_directive))
 
 
 def read_rst(text: str) -> Markup:

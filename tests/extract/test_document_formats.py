@@ -38,6 +38,9 @@ CASES = {
         (f"``{U}``::\n\n  {U}\n\n.. {U}\n\n.. code-block:: sh\n   :caption: x\n\n   {U}", ""),
         (f".. function:: fly(a)\n   :noindex:\n\n   .. seealso:: {U}/a", f"4:{U}/a"),
         (f".. figure:: a.png\n   :width: 10\n\n   By {U}/b\n\n.. image:: c.*", f"1:a.png 4:{U}/b"),
+        (f".. figure:: a.png\n   :dark: b\n   :target: {U}/a\n\n   By {U}/b", f"3:{U}/a 1:a.png 5:{U}/b"),
+        (".. image:: a.png\n   :width: wide\n\n.. |b| image:: b.png\n   :align: center", "1:a.png 4:b.png"),
+        (f".. csv-table::\n   :widths: 1 2 3\n   :sortable:\n\n   a, {U}/a", f"5:{U}/a"),
         ('.. raw:: html\n\n   <a href="a.html">a</a>', "3:a.html"),
     ],
     "tex": [
