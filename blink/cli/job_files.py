@@ -67,5 +67,7 @@ def _init(args: argparse.Namespace) -> int:
         raise BlinkError(f"{path} exists already. Edit it, or choose another id with --id.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-    print(f"Wrote {path}. Run it with: blink crawl run {shlex.quote(str(path))}")
+    job = shlex.quote(str(path)) if args.jobs_root else job_id
+    print(f"Wrote {path}. Crawl the site and check its links, then see what is broken:")
+    print(f"  blink crawl run {job} --check\n  blink check show {job} --only-failed")
     return 0

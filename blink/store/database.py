@@ -188,7 +188,7 @@ def _postgres_engine(address: str) -> Engine:
         url = url.set(drivername="postgresql+psycopg")
         engine = create_engine(url, connect_args=options, pool_pre_ping=True, hide_parameters=True)
     except ImportError as error:
-        raise BlinkError("PostgreSQL needs its driver: pip install 'blink-links[postgres]'") from error
+        raise BlinkError("PostgreSQL needs its driver. In blink's checkout, run: pip install '.[postgres]'") from error
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

@@ -1,9 +1,11 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
 from blink.cli.main import main
+from tests.support.web import links
 
 EXAMPLES = Path(__file__).parents[2] / "jobs"
 
@@ -21,6 +23,17 @@ def test_init_writes_a_valid_job_and_never_overwrites_it(capsys):
 
     assert "exists already" in capsys.readouterr().err
     assert "http://localhost:8000/docs/" in Path("jobs/localhost-8000.job.json").read_text()
+
+
+@pytest.mark.parametrize("elsewhere", [[], ["--jobs-root", "my jobs"]])
+def test_the_commands_that_init_suggests_find_a_broken_external_link(site, other, run_blink, elsewhere):
+    site.page("/", links(other.url("/lost")))
+    quiet = {"BLINK_BROWSER": "/no/such/browser"}
+
+    suggested = run_blink("jobs", "init", site.url(), *elsewhere).stdout.splitlines()[1:]
+    _, shown = (run_blink(*shlex.split(command)[1:], **quiet) for command in suggested)
+
+    assert other.url("/lost") in shown.stdout
 
 
 def test_the_example_is_valid(capsys):
