@@ -12,6 +12,7 @@ _HOST_AS_SEGMENT = re.compile(
     r"/((?:www\.[\w-]+(?:\.[\w-]+)+|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|edu|gov|io|dev|info|co\.uk|de|fr))(?:/.*)?)$"
 )
 _EMAIL_AS_SEGMENT = re.compile(r"/([\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|gif|webp|html?|js|css)[a-z]+)$")
+_NUMBER = re.compile(r"0*([0-9]+)")
 _MOST_CANDIDATES = 5000
 
 
@@ -19,8 +20,13 @@ def nearest(wanted: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `wanted` is most likely a misspelling of."""
     from rapidfuzz import fuzz, process
 
-    best = process.extractOne(wanted, sorted(candidates), scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
-    return best[0] if best else None
+    alike = process.extract(wanted, sorted(candidates), scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
+    return next((name for name, _, _ in alike if not _differ_in_number(wanted.lower(), name.lower())), None)
+
+
+def _differ_in_number(one: str, other: str) -> bool:
+    """`note-19` is not a misspelling of `note-1`: it is another note."""
+    return _NUMBER.sub("0", one) == _NUMBER.sub("0", other) and _NUMBER.findall(one) != _NUMBER.findall(other)
 
 
 def moved_to(redirects: Sequence[Redirect]) -> str | None:

@@ -11,6 +11,7 @@ from blink.links.answers import Answer
 from blink.links.errors import BlinkError
 from blink.links.fragments import Anchors, has_anchor
 from blink.links.rules import LinkRules
+from blink.links.suggestions import nearest
 
 
 @pytest.mark.parametrize(
@@ -121,3 +122,10 @@ def test_the_quick_parts_agree_with_the_standards_parser(authority, rest):
         parsed.search[1:],
     )
     assert urls.host_of(url) == parsed.hostname.strip("[]")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "guess"), [("index-19", None), ("idnex-1", "index-1"), ("INDEX-1", "index-1"), ("index-01", "index-1")]
+)
+def test_another_number_is_not_a_misspelling(wanted, guess):
+    assert nearest(wanted, ["index-1", "index-18"]) == guess
