@@ -91,7 +91,7 @@ class ReportOptions:
 
 def present(report: Report, options: ReportOptions) -> int:
     """Rank, judge and write the report. Returns the command's exit status."""
-    report.lists_all = options.all
+    report.lists_all, report.max_sources = options.all, options.max_sources
     if not options.all:
         report.links = [
             link for link in report.links if link.finding.verdict is not Verdict.OK or link.finding.warnings

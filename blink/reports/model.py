@@ -35,6 +35,7 @@ class Report:
     page_noun: str = "page"  # what `tally.pages` counts: "page" or "file"
     # The rest is filled in when the report is presented.
     lists_all: bool = False
+    max_sources: int = 20
     has_traffic: bool = False
     mended: list[str] | None = None  # broken in the baseline, and no longer; None with no baseline
 

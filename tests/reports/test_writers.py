@@ -163,3 +163,10 @@ def test_a_template_that_fails_loses_no_finding(shown, capsys):
         shown(report_of(link("a")), "--template", "mine.j2")
 
     assert f"{SITE}a" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("most", "listed"), [("2", 2), ("0", 30)])
+def test_max_sources_holds_for_the_anchors_of_one_dead_page(shown, most, listed):
+    report = report_of(*(link(f"gone#{number}", pages=[f"p{number}"]) for number in range(30)))
+
+    assert shown(report, "--max-sources", most)[1].count(" line 41") == listed

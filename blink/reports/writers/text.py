@@ -13,7 +13,6 @@ Paint = Callable[[str, str], str]
 _BOLD, _DIM, _RED, _GREEN, _YELLOW = "1", "2", "31", "32", "33"
 _COLOURS = {Verdict.BROKEN: _RED, Verdict.UNVERIFIED: _YELLOW, Verdict.OK: _BOLD, Verdict.SKIPPED: _DIM}
 _FEW = 3
-_MOST_PAGES = 20
 _FEW_ORPHANS = 20
 
 
@@ -53,7 +52,7 @@ def _entry(group: list[ReportedLink], report: Report, paint: Paint) -> Iterator[
     sources = sorted(first_on_page.values(), key=lambda source: source.page)
     url = f"{without_fragment(group[0].url)}  ({len(group):,} links, to its anchors)"
     total = sum(link.source_count for link in group)
-    return _link(replace(group[0], url=url, sources=sources[:_MOST_PAGES], source_count=total), report, paint)
+    return _link(replace(group[0], url=url, sources=sources[: report.max_sources], source_count=total), report, paint)
 
 
 def _link(link: ReportedLink, report: Report, paint: Paint) -> Iterator[str]:
