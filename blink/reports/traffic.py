@@ -16,7 +16,8 @@ from blink.links.errors import BlinkError
 from blink.reports.traffic_rows import Row, read_rows
 
 _CAMPAIGN_PARAMETER = re.compile(r"(utm_\w+|mtm_\w+|pk_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl)=")
-_MATOMO_404_TITLE = re.compile(r"404 ?/ ?URL = (?P<target>.+?) ?/ ?From = ?(?P<referrer>.*)")
+_MATOMO_404_TITLE = re.compile(r"404 ?/ ?URL = (?P<target>.+?)(?: ?/ ?From = ?(?P<referrer>.*))?")
+_INDEX = re.compile(r"/index(?:\.html?|\.php)?$")  # Matomo calls a folder's own page `index`
 _NOT_FOUND_TITLE = re.compile(r"(?i)^(error )?404\b|\bpage not found\b|^not found\b")
 
 
@@ -75,24 +76,25 @@ def page_key(url: str) -> str:
     """The same for the spellings of a page that analytics tools mix: scheme, `www.`, a last slash, `index.html`."""
     address, _, query = url.partition("#")[0].partition("?")
     address = address.partition("://")[2].removeprefix("www.") or address
-    return normalize("NFC", unquote(f"{address.removesuffix('/index.html').rstrip('/')}?{query}"))
+    return normalize("NFC", unquote(f"{_INDEX.sub('', address).rstrip('/')}?{query}"))
 
 
 def read_traffic(path: str | Path, base_url: str) -> Traffic:
     """Paths in the file are taken to be on `base_url`'s host."""
     base = URL(base_url)
-    views: Counter[str] = Counter()
-    not_found: Counter[tuple[str, str]] = Counter()
+    views: dict[int, Counter[str]] = defaultdict(Counter)
+    not_found: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
     for row in read_rows(Path(path)):
         written, referrer = _page_and_referrer(row.cells)
         if url := _absolute(written, base, row.cells.get("host", "")):
             if referrer is None:
-                views[url] += _count(row, path)
+                views[row.rank][url] += _count(row, path)
             else:
-                not_found[url, _absolute(referrer, base, bare_host=True)] += _count(row, path)
+                not_found[row.rank][url, _absolute(referrer, base, bare_host=True)] += _count(row, path)
     if not views and not not_found:
         raise BlinkError(f"{path}: no row has a page and its views. Export a report by page path or URL, not by title.")
-    return _moved_to(base, views, not_found)
+    # A whole report lists its pages again, by entries and exits. Only the tables with the best measure count.
+    return _moved_to(base, views[min(views, default=0)], not_found[min(not_found, default=0)])
 
 
 def _page_and_referrer(cells: dict[str, str]) -> tuple[str, str | None]:
@@ -101,7 +103,7 @@ def _page_and_referrer(cells: dict[str, str]) -> tuple[str, str | None]:
     if cells.get("target"):
         return cells["target"], referrer or page
     if title := _MATOMO_404_TITLE.fullmatch(page):
-        return unquote(title["target"]), unquote(title["referrer"])
+        return unquote(title["target"]), unquote(title["referrer"] or "")
     if "status" in cells:
         missing = cells["status"].startswith(("404", "410"))
     elif "title" in cells:

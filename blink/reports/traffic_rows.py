@@ -33,6 +33,7 @@ _ROLES = {
 class Row(NamedTuple):
     place: str  # for messages
     cells: dict[str, str]  # by role
+    rank: int = 0  # of its table's column of views: 0 is the best
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -50,12 +51,16 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 @lru_cache(maxsize=64)
 def _columns(names: tuple[str, ...]) -> dict[str, int]:
-    plain = [re.sub(r"^ga:|[\W_]", "", name.strip().lower()) for name in names]
+    plain = list(map(_plain, names))
     return {
         role: found[0]
         for role, spellings in _ROLES.items()
         if (found := [plain.index(name) for name in spellings.split() if name in plain])
     }
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^ga:|[\W_]", "", name.strip().lower())
 
 
 def _is_table(columns: dict[str, int]) -> bool:
@@ -78,23 +83,26 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
         )
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     columns: dict[str, int] = {}
-    width = 0
+    width = rank = 0
     for values in reader:
         if not values or values[0].startswith("#"):
             continue
-        # One file may hold several tables, as Google Analytics writes it. A header holds no count.
+        # One file may hold several tables, as Google Analytics and Matomo write it. A header holds no count.
         if not any(value[:1].isdigit() and value[-1:].isdigit() for value in values):
             header = _columns(tuple(values))
             if "views" in header:
                 columns, width = header, len(values)
+                rank = _ROLES["views"].split().index(_plain(values[header["views"]]))
                 continue
+            if "page" in header and sum(map(bool, values)) > 1:  # a table of something else
+                columns = {}
         if _is_table(columns):
             if any(value.strip() for value in values[width:] if value.strip() != "Grand total"):
                 raise BlinkError(
                     f"{path}: line {reader.line_num} has more cells than the header. "
                     f"Put quotes round a value that holds {delimiter!r}."
                 )
-            yield Row(f"line {reader.line_num}", _cells(columns, values))
+            yield Row(f"line {reader.line_num}", _cells(columns, values), rank)
 
 
 def _json_rows(node: Any, place: str, of_404s: bool = False) -> Iterator[Row]:

@@ -18,6 +18,13 @@ EXPORTS = {
     "plausible": "name,visitors,pageviews,bounce_rate\n/,9,1234,40\n/guide,3,56,10\n",
     "matomo": "Label\tUnique Pageviews\tPageviews\tMetadata: url\n/index\t1\t1234\thttps://www.example.org/\n"
     "blog\t1\t9\t\n/guide/index\t1\t56\thttp://example.org/guide/\n",
+    "matomo report": "Websites\nlabel,nb_visits,revenue\nnews.example/story,4,$0\n\n"
+    "Page URLs\nlabel,nb_visits,nb_hits\n/index,9,1234\nPage URL not defined,1,1\n/guide/index.htm,2,56\n\n"
+    "Entry pages\nlabel,entry_nb_visits,entry_bounce_count,bounce_rate\n/index,9,1,11%\n\n"
+    "Exit pages\nlabel,nb_visits,exit_nb_visits\n/index,9,1\n\nOutlinks\nNo data available\n",
+    "plausible by day": '"date","hostname","page","visits","visitors","pageviews"\n'
+    '"2026-02-09","example.org","/",8,8,1200\n"2026-02-10","example.org","/",1,1,34\n'
+    '"2026-02-10","example.org","/guide",1,1,56\n',
     "spreadsheet": "Our traffic;\r\n;\r\n URL ;Page Views\r\nexample.org/;1.234\r\n;\r\nguide/;56,0\r\nTotal;1.290\r\n",
     "live site": "url,views\nhttps://live.example/,1 234\nhttps://live.example/guide/,56\n",
     "exponent": "[Draft] views\npath,views\n/,1.234E+03\n/guide/,56\n",
@@ -73,6 +80,10 @@ def test_visitors_who_met_a_404(read, text):
     traffic = read(text)
 
     assert (traffic.views, traffic.not_found) == ({SITE: 9}, [NotFound(f"{SITE}old", SITE, 7)])
+
+
+def test_a_matomo_404_title_may_name_no_referrer(read):
+    assert read("label,nb_hits\n404/URL = /old,7\n").not_found == [NotFound(f"{SITE}old", "", 7)]
 
 
 @pytest.mark.parametrize(
