@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm
 
 # tini reaps the processes that Chromium leaves behind.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium tini \
+    && apt-get install -y --no-install-recommends chromium-headless-shell tini \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /src
