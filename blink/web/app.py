@@ -59,7 +59,8 @@ class _StoredNumber(IntegerConverter):
 
 def build_app(server: Server) -> Klein:
     app = Klein()
-    app.url_map.merge_slashes = False  # its redirect would know nothing of the base path
+    # Their redirects would know nothing of the base path.
+    app.url_map.merge_slashes = app.url_map.strict_slashes = False
     app.url_map.converters["int"] = _StoredNumber
     for route in ROUTES:
         app.route(route.path, methods=[route.method], endpoint=f"{route.method} {route.path}")(_endpoint(server, route))

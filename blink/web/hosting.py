@@ -8,6 +8,7 @@ from functools import wraps
 from importlib import import_module
 from ipaddress import ip_address, ip_network
 from typing import Any, ParamSpec, TypeVar
+from urllib.parse import unquote_to_bytes
 
 from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
@@ -55,7 +56,18 @@ class BoundedRequest(Request):
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, channel.transport.loseConnection)
 
     def process(self) -> None:
-        if not self._refused:
+        if self._refused:
+            return
+        try:
+            # Klein would log a traceback for either.
+            unquote_to_bytes(self.path).decode()
+            header_of(self, "Host").encode("ascii").partition(b":")[0].decode().encode("idna")
+        except UnicodeError:
+            self.setResponseCode(400)
+            self.setHeader("Content-Type", "text/plain")
+            self.write(b"The host name or the path is malformed\n")
+            self.finish()
+        else:
             super().process()  # type: ignore[no-untyped-call]
             self.responseHeaders.removeHeader(b"Server")
 

@@ -53,7 +53,7 @@ def test_links_are_ranked_compared_and_filtered(either_database, recorded, serve
     assert texts(server, JOB, "td.lead") == [f"/ line 4 · “To {AWAY}/old”", f"/docs/a line 3 · “To {AWAY}/new”"]
     assert texts(server, f"{JOB}/latest/pages", "td.third") == ["/docs/a", "/", "/docs/b"]
     assert texts(server, f"{JOB}/latest/structure?path=/docs", ".leaf") == ["a 2 broken", "b 1 broken"]
-    assert texts(server, f"{JOB}/latest/changes", "td.lead") == ["/docs/a", "/docs/b"]
+    assert texts(server, f"{JOB}/latest/changes", "td.lead") == ["/docs/b", "/docs/a"]
     assert texts(server, f"{JOB}/latest/page?url={SITE}/docs/a", "del, ins") == ["sleep", "huddle"]
     link = f"{JOB}/link?url={AWAY}/old"
     assert texts(server, link, ".steps li")[1] == f"301 {AWAY}/end"

@@ -70,6 +70,16 @@ def test_with_no_sign_in_only_local_requests_are_served(serve):
     assert server.stop() == 0
 
 
+def test_a_malformed_request_is_refused_without_a_traceback(serve):
+    server = serve("--no-scheduler")
+    assert [server.get("/health", Host=host).status for host in ("a..b", "\xff")] == [400, 400]
+    assert [server.get(path).status for path in ("/%ff", "/auth/login?" + "a=1&" * 300, "/dashboard/")] == [
+        400,
+        400,
+        200,
+    ]
+
+
 def test_a_public_dashboard_is_read_only_from_afar(serve, jobs_root, site):
     site.page("/")
     (jobs_root / "site.job.json").write_text(json.dumps({"target": {"base_url": site.url()}}))
