@@ -63,13 +63,17 @@ class BoundedRequest(Request):
             unquote_to_bytes(self.path).decode()
             header_of(self, "Host").encode("ascii").partition(b":")[0].decode().encode("idna")
         except UnicodeError:
-            self.setResponseCode(400)
-            self.setHeader("Content-Type", "text/plain")
-            self.write(b"The host name or the path is malformed\n")
-            self.finish()
+            _refuse_as_malformed(self)
         else:
             super().process()  # type: ignore[no-untyped-call]
             self.responseHeaders.removeHeader(b"Server")
+
+
+def _refuse_as_malformed(request: Request) -> None:
+    request.setResponseCode(400)
+    request.setHeader("Content-Type", "text/plain")
+    request.write(b"The host name or the path is malformed\n")
+    request.finish()
 
 
 class BoundedSite(Site):
