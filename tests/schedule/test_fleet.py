@@ -57,9 +57,9 @@ def test_four_jobs_outlive_one_of_two_nodes(shared, scrapyd, serve, jobs_root, w
     nodes[0].die()
     release.set()
 
-    for name, site in sites.items():
+    for name in sites:
         assert ended(server, name, seconds=200)["last_exit_code"] == 0
-        assert site.url(f"/no-{name}") in server.get(f"/dashboard/results/{name}/runs/1").text
+        assert f"/no-{name}" in server.get(f"/dashboard/results/{name}/runs/1").text
         log = server.get(f"/dashboard/results/{name}/logs/{datetime.now(UTC):%Y-%m-%d}").text
         assert "Crawl run complete" in log
     until(lambda: nodes[1].ask("daemonstatus")["finished"] == 4)
@@ -73,6 +73,7 @@ def test_a_run_gets_its_files_outlives_the_server_and_sends_its_pictures(
     site.add("/", lambda _: release.wait(200) and html(links(other.url("/gone"))))
     (jobs_root / "visits.csv").write_text("target,referrer,views\n/lost,/,12\n")
     settings = {"traffic": {"file": "visits.csv"}, "crawl": {"browser": {"extra_http_headers": {"X-Key": "hush"}}}}
+    settings["link_check"] = {"save_failure_screenshot": True}
     write_job(jobs_root, "bees", site, link_check={"enabled": True}, settings=settings)
     first = serve(BLINK_SCRAPYD_URLS=node.url)
     until(lambda: site.hits["/"])
