@@ -1,0 +1,1 @@
+"""Times blink beside its peers, on loopback. `benchmarks/run` is the way in."""

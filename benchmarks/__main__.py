@@ -1,0 +1,38 @@
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks import documents, history, jobs, open_web, service, sites, start_up
+from benchmarks.timing import Bench, peer_versions
+
+CASES = {
+    "open-web": open_web.measure,
+    "sites": sites.documentation,
+    "small-site": sites.small,
+    "scripted-site": sites.scripted,
+    "scale": sites.scale,
+    "html-files": documents.html,
+    "markdown-files": documents.markdown,
+    "stored": jobs.stored,
+    "second-run": jobs.second_run,
+    "listings": history.measure,
+    "service": service.throughput,
+    "service-load": service.load,
+    "start-up": start_up.measure,
+}
+
+parser = argparse.ArgumentParser(prog="benchmarks/run")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(CASES)} (default: all)")
+parser.add_argument("--runs", type=int, default=3, help="rounds to take the median of (default: 3)")
+options = parser.parse_args()
+if unknown := set(options.names) - CASES.keys():
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}; {peer_versions()}\n")
+print("| Work | blink | Compared with | Its figure | Ratio |\n| --- | --- | --- | --- | --- |")
+for name in options.names or CASES:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o755)  # nginx's workers run as another user
+        CASES[name](Bench(Path(scratch), options.runs))
