@@ -77,12 +77,12 @@ def observe(url: str, alert: Alert | None, sighting: Sighting, now: datetime) ->
         # The ignore is kept, so that a link that comes and goes stays quiet.
         closed = _closed(alert, now, sighting.remark)
         return Change(closed, Event(Happening.RESOLVED, now, note=sighting.remark))
+    if not asked and sighting.evidence in (None, alert.evidence):
+        return None
     updated = replace(alert, evidence=sighting.evidence or alert.evidence)
     if asked:
         answer = Event(Happening.RETEST_COMPLETED, now, note=sighting.remark)
         return Change(replace(updated, retest_asked_at=None), answer)
-    if updated == alert:
-        return None
     return Change(updated, None, None if _gist(updated.evidence) != _gist(alert.evidence) else ())
 
 

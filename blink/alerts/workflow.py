@@ -12,9 +12,9 @@ from blink.alerts.news import Announcement, Changes
 from blink.alerts.notices import plan_notices
 from blink.alerts.publishing import publish
 from blink.job.model import Job
-from blink.links.alerts import Alert, Event, Happening, State
+from blink.links.alerts import Alert, Event, Happening
 from blink.links.urls import resolve
-from blink.store.alerts import add_events, alerts_on, current_alerts, save_alerts
+from blink.store.alerts import active_alerts, add_events, alerts_due, alerts_on, save_alerts, unannounced_alerts
 from blink.store.jobs import JobDb, JobStore
 from blink.store.streaks import replace_streaks
 from blink.store.urls import url_numbers
@@ -40,11 +40,11 @@ def take_sightings(job: Job, db: JobDb, sightings: Mapping[str, Sighting], now: 
 
 def announce(job: Job, db: JobDb, now: datetime) -> None:
     """Tell of every alert that nobody was told of, such as those from before notifications were turned on."""
-    if not destinations_of(job):
+    if not destinations_of(job) or not (new := unannounced_alerts(db)):
         return
-    active = current_alerts(db)
-    new = [alert for alert in active if not alert.notice and alert.state not in (State.IGNORED, State.ON_HOLD)]
-    plan = plan_notices(new, [alert for alert in active if alert.notice], job.notifications.max_blinks_per_run)
+    may_join = any(alert.evidence.dead_host for alert in new)
+    announced = [alert for alert in active_alerts(db) if alert.notice] if may_join else []
+    plan = plan_notices(new, announced, job.notifications.max_blinks_per_run)
     for group in filter(None, [*plan.messages, plan.digest]):
         notice, in_digest = db.take_numbers("notice")[0], group is plan.digest
         told = [replace(alert, notice=notice, in_digest=in_digest, announced_at=now) for alert in group]
@@ -58,7 +58,8 @@ def announce(job: Job, db: JobDb, now: datetime) -> None:
 
 def _due(job: Job, db: JobDb, now: datetime) -> list[Change]:
     days = reminder_days(job)
-    return [change for alert in current_alerts(db) if (change := machine.tick(alert, days, now))]
+    due = alerts_due(db, {day for some in days.values() for day in some}, now)
+    return [change for alert in due if (change := machine.tick(alert, days, now))]
 
 
 def take_time(job: Job, db: JobDb, now: datetime) -> None:
@@ -94,7 +95,7 @@ def alerts_named(db: JobDb, typed: str) -> list[Alert]:
     if exact and exact[0].active:
         return exact
     plain = set(map(unquote, spellings))
-    alike = [alert for alert in current_alerts(db) if plain & {unquote(alert.url), unquote(alert.evidence.shown_url)}]
+    alike = [alert for alert in active_alerts(db) if plain & {unquote(alert.url), unquote(alert.evidence.shown_url)}]
     if not (alike or exact):
         raise Refused("unknown_alert", f"There is no alert on {typed[:200]}")
     return alike or exact

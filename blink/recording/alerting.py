@@ -15,8 +15,9 @@ from blink.crawl.run import FAILED
 from blink.job.model import Job
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Reason, Verdict
+from blink.recording.departures import departed
 from blink.recording.evidence import evidence_on
-from blink.store.alerts import current_alerts
+from blink.store.alerts import alerted_links
 from blink.store.database import patiently
 from blink.store.jobs import JobDb, JobStore
 from blink.store.results import link_results, outcomes_of
@@ -66,9 +67,9 @@ def _outage(job: Job, db: JobDb, run: StoredRun) -> str | None:
 
 def _sightings(job: Job, db: JobDb, ended: Sequence[StoredRun], site_is_down: bool) -> dict[str, Sighting]:
     run, as_of = ended[-1], ended[0].started_at
-    alerted = [alert.url for alert in current_alerts(db)]
-    outcomes = outcomes_of(db, run, alerted)
+    alerted = set(alerted_links(db))
     if run.kind is Kind.CRAWL:
+        outcomes = outcomes_of(db, run, alerted)
         # It counts towards no tolerance and asks about no external link, so it has only good news.
         found = {
             url: sighting_of(each.finding, as_of) for url, each in outcomes.items() if each.decision is Decision.OK
@@ -85,13 +86,14 @@ def _sightings(job: Job, db: JobDb, ended: Sequence[StoredRun], site_is_down: bo
         if site_is_down:
             broken = [each for each in broken if not each.outcome.internal]
         evidence = evidence_on(job, db, run, broken)
-        outcomes |= {each.url: each.outcome for each in broken}
+        outcomes = {each.url: each.outcome for each in broken}
+        outcomes |= outcomes_of(db, run, alerted - outcomes.keys())
         found = {url: checked(outcome, as_of, evidence.get(url)) for url, outcome in outcomes.items()}
     # A check of an older crawl must not bring back the links that have left the site since.
     latest = last_finished(db, Kind.CRAWL)
-    if latest and latest.complete and latest.number >= run.crawl:
-        known = {*alerted, *found}
-        found |= dict.fromkeys(known - outcomes_of(db, latest, known).keys(), gone(latest.started_at))
+    if latest and latest.number >= run.crawl:
+        in_doubt = alerted - outcomes.keys() if latest.number == run.crawl else alerted | found.keys()
+        found |= dict.fromkeys(departed(db, latest, in_doubt), gone(latest.started_at))
     return found
 
 

@@ -2,9 +2,23 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields, replace
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, delete, func, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Row,
+    Select,
+    and_,
+    delete,
+    false,
+    func,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from blink.links.alerts import Actor, Alert, Event, Evidence, Happening, State
 from blink.links.pages import Source
@@ -12,10 +26,11 @@ from blink.links.verdicts import Reason
 from blink.store.jobs import JobDb
 from blink.store.tables.alerts import alert_events, alerts
 from blink.store.tables.jobs import urls
-from blink.store.urls import UrlNumbers, holds, url_number, url_numbers, url_of
+from blink.store.urls import UrlNumbers, holds, url_number, url_numbers, url_of, url_order
 
 ACTIVE = tuple(state for state in State if state is not State.RESOLVED)
 
+_DAY_MILLISECONDS, _MOST_DAYS = 86_400_000, 36_500
 _PLAIN = tuple(field.name for field in fields(Alert) if field.name not in ("url", "evidence", "owner"))
 _EVIDENCE = tuple(field.name for field in fields(Evidence))
 
@@ -28,15 +43,49 @@ def _alert(row: Row[*tuple[Any, ...]]) -> Alert:
     )
 
 
+def _with_urls(db: JobDb, *columns: Any) -> Select[*tuple[Any, ...]]:
+    return select(*columns).join_from(alerts, urls, url_of(alerts)).where(db.owns(alerts))
+
+
 def _alerts(db: JobDb, *conditions: ColumnElement[bool]) -> list[Alert]:
-    query = select(urls.c.url, *alerts.c["evidence", "owner", *_PLAIN]).join_from(alerts, urls, url_of(alerts))
-    return sorted(map(_alert, db.execute(query.where(db.owns(alerts), *conditions))), key=lambda alert: alert.urgency)
+    query = _with_urls(db, urls.c.url, *alerts.c["evidence", "owner", *_PLAIN]).where(*conditions)
+    return sorted(map(_alert, db.execute(query).all()), key=lambda alert: alert.urgency)
 
 
-def current_alerts(db: JobDb, states: Collection[State] = ACTIVE, search: str = "") -> list[Alert]:
-    """Each link's latest alert, most urgent first."""
-    searched = [holds(urls.c.url, search)] if search else []
-    return _alerts(db, alerts.c.latest, alerts.c.state.in_([state.value for state in states]), *searched)
+def _in(states: Collection[State]) -> ColumnElement[bool]:
+    return and_(alerts.c.latest, alerts.c.state.in_([state.value for state in states]))
+
+
+def matching_alerts(db: JobDb, states: Collection[State] = ACTIVE, search: str = "") -> list[int]:
+    """The number of each link's latest alert, most urgent first. A list of resolved ones starts with the newest."""
+    query = _with_urls(db, alerts.c.id).where(_in(states), *([holds(urls.c.url, search)] if search else []))
+    newest = [alerts.c.as_of.desc()] if set(states) == {State.RESOLVED} else []
+    order = (*newest, alerts.c.views.desc(), alerts.c.source_count.desc(), url_order(db))
+    return list(db.execute(query.order_by(*order)).scalars().all())
+
+
+def active_alerts(db: JobDb) -> list[Alert]:
+    return _alerts(db, _in(ACTIVE))
+
+
+def alerted_links(db: JobDb) -> list[str]:
+    """Those with an active alert."""
+    return list(db.execute(_with_urls(db, urls.c.url).where(_in(ACTIVE))).scalars().all())
+
+
+def unannounced_alerts(db: JobDb) -> list[Alert]:
+    """Without those that are to stay quiet."""
+    return _alerts(db, _in((State.OPEN, State.CLAIMED)), alerts.c.notice.is_(None))
+
+
+def alerts_due(db: JobDb, reminder_days: Collection[int], now: datetime) -> list[Alert]:
+    """Those whose hold or ignore has ended, or that have passed one of the days since they were last spoken of."""
+    moment = round(now.timestamp() * 1000)
+    first, last = (type_coerce(column, BigInteger) for column in alerts.c["announced_at", "reminded_at"])
+    times = [first + min(day, _MOST_DAYS) * _DAY_MILLISECONDS for day in reminder_days]
+    passed = or_(false(), *(and_(func.coalesce(last, first) < time, time <= moment) for time in times))
+    end = func.coalesce(alerts.c.ignore_until, alerts.c.hold_until)
+    return _alerts(db, _in(ACTIVE), or_(end <= now, and_(end.is_(None), passed)))
 
 
 def alerts_on(db: JobDb, links: Iterable[str]) -> dict[str, Alert]:
@@ -46,7 +95,9 @@ def alerts_on(db: JobDb, links: Iterable[str]) -> dict[str, Alert]:
 
 
 def alerts_numbered(db: JobDb, numbers: Collection[int]) -> list[Alert]:
-    return _alerts(db, db.among(alerts.c.id, numbers))
+    """In the order of `numbers`."""
+    found = {alert.id: alert for alert in _alerts(db, db.among(alerts.c.id, numbers))}
+    return [found[number] for number in numbers if number in found]
 
 
 def alerts_in_notice(db: JobDb, notice: int) -> list[Alert]:
@@ -75,12 +126,13 @@ def save_alerts(db: JobDb, changed: Sequence[Alert]) -> list[Alert]:
     rows = [
         (
             *(numbers[alert.url], alert.state.value, True, alert.owner),
+            *(alert.evidence.views, alert.evidence.source_count),
             {name: getattr(alert.evidence, name) for name in _EVIDENCE},
             *(getattr(alert, name) for name in _PLAIN),
         )
         for alert in saved
     ]
-    db.insert(alerts, ("url_id", "state", "latest", "owner", "evidence", *_PLAIN), rows)
+    db.insert(alerts, ("url_id", "state", "latest", "owner", "views", "source_count", "evidence", *_PLAIN), rows)
     return saved
 
 

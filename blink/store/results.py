@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import and_, case, exists, func, literal, or_, select, union_all
+from sqlalchemy import ColumnElement, and_, case, exists, func, literal, or_, select, union_all
 from sqlalchemy.sql import Subquery
 
 from blink.links.verdicts import Verdict
@@ -124,6 +124,17 @@ def links_holding(db: JobDb, crawl: int, text: str) -> list[str]:
 def outcomes_of(db: JobDb, run: StoredRun, links: Collection[str]) -> dict[str, Outcome]:
     """What one run found out about those of `links` that it has."""
     by_number = {number: url for url, number in url_numbers(db, links).items()}
-    chosen = (db.owns(verdicts), verdicts.c.kind == run.kind, db.among(verdicts.c.url_id, by_number))
-    query = select(verdicts.c.url_id, *STATE_COLUMNS).where(*chosen, covers(verdicts, run.number))
+    query = select(verdicts.c.url_id, *STATE_COLUMNS).where(_in_run(db, run, by_number))
     return {by_number[row[0]]: outcome_from(row[1:]) for row in db.execute(query)}
+
+
+def links_among(db: JobDb, run: StoredRun, links: Collection[str]) -> set[str]:
+    """Those of `links` that a run has."""
+    by_number = {number: url for url, number in url_numbers(db, links).items()}
+    found = db.execute(select(verdicts.c.url_id).where(_in_run(db, run, by_number))).scalars().all()
+    return {by_number[number] for number in found}
+
+
+def _in_run(db: JobDb, run: StoredRun, links: Collection[int]) -> ColumnElement[bool]:
+    chosen = (db.owns(verdicts), verdicts.c.kind == run.kind, db.among(verdicts.c.url_id, links))
+    return and_(*chosen, covers(verdicts, run.number))

@@ -104,3 +104,14 @@ def links_on(db: JobDb, crawl: int, page_urls: Collection[str]) -> set[str]:
     query = select(pages.c.places).where(db.owns(pages), chosen, covers(pages, crawl), pages.c.places.is_not(None))
     numbers = {int(key) for _, places in read_blobs(db, db.execute(query).scalars().all()) for key in places}
     return set(db.execute(select(urls.c.url).where(db.owns(urls), db.among(urls.c.id, numbers))).scalars())
+
+
+def last_holders(db: JobDb, links: Collection[str]) -> dict[str, dict[int, int]]:
+    """For each link, the numbers of the pages that ever held it, each with the last crawl in which it did."""
+    by_number = {number: link for link, number in url_numbers(db, links).items()}
+    query = select(link_set_urls.c.url_id, pages.c.url_id, func.max(pages.c.last_run)).select_from(link_holders)
+    query = query.where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, by_number))
+    holders: dict[str, dict[int, int]] = defaultdict(dict)
+    for link, page, crawl in db.execute(query.group_by(link_set_urls.c.url_id, pages.c.url_id)):
+        holders[by_number[link]][page] = crawl
+    return holders

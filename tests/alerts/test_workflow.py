@@ -6,6 +6,7 @@ import pytest
 
 from blink.alerts.job_health import run_failed
 from blink.links.verdicts import Finding, Reason
+from blink.store.alerts import _alert as read_alert
 from blink.store.database import Database
 from blink.store.jobs import JobStore
 from blink.store.whole_job import copy_job, row_counts
@@ -33,7 +34,7 @@ def test_only_broken_links_past_their_gate_alert(watched, slack):
 def test_an_alert_closes_only_on_evidence(watched, slack):
     watched.breaks(A, B)
     watched.check({A: TIMEOUT}, gap="cap")
-    watched.crawl({"/": []}, gap="cap")
+    watched.crawl({"/": []}, gap="unreadable_page")
     watched.crawl({"/": [A, B]}, check=False)
     assert watched.states() == {A: "open", B: "open"}
 
@@ -41,6 +42,27 @@ def test_an_alert_closes_only_on_evidence(watched, slack):
     watched.check({A: OK, B: NOT_FOUND})
     assert watched.states() == {A: "resolved", B: "resolved"}
     assert "A rule now covers the link" in slack.messages[1].thread
+
+
+def test_a_capped_crawl_closes_the_alert_of_a_link_whose_pages_it_has_all_read(either_database, watched):
+    c = "https://else.test/c"
+    watched.crawl({"/": [A, B], "/far": [B], "/old": [c]}, dict.fromkeys((A, B, c), NOT_FOUND), gap="cap")
+    watched.crawl({"/": [A, B]}, dict.fromkeys((A, B), NOT_FOUND), gap="cap")
+    watched.crawl({"/": [], "/far": FORBIDDEN}, gap="cap", check=False)
+    assert watched.states() == {A: "resolved", B: "open", c: "open"}
+
+    watched.crawl({"/": [], "/far": [], "/old": NOT_FOUND}, gap="cap", check=False)
+    assert set(watched.states().values()) == {"resolved"}
+
+
+def test_a_run_and_the_clock_read_no_alert_that_they_have_no_news_for(either_database, watched, monkeypatch):
+    watched.breaks(A, B)
+    watched.act("hold", A)
+    monkeypatch.setattr("blink.store.alerts._alert", None)
+    watched.crawl({"/": [A, B]}, check=False)
+    watched.after(timedelta(days=2))
+    monkeypatch.setattr("blink.store.alerts._alert", read_alert)
+    assert watched.states() == {A: "on_hold", B: "open"}
 
 
 def test_the_most_urgent_go_first_and_the_rest_in_one_digest(either_database, watched, slack):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from blink.job.catalog import Catalog
 from blink.web import alert_worker
 from blink.web.stores import Stores
 from tests.support.serving import SIGN_IN, until
+from tests.support.stores import NOT_FOUND
 
 A = "https://else.test/<b>a"
 PAGE, API = "/dashboard/results/site/alerts", "/api/results/jobs/site/alerts"
@@ -55,6 +57,17 @@ def test_the_api_lists_and_acts(watched, serve):
     assert act(1, action="claim") == (409, "already_resolved")
     assert server.json(API)["alerts"] == []
     assert [event["type"] for event in server.json(f"{API}/1")["events"]] == ["opened", "resolved"]
+
+
+def test_long_lists_come_a_page_at_a_time_most_urgent_first(either_database, watched, serve):
+    links = [f"https://else.test/{number:03}" for number in range(510)]
+    watched.crawl({"/": links, "/x": links[-1:]}, dict.fromkeys(links, NOT_FOUND))
+    server, ranked = serve("--no-scheduler"), [links[-1], *links[:-1]]
+
+    first, second, third = (server.json(f"{API}?page={number}") for number in (1, 2, 3))
+    assert [alert["url"] for alert in first["alerts"] + second["alerts"] + third["alerts"]] == ranked
+    assert (first["total"], first["truncated"], second["truncated"]) == (510, True, False)
+    assert re.findall(r">(https://else.test/\d+)<", server.get(f"{PAGE}?page=2").text) == ranked[50:100]
 
 
 def test_the_page_shows_messages_that_are_stuck(watched, slack, serve):

@@ -19,7 +19,7 @@ from blink.links.alerts import Actor, Alert, State
 from blink.links.errors import BlinkError
 from blink.recording.job_store import open_store
 from blink.reports.wording import counted, located, printable
-from blink.store.alerts import ACTIVE, alerts_numbered, audit_trail, current_alerts
+from blink.store.alerts import ACTIVE, alerts_numbered, audit_trail, matching_alerts
 from blink.store.jobs import JobDb, JobStore
 from blink.store.outbox import backlogs
 from blink.store.tables.base import now
@@ -48,7 +48,7 @@ def _named(db: JobDb, typed: str) -> list[Alert]:
 def listing(args: argparse.Namespace) -> None:
     states = {"active": ACTIVE, "all": tuple(State)}.get(args.state) or (State(args.state),)
     with _opened(args) as (job, store), store.read() as db:
-        alerts = cut(current_alerts(db, states, args.search), args.limit)
+        alerts = alerts_numbered(db, cut(matching_alerts(db, states, args.search), args.limit))
         for trouble in open_troubles(db).values():
             remark(f"{TROUBLES[trouble.subject]} (since {moment(trouble.since)}). {trouble.message}")
         remark_on_backlogs(db)

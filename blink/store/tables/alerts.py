@@ -1,6 +1,6 @@
 """Alerts, and the messages about them. No row names a run, so all of them outlive a purge."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
 
 from blink.store.tables.base import Moment, Words, key, metadata
 
@@ -13,6 +13,8 @@ alerts = Table(
     Column("state", Text, nullable=False),  # follows from the other columns; kept for filters and counts
     Column("latest", Boolean, nullable=False),  # of its link's alerts
     Column("evidence", JSON, nullable=False),
+    Column("views", BigInteger, nullable=False),  # this and the next are in the evidence too; kept for sorting
+    Column("source_count", Integer, nullable=False),
     Column("failing_since", Moment, nullable=False),
     Column("opened_at", Moment, nullable=False),
     Column("as_of", Moment, nullable=False),

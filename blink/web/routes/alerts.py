@@ -11,13 +11,16 @@ from blink.alerts.lengths import parse_length
 from blink.alerts.machine import Action, Limits, Refused, Request
 from blink.alerts.webhook import alert_json, event_json
 from blink.alerts.wording import TROUBLES, happened, standing
+from blink.job.model import Job
 from blink.links.alerts import Actor, Alert, Event, State
-from blink.store.alerts import ACTIVE, alerts_numbered, alerts_on, audit_trail, current_alerts, state_counts
+from blink.store.alerts import ACTIVE, alerts_numbered, alerts_on, audit_trail, matching_alerts, state_counts
+from blink.store.jobs import JobDb
 from blink.store.outbox import backlogs
 from blink.store.tables.base import now
 from blink.store.troubles import open_troubles
 from blink.store.users import Role
 from blink.web.call import Call
+from blink.web.choosing import search_text
 from blink.web.paging import paged
 from blink.web.routing import Refusal, Reply, Routes, as_json, redirect
 from blink.web.templating import templates
@@ -25,6 +28,7 @@ from blink.web.templating import templates
 routes = Routes()
 
 _FILTERS = {"active": ACTIVE, **{state.value: (state,) for state in State}, "all": tuple(State)}
+_ALERTS_IN_AN_ANSWER = 500
 _STATUSES = {"unknown_alert": 404, "already_resolved": 409}
 
 
@@ -34,14 +38,12 @@ class Panel(NamedTuple):
     limits: Limits
 
 
-def alert_panel(call: Call, url: str) -> Panel | None:
+def alert_panel(job: Job, db: JobDb, url: str) -> Panel | None:
     """For `alert_parts.html`, on any page about a link."""
-    with call.read() as db:
-        alert = alerts_on(db, [url]).get(url)
-        return Panel(alert, audit_trail(db, url), limits_of(call.job)) if alert else None
+    alert = alerts_on(db, [url]).get(url)
+    return Panel(alert, audit_trail(db, url), limits_of(job)) if alert else None
 
 
-templates.globals.update(alert_panel=alert_panel)
 templates.filters.update(standing=standing, happened=happened, remedy=remedy_for)
 
 
@@ -55,16 +57,13 @@ def _chosen_state(call: Call) -> str:
 def page(call: Call) -> Reply:
     state = _chosen_state(call)
     with call.read() as db:
-        alerts, counts = current_alerts(db, _FILTERS[state], call.query.get("q", "")), state_counts(db)
+        paging, counts = paged(call, matching_alerts(db, _FILTERS[state], search_text(call))), state_counts(db)
+        alerts = alerts_numbered(db, paging.items)
         troubles = [(TROUBLES[trouble.subject], trouble) for trouble in open_troubles(db).values()]
         stuck = [backlog for backlog in backlogs(db) if backlog.error]
-    if state == State.RESOLVED:
-        alerts.sort(key=lambda alert: alert.as_of, reverse=True)
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
-    paging, limits = paged(call, alerts), limits_of(call.job)
-    return call.page(
-        "alerts.html", state=state, totals=totals, paging=paging, troubles=troubles, stuck=stuck, limits=limits
-    )
+    listed = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
+    return call.page("alerts.html", troubles=troubles, stuck=stuck, limits=limits_of(call.job), **listed)
 
 
 @routes.post("/dashboard/results/<job_id>/alerts/<int:number>", Role.SOLVER)
@@ -76,8 +75,12 @@ def act_by_form(call: Call, number: int) -> Reply:
 @routes.get("/api/results/jobs/<job_id>/alerts", Role.WATCHER)
 def listing(call: Call) -> Reply:
     with call.read() as db:
-        alerts = current_alerts(db, _FILTERS[_chosen_state(call)], call.query.get("q", ""))
-    return as_json({"job_id": call.job.meta.job_id, "alerts": [alert_json(call.job, alert) for alert in alerts]})
+        numbers = matching_alerts(db, _FILTERS[_chosen_state(call)], search_text(call))
+        start = ((call.number("page") or 1) - 1) * _ALERTS_IN_AN_ANSWER
+        end = start + _ALERTS_IN_AN_ANSWER
+        alerts = [alert_json(call.job, alert) for alert in alerts_numbered(db, numbers[start:end])]
+    about = {"job_id": call.job.meta.job_id, "total": len(numbers), "truncated": end < len(numbers)}
+    return as_json(about | {"alerts": alerts})
 
 
 @routes.get("/api/results/jobs/<job_id>/alerts/<int:number>", Role.WATCHER)

@@ -9,7 +9,6 @@ from blink.recording.check_report import shown_url
 from blink.reports.model import Report, ReportedLink
 from blink.reports.ranking import rank_links
 from blink.reports.writers import csv
-from blink.store.alerts import alerts_on
 from blink.store.link_search import matching_links, results_by_number
 from blink.store.results import Result, link_history
 from blink.store.runs import Kind, Status, StoredRun, run_history
@@ -19,6 +18,7 @@ from blink.store.whole_job import job_totals
 from blink.web.call import Call
 from blink.web.choosing import chosen_filter, chosen_standing, failed_pages
 from blink.web.paging import enough_rows, paged
+from blink.web.routes.alerts import alert_panel
 from blink.web.routing import Refusal, Reply, Routes, as_download
 from blink.web.standing import Standing
 
@@ -143,8 +143,9 @@ def link_page(call: Call) -> Reply:
         # A crawl that no check followed has its own word on an internal link.
         unchecked = [r for r in crawls if r.run.number not in checked and (r.outcome.internal or not checks)]
         history = sorted((*checks, *unchecked), key=lambda result: result.run.started_at, reverse=True)
-        if not history and alerts_on(db, [url]):
-            return call.page("alert.html", url=url)
+        alerted = alert_panel(call.job, db, url)
+        if not history and alerted:
+            return call.page("alert.html", url=url, alerted=alerted)
         if not history:
             raise Refusal(404, "link_not_found", "No stored run of this job has met that link.")
         latest_crawl = next((run for run in run_history(db, Kind.CRAWL) if run.complete), None)
@@ -159,6 +160,7 @@ def link_page(call: Call) -> Reply:
         return call.page(
             "link.html",
             url=url,
+            alerted=alerted,
             result=history[0],
             history=history,
             stretches=_stretches(history),
