@@ -10,6 +10,8 @@ from ada_url import join_url
 _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _QUERY = re.compile(r"(?<=\?)[^#]*")
 _IS_PLAIN = re.compile(r"[\w.:/=-]*", re.ASCII).fullmatch
+# A path in which the standard has nothing to change.
+_IS_PLAIN_PATH = re.compile(r"/?+(?:[\w-][\w.-]*+(?:/|\Z))*+", re.ASCII).fullmatch
 _ASCII = "".join(map(chr, range(128)))
 _HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?(?:/|$))?(?:(?:index|default|home)(?:\.\w+|/)?)?", re.IGNORECASE)
 
@@ -32,7 +34,7 @@ _resolved = lru_cache(maxsize=30_000)(resolve)
 def resolve_all(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
     """As `resolve`, but an invalid one stays as written. The pages of a folder share most of the work."""
     page = without_fragment(base)
-    folder = page.partition("?")[0].rpartition("/")[0] + "/" if is_web(base) else base
+    folder, root = (join_url(base, "."), join_url(base, "/")[:-1]) if is_web(base) else (base, "")
     urls = []
     for href in hrefs:
         address, mark, fragment = href.partition("#")
@@ -40,6 +42,8 @@ def resolve_all(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> lis
             url, mark, fragment = resolve(href, base, encoding), "", ""
         elif not address:
             url = page
+        elif root and _IS_PLAIN_PATH(address):
+            url = (root if address[0] == "/" else folder) + address
         else:
             # Only an address that has no path of its own depends on more than the folder.
             has_path = address[0] > " " and address[0] != "?" and (":" not in address or is_web(address))
