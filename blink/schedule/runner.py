@@ -14,8 +14,10 @@ from blink.schedule.board import COULD_NOT_RUN, MOST_RETRIES, Exited, Outcome, U
 from blink.schedule.fleet import Fleet
 from blink.schedule.local import end_orphan, run_here
 from blink.schedule.timetable import CRAWL
-from blink.store.database import patiently
+from blink.store.database import Database, patiently
+from blink.store.jobs import JobStore
 from blink.store.runs import Kind, last_finished, live_runs
+from blink.store.tables.base import now
 
 log = logging.getLogger(__name__)
 
@@ -59,16 +61,28 @@ def _tell(attempt: Attempt, outcome: Outcome | None) -> None:
         case Exited(code, error) if code:
             write_to_log(job, logging.ERROR, f"The {name} failed (status {code}): {error}")
             try:
-                from blink.alerts.job_health import run_failed
-
-                with open_store(job) as store:
-                    run_failed(job, store, attempt.state.task_type, error or "")
+                _report(attempt, error or "")
             except Exception as trouble:
                 log.error("%s: the failure could not be reported: %s", job.meta.job_id, trouble)
         case Unfinished.CUT_OFF:
             write_to_log(job, logging.WARNING, f"The {name} lost its node or its server, and starts again.")
         case Unfinished.DROPPED:
             write_to_log(job, logging.INFO, f"A {name} made way for another.")
+
+
+def _report(attempt: Attempt, error: str) -> None:
+    """The server's alert worker sends what is stored here."""
+    from blink.alerts.job_health import run_failed, trouble_found
+
+    job, state = attempt.job, attempt.state
+    try:
+        with open_store(job) as store, store.write() as db:
+            trouble_found(job, db, state.task_type, error, now())
+    except (BlinkError, OSError):
+        # The outbox is in the database that has failed, so this goes out at once, and not for each later run.
+        if not (state.last_error and error.startswith(state.last_error)):
+            with JobStore(Database(None), job.meta.job_id) as in_memory:
+                run_failed(job, in_memory, state.task_type, error)
 
 
 def write_to_log(job: Job, level: int, message: str) -> None:

@@ -5,20 +5,7 @@ from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Row,
-    Select,
-    and_,
-    delete,
-    false,
-    func,
-    or_,
-    select,
-    type_coerce,
-    update,
-)
+from sqlalchemy import BigInteger, ColumnElement, Row, and_, delete, false, func, or_, select, type_coerce, update
 
 from blink.links.alerts import Actor, Alert, Event, Evidence, Happening, State
 from blink.links.pages import Source
@@ -43,12 +30,13 @@ def _alert(row: Row[*tuple[Any, ...]]) -> Alert:
     )
 
 
-def _with_urls(db: JobDb, *columns: Any) -> Select[*tuple[Any, ...]]:
-    return select(*columns).join_from(alerts, urls, url_of(alerts)).where(db.owns(alerts))
+def _of_link(column: ColumnElement[str] = urls.c.url) -> ColumnElement[str]:
+    """Not a join, which SQLite would start from all of the job's URLs."""
+    return select(column).where(url_of(alerts)).correlate(alerts).scalar_subquery()
 
 
 def _alerts(db: JobDb, *conditions: ColumnElement[bool]) -> list[Alert]:
-    query = _with_urls(db, urls.c.url, *alerts.c["evidence", "owner", *_PLAIN]).where(*conditions)
+    query = select(_of_link(), *alerts.c["evidence", "owner", *_PLAIN]).where(db.owns(alerts), *conditions)
     return sorted(map(_alert, db.execute(query).all()), key=lambda alert: alert.urgency)
 
 
@@ -58,9 +46,9 @@ def _in(states: Collection[State]) -> ColumnElement[bool]:
 
 def matching_alerts(db: JobDb, states: Collection[State] = ACTIVE, search: str = "") -> list[int]:
     """The number of each link's latest alert, most urgent first. A list of resolved ones starts with the newest."""
-    query = _with_urls(db, alerts.c.id).where(_in(states), *([holds(urls.c.url, search)] if search else []))
+    query = select(alerts.c.id).where(db.owns(alerts), _in(states), *([holds(_of_link(), search)] if search else []))
     newest = [alerts.c.as_of.desc()] if set(states) == {State.RESOLVED} else []
-    order = (*newest, alerts.c.views.desc(), alerts.c.source_count.desc(), url_order(db))
+    order = (*newest, alerts.c.views.desc(), alerts.c.source_count.desc(), _of_link(url_order(db)))
     return list(db.execute(query.order_by(*order)).scalars().all())
 
 
@@ -70,7 +58,7 @@ def active_alerts(db: JobDb) -> list[Alert]:
 
 def alerted_links(db: JobDb) -> list[str]:
     """Those with an active alert."""
-    return list(db.execute(_with_urls(db, urls.c.url).where(_in(ACTIVE))).scalars().all())
+    return list(db.execute(select(_of_link()).where(db.owns(alerts), _in(ACTIVE))).scalars().all())
 
 
 def unannounced_alerts(db: JobDb) -> list[Alert]:

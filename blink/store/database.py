@@ -1,5 +1,6 @@
 """Open a SQLite file or a PostgreSQL database, and run transactions on it."""
 
+import json
 import os
 import sqlite3
 import time
@@ -111,6 +112,8 @@ class Database:
                 disk_full = getattr(cause, "sqlstate", "") == "53100"
                 passing = isinstance(cause, driver.OperationalError) and not disk_full
             raise (DatabaseBusyError if passing else BlinkError)(f"{self.label}: {said}") from error
+        except json.JSONDecodeError as error:
+            raise BlinkError(f"{self.label}: a stored row is damaged: {error}") from error
 
     def _prepare(self) -> None:
         with self.read() as connection:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from inspect import iscoroutinefunction
 from typing import Any
@@ -41,6 +42,7 @@ GROUPS = (
 ROUTES = [route for group in GROUPS for route in group]
 
 _MOST_BODY_BYTES = 1_000_000
+_THREADS = 32  # the default is 6 on two cores, which a few requests that wait for a lock would use up
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -120,6 +122,7 @@ def _send(request: Request, call: Call, reply: Reply) -> bytes:
 
 async def serve(options: Options) -> None:
     """Until it is cancelled. What was started is then stopped, last first."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     async with AsyncExitStack() as stack:
         server = Server(options)
         stack.callback(server.close)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from blink.job import paths
 from blink.job.model import Job
+from blink.links.errors import BlinkError
 from blink.store.database import Database, Location, location_of
 from blink.store.jobs import JobStore
 
@@ -17,6 +18,12 @@ class Stores:
 
     def of(self, job: Job, *, create: bool = False) -> JobStore:
         """Never close it. Without `create`, a job that never ran reads as empty, in the calling thread alone."""
+        try:
+            return self._store_of(job, create)
+        except OSError as error:
+            raise BlinkError(f"{paths.db_path(job)}: {error.strerror}") from error
+
+    def _store_of(self, job: Job, create: bool) -> JobStore:
         location = location_of(paths.db_path(job))
         if isinstance(location, Path) and not create and not location.exists():
             if not hasattr(self._of_thread, "empty"):

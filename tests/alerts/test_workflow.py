@@ -1,15 +1,19 @@
 """What runs, time and the shell do to alerts, and what the channel then sees."""
 
+import shutil
 from datetime import timedelta
 
 import pytest
 
 from blink.alerts.job_health import run_failed
 from blink.links.verdicts import Finding, Reason
+from blink.recording.job_store import open_store
 from blink.store.alerts import _alert as read_alert
+from blink.store.alerts import alerted_links, matching_alerts, unannounced_alerts
 from blink.store.database import Database
 from blink.store.jobs import JobStore
 from blink.store.whole_job import copy_job, row_counts
+from tests.support.scheduling import write_job
 from tests.support.slack import ANN, BY_WEBHOOK, THREADED, notifications
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR, SITE, TIMEOUT
 
@@ -221,3 +225,33 @@ def test_alerts_outlive_a_purge_and_move_with_their_job(either_database, watched
     assert watched.run("notifications send", "--db", tmp_path / "copy.sqlite3")[0] == 0
     assert "Claimed by" in slack.messages[0].text
     assert f"{SITE}/" in slack.messages[0].text
+
+
+def test_alerts_are_found_without_a_walk_through_all_urls(watched):
+    watched.breaks(A)
+    with watched.store.read() as db:
+        sqlite, queries = db.connection.connection.driver_connection, []
+        sqlite.set_trace_callback(queries.append)
+        assert (matching_alerts(db, search="else"), alerted_links(db), unannounced_alerts(db)) == ([1], [A], [])
+        sqlite.set_trace_callback(None)
+        steps = [row[-1] for query in queries for row in sqlite.execute(f"EXPLAIN QUERY PLAN {query}")]
+    assert {step.rpartition("(")[2] for step in steps if " urls " in step} == {"job_id=? AND id=?)"}
+
+
+def test_a_run_with_nothing_to_send_does_not_load_slacks_sdk(jobs_root, site, slack, run_blink):
+    site.page("/")
+    job = write_job(jobs_root, "calm", site, settings={"notifications": notifications()})
+    ended = run_blink("crawl", "run", job, "--check", PYTHONPROFILEIMPORTTIME="1")
+    assert (ended.returncode, "blink.alerts" in ended.stderr, "slack_sdk" in ended.stderr) == (0, True, False)
+
+
+def test_a_button_from_before_the_database_was_replaced_touches_no_other_alert(watched, slack):
+    watched.breaks(A)
+    stale = slack.press(slack.messages[0], "resolve")
+    watched.store.database.close()
+    shutil.rmtree(watched.store.database.path.parent)
+    watched.store = open_store(watched.job)
+    watched.breaks(B)
+
+    assert watched.handle(stale) == {"ok": False, "error": "unknown_alert"}
+    assert watched.states() == {B: "open"}

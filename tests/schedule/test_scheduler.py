@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.scheduling import ended, family_of, runtime, survivors, write_job
 from tests.support.serving import until
+from tests.support.slack import notifications
 from tests.support.web import hang, html, links
 
 
@@ -119,3 +120,28 @@ def test_show_says_when_a_job_runs(jobs_root, site, run_blink):
 
     assert "0 3 * * MON (UTC), next at " in shown
     assert "link_check  off" in shown
+
+
+def test_a_job_whose_database_is_damaged_says_so_once(serve, jobs_root, site, slack):
+    write_job(jobs_root, "torn", site, settings={"notifications": notifications()})
+    (folder := jobs_root / "data" / "torn" / "db").mkdir(parents=True)
+    (folder / "torn.sqlite3").write_text("not a database" * 100)
+    server = serve()
+    first = ended(server, "torn")["last_end_at"]
+
+    def fails_again():
+        server.call("POST", "/api/results/jobs/torn/runs", Content_Type="application/json")
+        return runtime(server, "torn")["last_end_at"] != first
+
+    until(fails_again)
+    (message,) = slack.messages
+    assert ("The crawl failed" in message.text, "not a database" in message.text) == (True, True)
+
+
+def test_a_failed_run_is_told_in_its_channel(serve, jobs_root, site, slack):
+    site.add("/", hang)
+    write_job(jobs_root, "ants", site, settings={"notifications": notifications()})
+    server = serve()
+    until(lambda: site.hits["/"])
+    psutil.Process(until(lambda: runtime(server, "ants")["pid"])).kill()
+    assert "signal 9" in until(lambda: slack.messages)[0].text

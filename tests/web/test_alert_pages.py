@@ -4,7 +4,9 @@ import asyncio
 import json
 import re
 import threading
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from http.client import HTTPConnection
 from urllib.parse import quote
 
 import pytest
@@ -68,6 +70,18 @@ def test_long_lists_come_a_page_at_a_time_most_urgent_first(either_database, wat
     assert [alert["url"] for alert in first["alerts"] + second["alerts"] + third["alerts"]] == ranked
     assert (first["total"], first["truncated"], second["truncated"]) == (510, True, False)
     assert re.findall(r">(https://else.test/\d+)<", server.get(f"{PAGE}?page=2").text) == ranked[50:100]
+
+
+def test_requests_that_wait_for_a_lock_hold_up_no_others(watched, serve):
+    watched.breaks(A)
+    server = serve("--no-scheduler")
+    with ExitStack() as stack:
+        with watched.store.write():
+            waiting = [stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port))) for _ in range(12)]
+            for connection in waiting:
+                connection.request("POST", f"{API}/1", '{"action": "claim"}', {"Content-Type": "application/json"})
+            assert server.get(PAGE).status == 200
+        assert {connection.getresponse().status for connection in waiting} == {200}
 
 
 def test_the_page_shows_messages_that_are_stuck(watched, slack, serve):

@@ -178,3 +178,20 @@ def test_a_diff_holds_both_texts(old, new):
 def test_a_tree_holds_each_page_once(paths):
     pages = [PageRow(number, f"{SITE}/{path}", 0, 200, True, False) for number, path in enumerate(paths)]
     assert sorted(node.page for node in site_tree(pages, SITE).walk() if node.page) == pages
+
+
+def test_a_damaged_row_hides_no_other_job(recorded, serve, jobs_root):
+    with recorded().store.write() as db:
+        db.connection.exec_driver_sql("UPDATE runs SET tally = '{torn'")
+    (jobs_root / "fresh.job.json").write_text(json.dumps({"target": {"base_url": SITE}}))
+    server = serve("--no-scheduler")
+    assert [job["state"] for job in server.json("/api/results/jobs")["jobs"]] == ["no run yet", "unreadable"]
+    assert server.get("/dashboard/results/site").status == 503
+
+
+def test_a_database_that_cannot_be_looked_for_hides_no_other_job(recorded, serve, jobs_root):
+    recorded()
+    (jobs_root / "walled.job.json").write_text(json.dumps({"target": {"base_url": SITE}}))
+    (jobs_root / "data" / "walled").symlink_to("x" * 300)  # fails even for root, as a closed folder does for others
+    jobs = serve("--no-scheduler").json("/api/results/jobs")["jobs"]
+    assert [job["state"] for job in jobs] == ["broken links", "unreadable"]

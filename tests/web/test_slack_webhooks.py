@@ -76,9 +76,20 @@ def test_a_command_in_the_channel_is_answered_where_it_was_typed(server, watched
 def test_slack_is_answered_while_the_database_is_locked(either_database, server, watched, slack):
     claim = slack.reaction(slack.messages[0], "bust_in_silhouette")
     with watched.store.write():
-        assert [send(server, claim)[0] for _ in range(2)] == [200, 200]
+        assert [send(server, claim) for _ in range(2)] == [refused(503, "database_busy")] * 2
     until(lambda: "Claimed" in slack.messages[0].text)
+    assert send(server, claim)[1]["reason"] == "duplicate"
     assert watched.act("show", A)[1].count("Claimed by U0ANN.") == 1
+
+
+def test_an_action_that_died_with_its_server_counts_when_slack_sends_it_again(server, serve, watched, slack):
+    claim = slack.reaction(slack.messages[0], "bust_in_silhouette")
+    with watched.store.write():
+        assert send(server, claim)[0] == 503
+        server.process.kill()
+        server.process.wait()
+    assert send(serve("--no-scheduler"), claim) == (200, {"ok": True})
+    assert watched.states() == {A: "claimed"}
 
 
 def test_a_jobs_secret_opens_no_other_job(watched, slack, serve, jobs_root):
@@ -98,3 +109,10 @@ def test_the_server_does_not_start_if_two_jobs_share_a_channel(watched, jobs_roo
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 2
     assert "site and two share the Slack channel C0SITE" in ended.stderr
+
+
+def test_a_command_is_answered_before_the_job_has_ever_run(jobs_root, slack, serve):
+    job = {"target": {"base_url": "https://new.test"}, "notifications": notifications()}
+    (jobs_root / "new.job.json").write_text(json.dumps(job))
+    assert send(serve("--no-scheduler"), slack.typed(f"claim {A}")) == refused(200, "unknown_alert")
+    until(lambda: "There is no alert on" in slack.said.thread)

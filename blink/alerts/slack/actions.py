@@ -7,6 +7,7 @@ from blink.alerts import workflow
 from blink.alerts.destinations import destinations_of, has_threads, limits_of
 from blink.alerts.lengths import parse_length
 from blink.alerts.machine import Action, Change, Refused, Request
+from blink.alerts.slack.cards import button_value
 from blink.alerts.slack.commands import Command, parse_command
 from blink.alerts.slack.drafts import ANSWER, account_of
 from blink.alerts.slack.incoming import Incoming
@@ -49,6 +50,8 @@ def apply(job: Job, store: JobStore, destination: SlackDestination, incoming: In
         if incoming.event_id and not first_sight(db, incoming.event_id):
             return IGNORED | {"reason": "duplicate"}
         try:
+            if notice and incoming.value and incoming.value != button_value(notice, alerts_in_notice(db, notice)):
+                raise Refused("unknown_alert", "This job has no record of the alert in that message.")
             changes = _act(job, db, destination, command, actor, notice)
         except Refused as refusal:
             _answer(db, destination, incoming, remark(f"{mention(actor)} {escaped(str(refusal))}"))

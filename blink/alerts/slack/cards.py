@@ -40,7 +40,7 @@ def card(job: Job, destination: SlackDestination, notice: int, alerts: Sequence[
     where = link(page, "Open in blink") if page else ""
     blocks = [*sections(lines), context(escaped(job.meta.name, 80), *footer, where)]
     if active and destination.lifecycle.enabled and not first.in_digest:
-        blocks.append(_buttons(destination, notice))
+        blocks.append(_buttons(destination, button_value(notice, alerts)))
     return message(lines[0], blocks)
 
 
@@ -112,9 +112,15 @@ def _labels(destination: SlackDestination) -> dict[Action, str]:
     }
 
 
-def _buttons(destination: SlackDestination, notice: int) -> Block:
+def button_value(notice: int, alerts: Sequence[Alert]) -> str:
+    """A new database, or another job that takes the channel over, gives out the same numbers; so it holds a time."""
+    first = min((alert.announced_at.timestamp() for alert in alerts if alert.announced_at), default=0)
+    return f"{notice}@{first:.3f}"
+
+
+def _buttons(destination: SlackDestination, value: str) -> Block:
     buttons = [
-        {"type": "button", "action_id": action, "value": str(notice), "text": {"type": "plain_text", "text": label}}
+        {"type": "button", "action_id": action, "value": value, "text": {"type": "plain_text", "text": label}}
         for action, label in _labels(destination).items()
     ]
     return {"type": "actions", "elements": buttons}

@@ -14,7 +14,8 @@ class Incoming(NamedTuple):
     reaction: str = ""
     text: str = ""
     button: str = ""
-    notice: int | None = None  # of a button
+    value: str = ""  # this and the next are a button's
+    notice: int | None = None
     url: str = ""  # only in an event that was written by hand
 
 
@@ -58,10 +59,9 @@ def read_payload(payload: dict[str, Any]) -> Incoming | None:
 def _press(payload: dict[str, Any]) -> Incoming | None:
     actions, user, container = payload.get("actions"), _id(payload.get("user"), "id"), payload.get("container")
     pressed = actions[0] if isinstance(actions, list) and actions else None
-    if not user or not re.fullmatch("[0-9]{1,9}", notice := _text(pressed, "value")):
+    if not user or not (value := re.fullmatch("([0-9]{1,9})@[0-9.]+", _text(pressed, "value"))):
         return None
     channel = _id(payload.get("channel"), "id") or _id(container, "channel_id")
     event_id = f"{user}@{moment}" if (moment := _id(pressed, "action_ts")) else ""
-    return Incoming(
-        event_id, channel, user, _id(container, "message_ts"), button=_text(pressed, "action_id"), notice=int(notice)
-    )
+    ts, button = _id(container, "message_ts"), _text(pressed, "action_id")
+    return Incoming(event_id, channel, user, ts, button=button, value=value[0], notice=int(value[1]))

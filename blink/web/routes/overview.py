@@ -35,7 +35,7 @@ async def overview(call: Call) -> Reply:
 @routes.get("/dashboard/schedule", Access.SIGNED_IN)
 async def schedule(call: Call) -> Reply:
     status = await call.server.scheduler.status()
-    return call.page("schedule.html", schedule=status, tasks=visible_tasks(call, status))
+    return await asyncio.to_thread(call.page, "schedule.html", schedule=status, tasks=visible_tasks(call, status))
 
 
 @routes.get("/dashboard/admin/runtime", Access.GLOBAL_ADMIN)

@@ -72,7 +72,10 @@ def _answer(call: Call, jobs: list[Job], secret_names: set[str]) -> Reply:
         case {"type": "url_verification"}:
             return _error(400, "missing_challenge")
         case {"type": "event_callback" | "block_actions"}:
-            return as_json(_routed(call.server, [job for job in jobs if _secret_name(job) in signers], payload))
+            try:
+                return as_json(_routed(call.server, [job for job in jobs if _secret_name(job) in signers], payload))
+            except TimeoutError:
+                return _error(503, "database_busy")
         case {"type": "app_rate_limited"}:
             logger.warning("Slack holds events back: the app has passed its rate limit.")
             return as_json(actions.IGNORED)
@@ -99,7 +102,7 @@ def _routed(server: Server, jobs: list[Job], payload: dict[str, Any]) -> actions
 
 
 def _in_time(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
-    """If the database keeps it waiting, Slack gets its answer and the action is applied afterwards."""
+    """What is not stored in time is not acknowledged, so Slack sends it again. blink keeps trying too."""
     thread = ThreadPoolExecutor(1)
     applying = thread.submit(patiently, lambda: _apply(server, route, incoming))
     thread.shutdown(wait=False)
@@ -107,14 +110,14 @@ def _in_time(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
         return applying.result(_ANSWER_SECONDS)
     except TimeoutError:
         applying.add_done_callback(_log_failure)
-        return {"ok": True, "pending": True}
+        raise
 
 
 def _apply(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
     with server.accounts.database.read() as db:
         user = find_user(db, slack_id=incoming.user)
     reply = actions.apply(
-        route.job, server.stores.of(route.job), route.destination, incoming, user.email if user else ""
+        route.job, server.stores.of(route.job, create=True), route.destination, incoming, user.email if user else ""
     )
     server.alerts.wake()
     return reply
@@ -122,4 +125,4 @@ def _apply(server: Server, route: Route, incoming: Incoming) -> actions.Reply:
 
 def _log_failure(applying: Future[actions.Reply]) -> None:
     if error := applying.exception():
-        logger.error("An action from Slack was not applied: %s", error)
+        logger.error("An action from Slack is lost, unless Slack sends it again: %s", error)
