@@ -115,7 +115,7 @@ def present(report: Report, options: ReportOptions) -> int:
         print(*map(wording.printable, summary), sep="\n", file=sys.stderr)
     else:
         _print(content)
-        if options.format == "csv" and not options.template:  # a table has no room for them
+        if options.format == "csv" or options.template:  # a table has no room for them, and a template may have none
             sys.stderr.writelines(f"{wording.printable(remark)}\n" for remark in wording.remarks(report))
     return exit_status(report)
 

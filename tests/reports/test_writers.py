@@ -170,3 +170,11 @@ def test_max_sources_holds_for_the_anchors_of_one_dead_page(shown, most, listed)
     report = report_of(*(link(f"gone#{number}", pages=[f"p{number}"]) for number in range(30)))
 
     assert shown(report, "--max-sources", most)[1].count(" line 41") == listed
+
+
+def test_a_template_cannot_hide_that_the_run_is_incomplete(shown, monkeypatch):
+    Path("mine.txt").write_text("{{ summary.broken }}")
+    monkeypatch.setattr("sys.stderr", errors := io.StringIO())
+
+    assert shown(report_of(gap="interrupted"), "--template", "mine.txt") == (2, "0")
+    assert errors.getvalue() == "Incomplete: It stopped early.\n"
