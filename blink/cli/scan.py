@@ -1,19 +1,29 @@
 """`blink scan`."""
 
 import argparse
+import os
+import shlex
 
+from blink import __version__
 from blink.cli.progress import live_progress
 from blink.cli.report_options import ReportOptions, add_report_options, present
 from blink.cli.scan_config import ScanConfig, add_scan_options
+from blink.links.errors import BlinkError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_scan_options(parser)
     add_report_options(parser)
+    parser.add_argument("--version", action="version", version=f"blink {__version__}", help="print the version")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.start_url and os.path.exists(args.start_url):  # noqa: PTH110 (Path.exists fails on a long name)
+        raise BlinkError(
+            f"{args.start_url} is on disk. To check its links, run: blink files {shlex.quote(args.start_url)}\n"
+            "To scan a site of that name, put https:// before it."
+        )
     config = ScanConfig.from_args(args)
     if args.print_config:
         print(config.as_yaml(), end="")

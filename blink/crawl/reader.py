@@ -59,7 +59,8 @@ class Reader:
         self._promised += 1
 
     def note_cap(self) -> None:
-        self._tally.add_gap("cap", f"The crawl stopped at its cap of {self._settings.max_pages_per_run:,} pages.")
+        cap = self._settings.max_pages_per_run
+        self._tally.add_gap("cap", f"The crawl stopped at its cap of {cap:,} page{'s' * (cap != 1)}.")
 
     def would_crawl(self, errand: Errand) -> bool:
         return errand.is_start or (self._checker.scope.is_crawled(errand.target) and not self._is_too_deep(errand))

@@ -1,6 +1,7 @@
 """`blink scan`, as a user runs it."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -79,3 +80,33 @@ def test_pages_are_exported_as_markdown_inside_the_folder(site, run_blink):
     assert len(written) == 3
     assert all(run_blink.folder / "pages" in path.parents for path in written)
     assert "keeping bees" in written[-1].read_text()
+
+
+def test_a_path_on_disk_is_not_taken_for_a_host(run_blink):
+    (run_blink.folder / "localhost").mkdir()
+
+    done = run_blink("scan", "localhost", "--print-config")
+
+    assert (done.returncode, "blink files localhost" in done.stderr) == (2, True)
+
+
+def test_scan_takes_linkchecks_version_flag(run_blink):
+    assert run_blink("scan", "--version").stdout == run_blink("--version").stdout != ""
+
+
+def test_ctrl_c_while_the_browser_starts_shows_no_traceback(site, tmp_path):
+    site.page("/", PROSE + "<script>1</script>")
+    driver, started = tmp_path / "driver", tmp_path / "started"
+    driver.write_text(f"#!/bin/sh\ntouch {started}\nexec sleep 60\n")
+    driver.chmod(0o755)
+    environment = command_environment(tmp_path, PLAYWRIGHT_NODEJS_PATH=str(driver))
+    command = [sys.executable, "-m", "blink", "scan", site.url()]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(command, env=environment, start_new_session=True, **pipes)
+    while not started.exists() and process.poll() is None:
+        time.sleep(0.02)
+
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    out, err = process.communicate(timeout=30)
+
+    assert (process.returncode, "The run was interrupted" in out, err) == (2, True, "")

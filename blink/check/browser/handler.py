@@ -72,6 +72,13 @@ async def browser_version() -> str:
         await provider.close()
 
 
+def _hush_dead_driver(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Ctrl-C kills a driver that is still starting, and Playwright leaves its own tasks to fail unheard."""
+    error = context.get("exception")
+    if not isinstance(error, Error) and "from the driver" not in str(error):
+        loop.default_exception_handler(context)
+
+
 class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -98,7 +105,11 @@ class BrowserHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 "handle_sigint": False,
             }
             if not hasattr(self, "browser_provider"):
-                await self._launch()
+                try:
+                    await self._launch()
+                except BaseException:
+                    asyncio.get_running_loop().set_exception_handler(_hush_dead_driver)
+                    raise
         request.meta.update(
             playwright=True,
             playwright_include_page=True,
