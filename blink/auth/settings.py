@@ -27,9 +27,13 @@ def load_env_file(given: str | None) -> Path | None:
             line = entry.original.line + written[: -len(written.lstrip())].count("\n")
             raise BlinkError(f"{path}: line {line} is not NAME=value.")
         if entry.key and entry.value is not None:
-            if entry.key.startswith("BLINK_") and re.fullmatch(r"\$\(.* .*\)", entry.value):
-                raise BlinkError(f"{path}: {entry.key} holds a command, which is not run here. Paste its output.")
-            os.environ[entry.key.upper() if entry.key.upper().startswith("BLINK_") else entry.key] = entry.value
+            key = entry.key.upper() if entry.key.upper().startswith("BLINK_") else entry.key
+            if key.startswith("BLINK_") and re.fullmatch(r"\$\(.+\)|\$\{.+\}|`.+`", entry.value):
+                raise BlinkError(f"{path}: {key} holds what only a shell can fill in. Paste its value.")
+            try:
+                os.environ[key] = entry.value
+            except ValueError as error:  # such as a letter that the locale lacks
+                raise BlinkError(f"{path}: {key} cannot be set: {getattr(error, 'reason', error)}.") from None
     return path
 
 

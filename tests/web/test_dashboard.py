@@ -157,6 +157,8 @@ def test_jobs_that_are_new_invalid_or_damaged_hide_no_other(serve, jobs_root, ca
     (jobs_root / "bad.job.json").write_text("{")
     assert texts(server, "/dashboard/results", "td .badge") == ["unreadable", "no run yet"]
     assert "bad.job.json is invalid" in server.get("/dashboard/schedule").text
+    (jobs_root / "bad.job.json").write_text('{"target": {}}')
+    assert texts(server, "/dashboard/schedule", ".notice .prose")[0].startswith("- target.base_url: is required")
     assert texts(server, "/dashboard/results/fresh/latest/pages", ".empty h3") == ["No run has finished yet"]
     assert not (jobs_root / "data/fresh").exists()
     history = History(jobs_root, capsys, "fresh")

@@ -145,6 +145,20 @@ def test_bad_input_to_the_commands_names_its_cause(user, tmp_path):
     assert ("passwords" in said, "8080/b\n" in said, "sesame" in said) == (True, True, False)
 
 
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("BLINK_SESSION_SECRET=$(uuidgen)", "only a shell can fill in"),
+        ("blink_session_secret=`openssl rand -hex 32`", "only a shell can fill in"),
+        ("BLINK_SESSION_SECRET=${SECRET}", "only a shell can fill in"),
+        ("'A=B'=1", "A=B cannot be set"),
+    ],
+)
+def test_a_line_of_an_env_file_that_cannot_mean_what_it_says_is_refused(user, tmp_path, line, said):
+    (file := tmp_path / "blink.env").write_text(line)
+    assert said in user("--env-file", file, "check", status=2)
+
+
 def test_links_go_by_mail(serve, user, tmp_path):
     class Inbox(list):
         async def handle_DATA(self, server, session, envelope):

@@ -62,7 +62,7 @@ def page(call: Call) -> Reply:
         troubles = [(TROUBLES[trouble.subject], trouble) for trouble in open_troubles(db).values()]
         stuck = [backlog for backlog in backlogs(db) if backlog.error]
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
-    listed = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
+    listed: dict[str, Any] = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
     return call.page("alerts.html", troubles=troubles, stuck=stuck, limits=limits_of(call.job), **listed)
 
 
