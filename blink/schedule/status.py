@@ -85,6 +85,8 @@ class ScheduleStatus:
         """With `job_ids`, it tells of nothing but those jobs."""
         tasks = [task.as_json() for task in self.tasks if job_ids is None or task.job_id in job_ids]
         invalid, nodes = (self.invalid, self.nodes) if job_ids is None else ({}, ())
+        for task in tasks if job_ids is not None else ():
+            task["runtime"]["node"] = None
         return {
             "jobs_root": str(self.jobs_root),
             "scheduler_running": self.scheduler_running,

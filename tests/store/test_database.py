@@ -14,10 +14,12 @@ from sqlalchemy import update
 
 import blink
 from blink.links.errors import BlinkError
-from blink.store import schema
+from blink.store import schema, users
 from blink.store.database import Database, location_of
+from blink.store.files import stored_file
 from blink.store.jobs import JobStore
 from blink.store.tables import metadata
+from blink.store.tasks import task_states
 from tests.support.stores import SITE, History
 
 
@@ -89,6 +91,13 @@ def test_the_first_releases_database_opens_whole(tmp_path, capsys):
     assert history.column("first_source", "check show", "--only-failed") == ["/new line 2"]
     assert history.json("jobs page-text", "--url", f"{SITE}/", "--run-id", 1)["main_text"].startswith("Before")
     assert history.column("pattern", "check ignore list") == ["slow.test"]
+    assert [(alert["url"], alert["state"]) for alert in history.json("alerts list")] == [("https://b.test/", "claimed")]
+    with history.store as store, store.read() as db:
+        assert users.holder_of(db.connection, users.CredentialKind.TOKEN, "0" * 64).has(users.Role.SOLVER, "site")
+        assert task_states(db.connection)["site", "crawl"].last_exit_code == 0
+        assert stored_file(db, "logs", "2027-01-04.log").endswith(b"Starting crawl 2 of site.\n")
+        differences = compare_metadata(MigrationContext.configure(db.connection), metadata)
+    assert [(kind, table.name) for kind, table in differences] == [("remove_table", schema.version_table.name)]
 
 
 def test_a_zipped_release_backs_up_and_migrates(tmp_path):
