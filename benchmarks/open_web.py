@@ -13,6 +13,7 @@ from benchmarks.timing import LINKINATOR, LYCHEE, Bench, Timed, compare, same_wo
 
 SITE = "127.9.0.1"
 RATE = 25  # requests a second, on the hosts that have a limit
+_SECONDS_A_LINK = 0.05  # after which a tool is stopped
 
 
 class World:
@@ -52,7 +53,7 @@ class World:
 
     def run(self, *command: str) -> Timed:
         with hosts(self.answer, [*self.open, SITE], self.port):  # afresh, with no rate limit used up
-            return timed([*command, f"http://{SITE}:{self.port}/"])
+            return timed([*command, f"http://{SITE}:{self.port}/"], _SECONDS_A_LINK * len(self.urls))
 
     def wrong(self, reported: set[str]) -> int:
         return len((reported - self.undecidable) ^ self.broken)
@@ -71,8 +72,17 @@ def _measure(bench: Bench, world: World) -> None:
     )
     faults = {link["url"] for link in json.loads(ours.output)["links"] if link["verdict"] != "ok"}
     same_work(world.wrong(faults) == 0, "blink gave a wrong verdict")
-    by_lychee = {link["url"] for links in json.loads(lychee.output)["error_map"].values() for link in links}
-    by_linkinator = {link["url"] for link in json.loads(linkinator.output)["links"] if link["state"] == "BROKEN"}
-    work = f"{len(world.urls):,} outside links"
-    compare(work, ours, f"lychee ({world.wrong(by_lychee)} wrong)", lychee)
-    compare(work, ours, f"linkinator ({world.wrong(by_linkinator)} wrong)", linkinator)
+    for name, theirs, faults_in in (
+        ("lychee", lychee, _lychees_faults),
+        ("linkinator", linkinator, _linkinators_faults),
+    ):
+        verdicts = "stopped" if theirs.stopped else f"{world.wrong(faults_in(json.loads(theirs.output)))} wrong"
+        compare(f"{len(world.urls):,} outside links", ours, f"{name} ({verdicts})", theirs)
+
+
+def _lychees_faults(report: dict) -> set[str]:
+    return {link["url"] for links in report["error_map"].values() for link in links}
+
+
+def _linkinators_faults(report: dict) -> set[str]:
+    return {link["url"] for link in report["links"] if link["state"] == "BROKEN"}

@@ -5,18 +5,21 @@ import itertools
 import json
 import random
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import urlopen
 
 import aiohttp
 import psutil
 import uvloop
 
 from benchmarks.servers import free_port, listening, slow_web
-from benchmarks.timing import Bench, row, same_work
+from benchmarks.timing import Bench, median_seconds, row, same_work
 
 BATCH = 100
 
@@ -71,23 +74,24 @@ def load(_: Bench) -> None:
     """200 clients for a minute. One URL in twenty is new, so the cache fills and turns over."""
     waits: list[float] = []
     memory: list[float] = []
+    done = threading.Event()
 
-    async def probe(port: int, process: psutil.Process, body: Callable[[], bytes]) -> tuple[float, Counter[int]]:
-        posting = asyncio.create_task(_post(port, body, 200, 60))
-        async with aiohttp.ClientSession() as session:
-            while not posting.done():
-                started = time.monotonic()
-                async with session.get(f"http://127.0.0.1:{port}/livez") as response:
-                    await response.read()
-                waits.append(time.monotonic() - started)
-                memory.append(process.memory_info().rss / 1e6)
-                await asyncio.sleep(0.05)
-        return await posting
+    def probe(port: int, process: psutil.Process) -> None:
+        """Apart from the clients' event loop, whose own delays are not the service's."""
+        while not done.wait(0.05):
+            waits.append(median_seconds(lambda: urlopen(f"http://127.0.0.1:{port}/livez").read(), 1))
+            memory.append(process.memory_info().rss / 1e6)
 
     with slow_web(50, 0.05) as url_of, _service("--cacheMaxSize", "5000000") as (port, process):
         chance = random.Random(1)
         urls = (url_of(n if chance.random() < 0.05 else chance.randrange(500)) for n in itertools.count(500))
-        rate, statuses = uvloop.run(probe(port, process, lambda: batch(urls)))
+        with ThreadPoolExecutor() as thread:
+            probing = thread.submit(probe, port, process)
+            try:
+                rate, statuses = uvloop.run(_post(port, lambda: batch(urls), 200, 60))
+            finally:
+                done.set()
+            probing.result()
     same_work(set(statuses) == {200}, f"statuses: {dict(statuses)}")
     slow = sorted(waits)[int(len(waits) * 0.99)]
     figures = f"{rate:,.0f} URLs a second; `/livez` in {slow * 1000:.0f} ms at the 99th percentile"

@@ -24,7 +24,7 @@ Command = Sequence[object]
 @dataclass
 class Timed:
     seconds: float
-    megabytes: float = 0  # the peak, of the process and its children together
+    megabytes: float = 0  # the peak of the process and its children, with shared pages counted once (PSS)
     output: str = ""
     stopped: bool = False  # at its time limit
 
@@ -53,16 +53,17 @@ def timed(command: Command, limit: float = 900) -> Timed:
             while not ended.wait(0.1):
                 with suppress(psutil.Error):
                     family = [process, *process.children(recursive=True)]
-                    result.megabytes = max(result.megabytes, sum(member.memory_info().rss for member in family) / 1e6)
+                    result.megabytes = max(
+                        result.megabytes, sum(member.memory_full_info().pss for member in family) / 1e6
+                    )
                     if time.monotonic() - started > limit:
                         result.stopped = True
                         process.kill()
 
         threading.Thread(target=watch, daemon=True).start()
-        usage = os.wait4(process.pid, 0)[2]
+        os.waitpid(process.pid, 0)
         result.seconds = time.monotonic() - started
         ended.set()
-        result.megabytes = max(result.megabytes, usage.ru_maxrss / 1e3) if result.megabytes else 0
         output.seek(0)
         result.output = output.read()
         return result
@@ -75,7 +76,11 @@ class Bench:
 
     def race(self, *runners: Command | Callable[[], Timed]) -> list[Timed]:
         """The median run of each. They take turns, so that a busy moment falls on all alike."""
-        rounds = [[runner() if callable(runner) else timed(runner) for runner in runners] for _ in range(self.runs)]
+        rounds: list[list[Timed]] = []
+        for _ in range(self.runs):
+            # One that had to be stopped is not waited for again.
+            stopped = {place: result for place, result in enumerate(rounds[-1] if rounds else ()) if result.stopped}
+            rounds.append([stopped.get(place) or (r() if callable(r) else timed(r)) for place, r in enumerate(runners)])
         return [
             sorted(results, key=lambda result: result.seconds)[(self.runs - 1) // 2]
             for results in zip(*rounds, strict=True)

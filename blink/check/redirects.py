@@ -107,7 +107,7 @@ class Follower:
         ):
             onward = resolve(refresh[1], page.base if page else answer.url)
         elif page and b"location" in page.body[:20_000] and page.brief_text is not None and page.scripts.may_redirect:
-            onward = await self._browser.script_redirect(answer.url, page.scripts.template)
+            onward = await self._browser.script_redirect(answer.url, page.template)
         else:
             return None
         return onward if onward and is_web(onward) and without_fragment(onward) != answer.url else None

@@ -52,5 +52,5 @@ def landing_of(visit: Visit, with_anchors: bool) -> Landing:
         return Landing(visit.finding)
     if not with_anchors:
         return Landing(visit.finding, unread=Cut.ENOUGH)
-    template = "" if visit.answer.by_browser else visit.page.scripts.template
+    template = "" if visit.answer.by_browser else visit.page.template
     return Landing(visit.finding, Anchors(visit.page.anchors), template, visit.answer.cut)

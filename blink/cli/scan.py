@@ -1,6 +1,7 @@
 """`blink scan`."""
 
 import argparse
+import gc
 import os
 import shlex
 
@@ -52,4 +53,5 @@ def run(args: argparse.Namespace) -> int:
         if export:
             export.wait()
         report = scan.report(options.max_sources)
+    gc.freeze()  # spares the collector its walks over everything as the process ends
     return present(report, options)

@@ -43,7 +43,8 @@ LINK_ATTRIBUTES = {
     "video": ("src", "poster"),
 }
 # One walk finds every other element of interest. Most are ruled out by the first few names, which is why it is quick.
-_UNCOMMON = ":not(span,a,p,code,li,div,td,em,dd,dt,ul,tr,strong,pre,section,dl,br,b,i),[style],[background]"
+_COMMON = "span,a,p,code,li,div,td,em,dd,dt,ul,tr,strong,pre,section,dl,br,b,i,path,th,h3,h4,text,polygon,circle,g,rect"
+_UNCOMMON = f':not({_COMMON}),[style*="url(" i],[style*="image-set(" i],[background]'
 _NOT_LOADED = frozenset(("a", "area", "blockquote", "del", "form", "ins", "meta", "q"))
 # These name a host or an endpoint, not something that a GET would find.
 _NO_RESOURCE = re.compile(
@@ -85,6 +86,13 @@ class HtmlPage:
         # Until Python 3.12, a cached property takes one lock for all instances.
         self.learn({"tree": LexborHTMLParser(flattened(self.body))})
 
+    def shed_tree(self, keep_anchors: bool) -> None:
+        """Free a megabyte or more. What has been answered stays known."""
+        if keep_anchors:
+            self.learn({"anchors": self.anchors, "template": self.template})
+        for name in ("tree", "scripts", "hrefs", "_uncommon", "_hyperlinks", "_references"):
+            vars(self).pop(name, None)
+
     @cached_property
     def tree(self) -> LexborHTMLParser:
         self.parse()
@@ -105,6 +113,10 @@ class HtmlPage:
     @cached_property
     def scripts(self) -> Scripts:
         return Scripts(self.tree, self._uncommon.get("script", []))
+
+    @cached_property
+    def template(self) -> str:
+        return self.scripts.template
 
     @cached_property
     def _hyperlinks(self) -> list[tuple[LexborNode, dict[str, str | None]]]:
@@ -153,7 +165,7 @@ class HtmlPage:
                 resolve(href, self.base, self.encoding) or "" for _, href, is_loaded in self._references if is_loaded
             )
             embedded = tuple({url: None for url in loaded if url.startswith("http:")})
-        return Outline(tuple(self.links), embedded, self.anchors, self.scripts.template)
+        return Outline(tuple(self.links), embedded, self.anchors, self.template)
 
     @cached_property
     def _references(self) -> list[Reference]:

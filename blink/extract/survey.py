@@ -13,7 +13,10 @@ from blink.extract.html import HtmlPage
 from blink.extract.places import MARK, packed_places, with_marks
 from blink.links.urls import origin_of
 
-_FACTS = ("refresh", "headline", "brief_text", "asks_for_password", "outline", "unbound_links", "is_app_shell")
+_FACTS = (
+    *("refresh", "headline", "brief_text", "asks_for_password"),  # for the verdict
+    *("outline", "anchors", "template", "unbound_links", "is_app_shell"),
+)
 
 
 class Described(Enum):

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from blink.check.fetch import Read
 from blink.check.visit import Visit
 from blink.crawl.errand import Errand
 from blink.crawl.run import Run, Stopped
@@ -29,6 +30,10 @@ class Visits:
         errand: Errand = request.meta["errand"]
         try:
             with self._run.stoppable():
-                return answered(request, await self._run.checker.visit(errand.target, errand.read, errand.validators))
+                visit = await self._run.checker.visit(errand.target, errand.read, errand.validators)
         except Stopped:
             raise IgnoreRequest from None
+        if visit.page:
+            # Hundreds of answers can be on their way through Scrapy at once.
+            visit.page.shed_tree(keep_anchors=errand.read is Read.PAGE and visit.finding.reason is None)
+        return answered(request, visit)

@@ -1,5 +1,6 @@
 """One scrapyd node, through its JSON API."""
 
+import ssl
 from typing import Any
 
 import aiohttp
@@ -29,6 +30,7 @@ class Node:
         url = URL(address.strip())
         self._address = url.href.rstrip("/")
         self.url = f"{url.origin}{url.pathname}".rstrip("/")
+        self._trust = ssl.create_default_context() if url.protocol == "https:" else True
 
     async def status(self) -> NodeStatus:
         try:
@@ -51,7 +53,7 @@ class Node:
         await self._ask("POST", "cancel", project=PROJECT, job=token, signal=signal)
 
     async def _ask(self, method: str, route: str, seconds: float = _ANSWER_SECONDS, /, **fields: str) -> dict[str, Any]:
-        sent: dict[str, Any] = {"params" if method == "GET" else "data": fields}
+        sent: dict[str, Any] = {"params" if method == "GET" else "data": fields, "ssl": self._trust}
         timeout = aiohttp.ClientTimeout(total=seconds)
         try:
             async with aiohttp.request(method, f"{self._address}/{route}.json", timeout=timeout, **sent) as response:

@@ -1,6 +1,7 @@
 import psutil
 import pytest
 
+from blink.crawl.reader import Reader
 from blink.extract.html import HtmlPage
 from blink.extract.places import html_places, unpacked_places
 from blink.extract.survey import Described, survey
@@ -48,3 +49,16 @@ def test_a_second_process_gives_the_same_report_even_if_it_dies(site, scan, kill
     assert scanned.broken == {site.url(f"/late/{number}#no-{number}"): "missing_fragment" for number in range(60)}
     assert {scanned.links[url].sources[0].line for url in scanned.broken} == {5}
     assert not surveyors()
+
+
+def test_no_parse_tree_waits_in_scrapy(site, other, scan, monkeypatch):
+    held, land = [], Reader.read
+
+    def read(reader, errand, visit):
+        held.extend(name for name, value in vars(visit.page).items() if "Lexbor" in repr(value))
+        return land(reader, errand, visit)
+
+    monkeypatch.setattr(Reader, "read", read)
+    site.page("/", links(site.page("/more"), other.page("/guide", '<h2 id="top-bars">Top bars</h2>') + "#frames"))
+
+    assert (list(scan(site).broken.values()), held) == (["missing_fragment"], [])

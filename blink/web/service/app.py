@@ -43,8 +43,8 @@ class Service:
         self._settings, self._job = settings, job_of(settings)
         self._stats, self._doors = Stats(), Doors(settings)
         self._examiner = Examiner(settings, self._stats)
-        self._desk = Desk(settings, self._examiner, self._stats, Turns(most_in_a_round=6))
-        self._callers = Turns(most_in_a_round=12)
+        self._desk = Desk(settings, self._examiner, self._stats, Turns(most_in_a_round=4))
+        self._callers = Turns(most_in_a_round=6)
 
     async def serve(self, host: str, port: int) -> None:
         """Until it is cancelled."""
