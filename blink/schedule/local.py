@@ -38,17 +38,23 @@ class Family:
         self.look()
         with suppress(psutil.Error):
             self._head.send_signal(signal.SIGINT)
-        await self._see_out({self._head}, GRACE_SECONDS)
-        await self._see_out(self._members, _LINGER_SECONDS)
+        await _wait_out({self._head}, GRACE_SECONDS)
+        self.look()
+        _kill({self._head})
+        await _wait_out(self._members, _LINGER_SECONDS)
+        _kill(self._members)
 
-    async def _see_out(self, processes: set[psutil.Process], seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        while any(map(_is_alive, processes)) and time.monotonic() < deadline:
-            await asyncio.sleep(_LOOK_SECONDS / 4)
-        for process in processes:
-            with suppress(psutil.Error):
-                for doomed in [*process.children(recursive=True), process] if process is not self._head else [process]:
-                    doomed.kill()
+
+async def _wait_out(processes: set[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+        await asyncio.sleep(_LOOK_SECONDS / 4)
+
+
+def _kill(processes: set[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def _is_alive(process: psutil.Process) -> bool:
