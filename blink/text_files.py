@@ -10,6 +10,7 @@ from blink.links.errors import BlinkError
 
 MAX_SETTINGS_BYTES = 5_000_000
 MAX_NESTING = 50
+SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
 def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from blink.auth.passwords import hash_password, password_matches
+from blink.job.paths import server_dir
 from blink.links.errors import BlinkError
 from blink.store import users
 from blink.store.database import Database, Location, location_of
@@ -21,7 +22,7 @@ _MOST_TOKENS = 100
 
 
 def accounts_location(jobs_root: Path) -> Location:
-    return location_of(jobs_root / ".blink" / "server.sqlite")
+    return location_of(server_dir(jobs_root) / "server.sqlite")
 
 
 def plain_email(written: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from blink.links.errors import BlinkError
-from blink.text_files import read_text
+from blink.text_files import SWITCHES, read_text
 
 GOOGLE = "https://accounts.google.com"
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("", "0", "false", "no", "off"), False)
+_SWITCHES = SWITCHES | {"": False}
 
 
 def load_env_file(given: str | None) -> Path | None:

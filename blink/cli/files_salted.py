@@ -19,7 +19,7 @@ from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.links.urls import resolve
 from blink.reports.model import Report
-from blink.text_files import read_text
+from blink.text_files import SWITCHES, read_text
 
 CONFIG_NAME = "salted-linkcheck.ini"
 _SECTIONS = ("FILES", "BEHAVIOR", "CACHE", "TEMPLATE")
@@ -44,9 +44,9 @@ def _workers(text: str) -> int:
 
 
 def _truth(text: str) -> bool:
-    if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+    if text.lower() not in SWITCHES:
         raise argparse.ArgumentTypeError(f"expected True or False, not {text!r}")
-    return text.lower() in ("true", "yes", "on", "1")
+    return SWITCHES[text.lower()]
 
 
 def _url_patterns(text: str) -> list[str]:

@@ -24,6 +24,7 @@ from blink.links.traps import Traps
 from blink.links.urls import query_of, without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
 from blink.links.walls import signs_out
+from blink.reports.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +60,9 @@ class Reader:
         self._promised += 1
 
     def note_cap(self) -> None:
-        cap = self._settings.max_pages_per_run
-        self._tally.add_gap("cap", f"The crawl stopped at its cap of {cap:,} page{'s' * (cap != 1)}.")
+        self._tally.add_gap(
+            "cap", f"The crawl stopped at its cap of {counted(self._settings.max_pages_per_run, 'page')}."
+        )
 
     def would_crawl(self, errand: Errand) -> bool:
         return errand.is_start or (self._checker.scope.is_crawled(errand.target) and not self._is_too_deep(errand))

@@ -52,7 +52,7 @@ class Scripts:
     def has_placeholder(self) -> bool:
         return bool(self._placeholders)
 
-    @cached_property
+    @property
     def template(self) -> str:
         """The same for pages on which scripts are likely to do the same; empty if there are none."""
         if not self.present:

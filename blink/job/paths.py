@@ -5,6 +5,11 @@ from pathlib import Path
 from blink.job.model import Job
 
 
+def server_dir(jobs_root: Path) -> Path:
+    """For what belongs to no one job."""
+    return jobs_root / ".blink"
+
+
 def data_dir(job: Job) -> Path:
     return job.root / "data" / job.meta.job_id
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from blink.job.load import jobs_root_from, load_job
+from blink.job.paths import server_dir
 from blink.links.errors import BlinkError
 from blink.recording.job_files import FOLDERS
 from blink.recording.parcel import return_parcel, unpack_into
@@ -34,7 +35,7 @@ class Delivery:
         if parcel is None:
             raise BlinkError(f"this run was withdrawn or taken elsewhere, or {URL_VARIABLE} names another database.")
         self._parcel = parcel
-        self.root = jobs_root_from().absolute() / ".blink" / "deliveries" / token
+        self.root = server_dir(jobs_root_from().absolute()) / "deliveries" / token
         self._store: JobStore | None = None
         self._folders: dict[str, Path] = {}
         self._sent: dict[Path, int] = {}

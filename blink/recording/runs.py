@@ -11,12 +11,12 @@ from blink.job.model import Job
 from blink.links.errors import BlinkError
 from blink.recording.outbox import Outbox
 from blink.recording.traffic import traffic_of
+from blink.text_files import SWITCHES
 
 if TYPE_CHECKING:
     from blink.crawl.run import Run
     from blink.recording.recorder import JobRecorder
 
-_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _LARGEST_NUMBER = 2**31 - 1
 
 
@@ -112,6 +112,6 @@ class _SpiderArguments:
 
     def switch(self, name: str, default: bool) -> bool:
         text = self._given.get(name, str(default))
-        if text.lower() not in _SWITCHES:
+        if text.lower() not in SWITCHES:
             raise BlinkError(f"-a {name}: expected true or false, not {text!r}.")
-        return _SWITCHES[text.lower()]
+        return SWITCHES[text.lower()]

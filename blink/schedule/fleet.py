@@ -105,7 +105,7 @@ class Fleet:
     async def _ticket(self, attempt: Attempt) -> tickets.Ticket | None:
         def read() -> tickets.Ticket | None:
             with self._database.read() as connection:
-                return tickets.open_tickets(connection).get(attempt.token)
+                return tickets.find_ticket(connection, attempt.token)
 
         return await asyncio.to_thread(read)
 
@@ -118,7 +118,7 @@ class Fleet:
 
         def withdraw() -> None:
             with JobStore(self._database, attempt.state.job).write() as db:
-                ticket = tickets.open_tickets(db.connection).get(attempt.token)
+                ticket = tickets.find_ticket(db.connection, attempt.token)
                 parcel = tickets.withdraw_ticket(db.connection, attempt.token)
                 if ticket and ticket.machine and ticket.pid:
                     interrupt_runs_of(db, ticket.machine, ticket.pid)

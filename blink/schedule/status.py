@@ -8,6 +8,7 @@ from typing import Any
 
 from blink.job.load import Jobs
 from blink.job.model import Job, Task
+from blink.job.paths import server_dir
 from blink.schedule.timetable import CRAWL, LINK_CHECK, TASK_TYPES, is_scheduled, timetable_of
 from blink.store.database import Database, location_of
 from blink.store.owners import is_alive
@@ -18,7 +19,7 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 def state_location(jobs_root: Path) -> Path | str:
-    return location_of(jobs_root / ".blink" / "scheduler.sqlite")
+    return location_of(server_dir(jobs_root) / "scheduler.sqlite")
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from typing import Any, Literal
 
 from blink.job.durations import parse_duration
 from blink.links.errors import BlinkError
-from blink.text_files import read_text
+from blink.text_files import SWITCHES, read_text
 
 DEFAULT_FILE = "~/.link-checker-service.toml"
-_SWITCHES = {"true": True, "1": True, "t": True, "yes": True, "on": True}
-_SWITCHES |= dict.fromkeys(("false", "0", "f", "no", "off"), False)
+_SWITCHES = SWITCHES | {"t": True, "f": False}
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,13 @@ class Ticket(NamedTuple):
 
 
 def open_tickets(connection: Connection) -> dict[str, Ticket]:
-    rows = connection.execute(select(tickets.c.token, *(tickets.c[name] for name in Ticket._fields)))
+    rows = connection.execute(select(tickets.c.token, *tickets.c[Ticket._fields]))
     return {token: Ticket(*rest) for token, *rest in rows}
+
+
+def find_ticket(connection: Connection, token: str) -> Ticket | None:
+    row = connection.execute(select(*tickets.c[Ticket._fields]).where(tickets.c.token == token)).first()
+    return Ticket(*row) if row else None
 
 
 def issue_ticket(connection: Connection, token: str, node: str, parcel: bytes) -> None:

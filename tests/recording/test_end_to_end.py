@@ -6,7 +6,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +14,7 @@ import pytest
 
 import blink
 from blink.job import paths
+from tests.support.serving import until
 from tests.support.stores import History
 from tests.support.web import PROSE, Answer, hang, html, links
 
@@ -77,13 +77,6 @@ def listed(job, site, command, *options, key="url", value=None):
     return rows if value else sorted(rows)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def failures(job, site):
     return listed(job, site, "check show", "--only-failed", key="target_url", value="reason")
 
@@ -128,7 +121,7 @@ def test_a_stopped_crawl_resumes_and_a_second_one_is_refused(job, site, blow):
     site.page("/", "/a", "/slow"), site.page("/a", "/missing.png"), site.page("/slow", "/last"), site.page("/last")
     site.routes["/slow"] = hang
     first = start(job, "blink crawl run")
-    wait_for(lambda: len(job.json("jobs pages")) == 2)
+    until(lambda: len(job.json("jobs pages")) == 2)
     assert "crawl 1 of this job is still running" in run(job, "blink crawl run", status=2)
     first.send_signal(blow)
     first.communicate()  # its writer holds standard error open, and so has ended too
@@ -147,7 +140,7 @@ def test_kills_at_random_moments_lose_nothing(job, site):
         site.page(f"/{number or ''}", *(f"/{next_one}" for next_one in range(number + 1, min(number + 4, 300))))
     for answers in random.Random(1).sample(range(20, 200), 2):
         process, goal = start(job, "blink crawl run --check --resume"), len(site.answers) + answers
-        wait_for(lambda: len(site.answers) >= goal or process.poll() is not None)  # noqa: B023
+        until(lambda: len(site.answers) >= goal or process.poll() is not None)  # noqa: B023
         process.kill()
         process.communicate()
     run(job, "blink crawl run --check --resume")
