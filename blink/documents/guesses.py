@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from blink.documents.disk import Disk
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Link, Missing
 from blink.documents.paths import base_name, extension, joined, parent, without_extension
-from blink.links.suggestions import nearest
+from blink.links.suggestions import Names
 
 _MAX_CANDIDATES = 5000
 _MIN_SLIP_SIMILARITY = 82
@@ -22,16 +23,32 @@ class Guess(NamedTuple):
     is_elsewhere: bool = False  # it only has the same name
 
 
-def closest(wanted: str, candidates: Collection[str]) -> Guess | None:
-    from rapidfuzz.distance import OSA
+class Candidates:
+    """The names that a wrong one may be meant as. They are sorted once, for any number of guesses."""
 
-    if len(candidates) > _MAX_CANDIDATES or (name := nearest(wanted, candidates)) is None:
-        return None
-    slips = 0 if len(wanted) < 4 else 1 if len(wanted) < 8 else 2
-    as_near = [
-        other for other in candidates if OSA.distance(wanted.lower(), other.lower(), score_cutoff=slips) <= slips
-    ]
-    return Guess(name, as_near == [name] and re.findall(r"\d+", wanted) == re.findall(r"\d+", name))
+    def __init__(self, names: Collection[str]) -> None:
+        self._all = list(names) if len(names) <= _MAX_CANDIDATES else []
+        self._names, self._lowered = Names(self._all), [name.lower() for name in self._all]
+
+    def closest(self, wanted: str) -> Guess | None:
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        if (name := self._names.nearest(wanted)) is None:
+            return None
+        slips = 0 if len(wanted) < 4 else 1 if len(wanted) < 8 else 2
+        near = process.extract(wanted.lower(), self._lowered, scorer=OSA.distance, score_cutoff=slips, limit=2)
+        is_alone = [self._all[index] for _, _, index in near] == [name]
+        return Guess(name, is_alone and re.findall(r"\d+", wanted) == re.findall(r"\d+", name))
+
+
+def closest_anchor(wanted: str, anchors: frozenset[str]) -> Guess | None:
+    return _anchor_candidates(anchors).closest(wanted)
+
+
+@lru_cache(maxsize=256)
+def _anchor_candidates(anchors: frozenset[str]) -> Candidates:
+    return Candidates({name.removeprefix("user-content-") for name in anchors})
 
 
 def is_slip(wanted: str, guess: Guess | None) -> bool:
@@ -56,6 +73,9 @@ class Guesses:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._files: dict[str, Guess | None] = {}
+        self._stems: dict[tuple[str, str], tuple[dict[str, str], Candidates]] = {}
+        self._page_names: dict[tuple[Site, str], Candidates] = {}
+        self._labels: dict[tuple[Site, bool], Candidates] = {}
         self._addresses: dict[Site, dict[str, dict[str, str]]] = {}
         self._namesakes: dict[Site, dict[str, list[str]]] = {}
 
@@ -70,18 +90,30 @@ class Guesses:
         while folder and not self._disk.is_folder(folder):
             folder, name = parent(folder), base_name(folder)
         rest = path[len(folder) + len(name) + 1 :]
-
-        def likeness(other: str) -> tuple[bool, bool]:
-            return extension(other) == extension(name), other.endswith(".md")
-
-        # A shared extension would make any two short names look alike.
-        stems = {without_extension(other): other for other in sorted(self._disk.names(folder), key=likeness)}
-        if not (guess := closest(without_extension(name), stems)):
+        stems, candidates = self._stems_in(folder, extension(name))
+        if not (guess := candidates.closest(without_extension(name))):
             return None
         found = f"{folder}/{stems[guess.name]}{rest}"
         if rest and not (self._disk.is_file(found) or self._disk.is_folder(found)):
             return None
         return Guess(found, guess.is_clear and extension(name) in ("", extension(stems[guess.name])))
+
+    def _stems_in(self, folder: str, preferred: str) -> tuple[dict[str, str], Candidates]:
+        """Return a folder's names by their stems. A shared extension would make any two short names look alike."""
+        if (folder, preferred) not in self._stems:
+            names = sorted(
+                self._disk.names(folder), key=lambda name: (extension(name) == preferred, name.endswith(".md"))
+            )
+            stems = {without_extension(name): name for name in names}
+            self._stems[folder, preferred] = stems, Candidates(stems)
+        return self._stems[folder, preferred]
+
+    def label(self, site: Site, name: str, may_be_page: bool) -> Guess | None:
+        """Return a label of the site, or the name of one of its pages."""
+        if (site, may_be_page) not in self._labels:
+            pages = (base_name(page_key(path)) for path in site.pages if may_be_page)
+            self._labels[site, may_be_page] = Candidates({*site.labels, *pages})
+        return self._labels[site, may_be_page].closest(name)
 
     def in_site(self, site: Site, link: Link, missing: Missing) -> Guess | None:
         """Return the source file of a page or an asset."""
@@ -92,7 +124,9 @@ class Guesses:
                 return Guess(path, is_clear=not link.path.startswith("/"))
             key = page_key(missing.name)
             neighbours = self.pages_beside(site, key)
-            if guess := closest(base_name(key), neighbours):
+            if (site, parent(key)) not in self._page_names:
+                self._page_names[site, parent(key)] = Candidates(neighbours)
+            if guess := self._page_names[site, parent(key)].closest(base_name(key)):
                 return guess._replace(name=neighbours[guess.name])
             folders = (*(folder for _, folder in site.static), site.home) if extension(key) else ()
             if asset := next(filter(None, (self.file(joined(folder, missing.name)) for folder in folders)), None):

@@ -1,19 +1,19 @@
 """What a local link comes to, and the findings that every kind of link shares."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
 from blink.documents.generators.targets import Keyword, OffSite
-from blink.documents.guesses import Guess, closest
+from blink.documents.guesses import Guess, closest_anchor
 from blink.documents.respelling import with_anchor
 from blink.links.suggestions import missing_scheme
 from blink.links.urls import resolve
 from blink.links.verdicts import Finding, Reason, Verdict
 
 FOUND = Finding(stage="file")
+_SEVERITIES = {Verdict.UNVERIFIED: 1, Verdict.BROKEN: 2}
 
 
 class Result(NamedTuple):
@@ -27,8 +27,7 @@ class Result(NamedTuple):
 
     @property
     def severity(self) -> int:
-        verdict = self.finding.verdict if self.finding else Verdict.OK
-        return {Verdict.UNVERIFIED: 1, Verdict.BROKEN: 2}.get(verdict, 0)
+        return _SEVERITIES.get(self.finding.verdict, 0) if self.finding else 0
 
 
 def off_site(target: OffSite | Keyword, href: str) -> Result:
@@ -53,8 +52,8 @@ def generated_anchor(cause: str) -> Finding:
     return FOUND.because(Reason.FRAGMENT_UNCHECKED, f"The anchor is not in the source. {cause} may provide it.")
 
 
-def missing_anchor(result: Result, anchor: str, anchors: Collection[str], href: str) -> Result:
-    guess = closest(anchor, {name.removeprefix("user-content-") for name in anchors})
+def missing_anchor(result: Result, anchor: str, anchors: frozenset[str], href: str) -> Result:
+    guess = closest_anchor(anchor, anchors)
     finding = FOUND.because(Reason.MISSING_FRAGMENT, f"The page has no anchor named {anchor}.")
     suggestion = guess and "#" in href and with_anchor(href, anchor, guess.name)
     return result._replace(

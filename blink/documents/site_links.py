@@ -8,7 +8,7 @@ from blink.documents.document import Document
 from blink.documents.formats import format_of
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, Target
-from blink.documents.guesses import Guess, Guesses, closest, is_slip, page_key
+from blink.documents.guesses import Guess, Guesses, closest_anchor, is_slip, page_key
 from blink.documents.paths import base_name, extension, joined, parent
 from blink.documents.plain_links import PlainLinks
 from blink.documents.respelling import respelt, site_paths
@@ -96,7 +96,7 @@ class SiteLinks:
             anchors = anchors.union(site.labels)
         # What may make any anchor at all does not excuse a slip of one that is there.
         makers = outlines.makers(path, anchor)
-        if makers and (makers[0].pattern or not is_slip(anchor, closest(anchor, anchors))):
+        if makers and (makers[0].pattern or not is_slip(anchor, closest_anchor(anchor, anchors))):
             return result._replace(finding=generated_anchor(makers[0].cause), is_absent=True)
         return missing_anchor(result, anchor, anchors, raw.href)
 
@@ -143,8 +143,7 @@ class SiteLinks:
 
     def _missing_label(self, site: Site, raw: RawLink, missing: Missing) -> Result:
         name = f"{self._shown(site.home)}#{missing.name}"
-        pages = (page_key(path).rpartition("/")[2] for path in site.pages if raw.element == "link")
-        guess = closest(missing.name, {*site.labels, *pages})
+        guess = self._guesses.label(site, missing.name, may_be_page=raw.element == "link")
         if doubt := missing.doubt or ("" if is_slip(missing.name, guess) else missing.weak_doubt):
             return Result(name, needs_build(doubt))
         finding = FOUND.because(Reason.MISSING_FRAGMENT, f"The site has no label named {missing.name}.")
