@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from blink.extract.markup import is_link
 from blink.links.urls import is_web, path_of, resolve, same_site
 
 _PLAIN_LINK = re.compile(r"([\w./-]*)(#[\w.:/=-]*)?", re.ASCII).fullmatch
@@ -44,8 +46,19 @@ class Resolver:
     def set_base(self, href: str) -> None:
         self._start_at(self.url_for(href).partition("#")[0])
 
+    def links(self, hrefs: Iterable[str]) -> dict[str, str]:
+        """Return the URL of each href that is a link, with the first way in which it is written."""
+        links: dict[str, str] = {}
+        known = self._known
+        for href in hrefs:
+            if url := known.get(href) or (is_link(href) and self.url_for(href)):
+                links.setdefault(url, href)
+        return links
+
     def url_for(self, href: str) -> str:
         """Return the URL of a link. An invalid address stays as it is written."""
+        if url := self._known.get(href):
+            return url
         if not (plain := _PLAIN_LINK(href)):
             return self._resolved(href.strip(), self._base)
         # Most links are of this kind, and the pages of a folder share most of theirs.
@@ -54,7 +67,8 @@ class Resolver:
             return self._base + fragment
         if path not in self._known:
             self._known[path] = self._resolved(path, self._base)
-        return self._known[path] + fragment
+        url = self._known[href] = self._known[path] + fragment
+        return url
 
     def _resolved(self, href: str, base: str) -> str:
         if href.startswith("/") and is_local(base):

@@ -8,6 +8,7 @@ from blink.documents.document import Document, Publishing, parse_document
 from blink.documents.paths import parent
 from blink.documents.sites import Sites
 from blink.documents.walk import OTHER_RST, File, Top
+from blink.model.pages import Source
 from blink.util.parallel import parallel_map
 
 _WORTH_SHARING_BYTES = 3_000_000  # below this, more processes cost more than they save
@@ -34,14 +35,30 @@ class Checkout:
 
     def read_all(self, files: Sequence[File]) -> list[Document]:
         sites = [self.sites.site_of(file) for file in files]  # before the workers start, so that they share them
-        worthwhile = len(files) > _WORTH_SHARING_FILES or sum(map(_cost_of, files)) > _WORTH_SHARING_BYTES
-        documents = parallel_map(self.read, files, worthwhile)
+        documents = parallel_map(self.read, files, _is_worth_sharing(files))
         for document, site in zip(documents, sites, strict=True):
             if not site:
                 self._documents[document.file.path] = document
             elif document.outline:
                 site.outlines.learn(document.file.path, document.outline)
         return documents
+
+    def add_positions(self, wanted: list[tuple[Document, list[str]]]) -> None:
+        """Find where those links of each HTML file stand."""
+        if not wanted:
+            return
+        from blink.documents.html_files import positions_in
+
+        def find(entry: tuple[Document, list[str]]) -> dict[str, list[Source]]:
+            document, urls = entry
+            try:
+                return positions_in(document, self.disk.content(document.file.path), urls)
+            except OSError:  # the file went away during the run, which costs only the line numbers
+                return {}
+
+        files = [document.file for document, _ in wanted]
+        for (document, _), found in zip(wanted, parallel_map(find, wanted, _is_worth_sharing(files)), strict=True):
+            document.positions.update(found)
 
     def target(self, path: str, root: str) -> Document:
         """Return a file that a link leads to, as a browser or a forge shows it."""
@@ -54,5 +71,12 @@ class Checkout:
         return self._documents[path]
 
 
+def _is_worth_sharing(files: Sequence[File]) -> bool:
+    return len(files) > _WORTH_SHARING_FILES or sum(map(_cost_of, files)) > _WORTH_SHARING_BYTES
+
+
 def _cost_of(file: File) -> int:
-    return Path(file.path).stat().st_size * (_RST_WEIGHT if file.path.endswith((".rst", *OTHER_RST)) else 1)
+    try:
+        return Path(file.path).stat().st_size * (_RST_WEIGHT if file.path.endswith((".rst", *OTHER_RST)) else 1)
+    except OSError:
+        return 0

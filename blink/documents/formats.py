@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 
 from blink.extract.markdown import read_markdown
 from blink.extract.markup import Markup
@@ -22,6 +23,7 @@ EXTENSIONS = {
 _BY_EXTENSION = {extension: name for name, extensions in EXTENSIONS.items() for extension in extensions}
 
 
+@lru_cache(maxsize=1024)  # it is asked several times for each link
 def format_of(path: str) -> str | None:
     return _BY_EXTENSION.get(path[path.rfind(".") :].lower())
 

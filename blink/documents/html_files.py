@@ -32,35 +32,27 @@ def fill_from_html(document: Document, content: bytes, publishing: Publishing) -
         if path_in(document.redirect) == file.path:  # it only reloads itself
             document.redirect = ""
     document.anchors, document.scripted = page.anchors, bool(page.tree.tags("script"))
-    document.links = _links(page, resolver)
+    document.links = resolver.links(page.hrefs)
     if (live := _without_turned_off(body)) is not body:
-        everything, document.links = document.links, _links(HtmlPage(live, page.url, encoding), resolver)
+        everything, document.links = document.links, resolver.links(HtmlPage(live, page.url, encoding).hrefs)
         document.turned_off = {
             url: Source(file.shown, None, everything[url], "", "") for url in everything.keys() - document.links.keys()
         }
 
 
-def add_positions(document: Document, content: bytes, urls: Collection[str]) -> None:
+def positions_in(document: Document, content: bytes, urls: Collection[str]) -> dict[str, list[Source]]:
     body, encoding = to_utf8(content)
     body, address = _without_turned_off(body), url_of(document.file.path)
     base = HtmlPage(body, address, encoding).base if re.search(rb"(?i)<base\s", body) else address
     hrefs = {url: document.links[url] for url in urls}
     as_in_page = {url: resolve(href, base, encoding) or href.strip() for url, href in hrefs.items()}
     positions = html_positions(body, address, as_in_page.values(), encoding)
-    for url, key in as_in_page.items():
-        if key in positions:
-            document.positions[url] = [positions[key]._replace(page=document.file.shown)]
+    shown = document.file.shown
+    return {url: [positions[key]._replace(page=shown)] for url, key in as_in_page.items() if key in positions}
 
 
 def _base_of(page: HtmlPage) -> str | None:
     return next(filter(None, (tag.attrs.get("href") for tag in page.tree.tags("base"))), None)
-
-
-def _links(page: HtmlPage, resolver: Resolver) -> dict[str, str]:
-    links: dict[str, str] = {}
-    for href in filter(is_link, page.hrefs):
-        links.setdefault(resolver.url_for(href), href)
-    return links
 
 
 def _without_turned_off(body: bytes) -> bytes:

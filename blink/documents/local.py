@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -22,7 +22,7 @@ _SOURCES = (".md", ".mdx", ".markdown", ".rst", ".ipynb", ".qmd")
 _FOLDER_PAGES = [name + extension for name in ("README", "readme", "index", "_index") for extension in _SOURCES]
 
 
-class Served(Enum):
+class Served(StrEnum):
     """What responds to a reader who follows a document's link."""
 
     SITE = auto()  # a web server: a folder needs an index file, and `.html` may be left out

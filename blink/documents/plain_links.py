@@ -41,7 +41,7 @@ class PlainLinks:
     def known_to_work(self, document: Document) -> dict[str, Result]:
         """Return the links that have worked for another document. The pages of a built site share most of theirs."""
         working = self._working.get((self._local.served(document), document.file.root), {})
-        return {url: working[url] for url in document.links.keys() & working.keys()}
+        return {url: working[url] for url in document.links if url in working}
 
     def judge(self, document: Document, url: str, href: str) -> Result:
         key = url, href, parent(document.file.path), document.file.root, document.format, document.base

@@ -4,7 +4,6 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from blink.documents.disk import Disk
 from blink.documents.document import Document, Publishing
 from blink.documents.formats import EXTENSIONS
 from blink.documents.judge import Judge
-from blink.documents.results import Result
+from blink.documents.results import FOUND, Result
 from blink.documents.selection import PathPatterns, Selection, only_tracked
 from blink.documents.walk import Top, find_files
 from blink.errors import BlinkError
@@ -127,13 +126,15 @@ class FileRun:
         for document, results in zip(self.documents, self._results, strict=True):
             for key, href in document.links.items():
                 result = results.get(key)
-                if result and result.finding:
-                    result = self._by_rule(result, key, href) if self._rules.exclude or result.severity else result
-                    if id(result) not in shared:
-                        shared[id(result)] = result, []
-                    shared[id(result)][1].append((document, key))
-                else:
+                if result is None or result.finding is None:
                     on_web[result.name if result else key].append((document, key))
+                    continue
+                if result.finding is not FOUND or self._rules.exclude:
+                    result = self._by_rule(result, key, href)
+                if entry := shared.get(id(result)):
+                    entry[1].append((document, key))
+                else:
+                    shared[id(result)] = result, [(document, key)]
         uses: dict[Result, list[Use]] = defaultdict(list)
         for result, found_in in shared.values():
             uses[result] += found_in
@@ -184,11 +185,7 @@ class FileRun:
         for document, key in (use for uses in listed for use in uses):
             if key not in document.positions and key in document.links:
                 wanted.setdefault(document.file.path, (document, []))[1].append(key)
-        for document, urls in wanted.values():
-            from blink.documents.html_files import add_positions
-
-            with suppress(OSError):  # the file went away during the run, which costs only the line numbers
-                add_positions(document, self.checkout.disk.content(document.file.path), urls)
+        self.checkout.add_positions(list(wanted.values()))
 
 
 def _sources(document: Document, key: str) -> list[Source]:
