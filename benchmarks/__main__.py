@@ -21,6 +21,7 @@ CASES = {
     "html-files": documents.html,
     "markdown-files": documents.markdown,
     "site-sources": generators.measure,
+    "large-sources": generators.growth,
     "stored": jobs.stored,
     "second-run": jobs.second_run,
     "listings": history.measure,

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from benchmarks.servers import anchors, nginx
 from benchmarks.sites import SCAN, compare_crawls, linkinator
-from benchmarks.timing import Bench, Timed, compare, row, same_work, timed
+from benchmarks.timing import Bench, Command, Timed, compare, row, same_work, timed
 
 PAGES = 500
+_MORE_PAGES = 10 * PAGES
 _PROSE = "Some *plain* words about the weather, and what the bees make of it. " * 6
 
 
@@ -20,6 +21,7 @@ class Project(NamedTuple):
     link: str  # to the section `Part 1` of page N
     files: dict[str, str]
     extension: str = ".md"
+    summary: str = ""  # a file that must list the pages
 
 
 PROJECTS = {
@@ -68,12 +70,7 @@ PROJECTS = {
         {"hugo.toml": "", "layouts/_default/single.html": "{{ .Content }}"},
     ),
     "Jekyll": Project("jekyll build -q", ".", "[next]({% link pN.md %}#part-1)", {"_config.yml": "title: Bees"}),
-    "mdBook": Project(
-        "mdbook build",
-        "src",
-        "[next](pN.md#part-1)",
-        {"book.toml": "[book]", "src/SUMMARY.md": "".join(f"- [Page](p{number}.md)\n" for number in range(PAGES))},
-    ),
+    "mdBook": Project("mdbook build", "src", "[next](pN.md#part-1)", {"book.toml": "[book]"}, summary="src/SUMMARY.md"),
 }
 
 
@@ -81,16 +78,38 @@ def measure(bench: Bench) -> None:
     for name, project in PROJECTS.items():
         root = bench.scratch / name
         _write(project, root)
-        check = ("blink", "files", root / project.folder, "--no-external", "--format", "json")
+        check = _check(root / project.folder)
         ours, as_files = bench.race(check, (*check, "--generator", "github"))
-        summary = json.loads(ours.output)["summary"]
-        same_work(summary["broken"] == 1 and summary["ok"] >= PAGES - 1, f"{name}: {summary}")
+        _verify(name, ours, PAGES)
         work = f"{PAGES} pages of {name}"
         compare(work, ours, "`--generator github`", as_files)
         if build := _build(project, root):
             compare(work, ours, "its build", build)
         else:
             row(work, ours, "its build", "not installed", "")
+
+
+def growth(bench: Bench) -> None:
+    """Check each generator's sources at two sizes, once, and build nothing."""
+    for name, project in PROJECTS.items():
+        results = []
+        for pages in (PAGES, _MORE_PAGES):
+            root = bench.scratch / f"{name}-{pages}"
+            _write(project, root, pages)
+            results.append(timed(_check(root / project.folder)))
+            _verify(name, results[-1], pages)
+        small, large = results
+        ratio = f"{large.seconds / small.seconds:.1f} times as long"
+        row(f"{_MORE_PAGES:,} pages of {name}", large, f"{PAGES} pages", small, ratio)
+
+
+def _check(folder: Path) -> Command:
+    return ("blink", "files", folder, "--no-external", "--format", "json")
+
+
+def _verify(name: str, result: Timed, pages: int) -> None:
+    summary = json.loads(result.output)["summary"]
+    same_work(summary["broken"] == 1 and summary["ok"] >= pages - 1, f"{name}: {summary}")
 
 
 def built_sites(bench: Bench) -> None:
@@ -119,14 +138,16 @@ def _build(project: Project, root: Path) -> Timed | None:
     return build
 
 
-def _write(project: Project, root: Path) -> None:
+def _write(project: Project, root: Path, pages: int = PAGES) -> None:
     """Write pages of five sections, each with a link. One link names an anchor that is not there."""
     files = dict(project.files)
     is_rst = project.extension == ".rst"
-    for number in range(PAGES):
+    if project.summary:
+        files[project.summary] = "".join(f"- [Page](p{number}.md)\n" for number in range(pages))
+    for number in range(pages):
         text = "Page\n====\n\n" if is_rst else f"---\ntitle: Page {number}\n---\n\n"
         for part in range(5):
-            link = project.link.replace("pN", f"p{(number + part + 1) % PAGES}")
+            link = project.link.replace("pN", f"p{(number + part + 1) % pages}")
             link = link.replace("part-1", "lost") if number == part == 0 else link
             heading = f"Part {part}\n------" if is_rst else f"## Part {part}"
             text += f"{heading}\n\n{_PROSE}\n\n{_PROSE}{link}\n\n"
