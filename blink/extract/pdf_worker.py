@@ -7,8 +7,7 @@ from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
-from pypdf import PageObject, PdfReader
-from pypdf.errors import FileNotDecryptedError
+from pikepdf import Array, Dictionary, NameTree, Object, PasswordError, Pdf, PdfError, String
 
 from blink.util.subprocesses import ignore_stop_signals, parent_connection
 
@@ -17,19 +16,43 @@ _MAX_CPU_SECONDS_PER_FILE = 30  # ends a parse that has outlived its parent
 
 
 def _content(body: bytes) -> dict[str, Any]:
-    reader = PdfReader(BytesIO(body))
-    links = [(href, number) for number, page in enumerate(reader.pages, 1) for href in _hrefs(page)]
-    names = [str(name).removeprefix("/") for name in reader.named_destinations]
-    title = str(reader.metadata.title or "") if reader.metadata else ""
-    return {"title": " ".join(title.split())[:200], "pages": len(reader.pages), "names": names, "links": links}
+    if body.rfind(b"%%EOF") <= body.rfind(b"endobj"):
+        # The parser would read what is left, and links to the rest would then be blamed.
+        raise PdfError("The file is cut short.")
+    with Pdf.open(BytesIO(body), inherit_page_attributes=False) as pdf:
+        links = [(href, number) for number, page in enumerate(pdf.pages, 1) for href in _hrefs(page.obj)]
+        title = " ".join(_text(_entry(pdf.trailer, "/Info", "/Title")).split())[:200]
+        return {"title": title, "pages": len(pdf.pages), "names": _destinations(pdf.Root), "links": links}
 
 
-def _hrefs(page: PageObject) -> Iterator[str]:
-    for annotation in page.annotations or ():
-        with suppress(LookupError, TypeError, AttributeError):  # most annotations are no link to an address
-            uri = annotation.get_object()["/A"]["/URI"]
-            if href := (uri.decode(errors="replace") if isinstance(uri, bytes) else str(uri)).strip("\0 \r\n"):
-                yield href
+def _hrefs(page: Object) -> Iterator[str]:
+    annotations = _entry(page, "/Annots")
+    for annotation in annotations if isinstance(annotations, Array) else ():
+        if href := _text(_entry(annotation, "/A", "/URI")).strip("\0 \r\n"):
+            yield href
+
+
+def _destinations(catalog: Object) -> list[str]:
+    """Return the names in the tree of destinations, and in the dictionary that PDF 1.1 has in its place."""
+    tree, older = _entry(catalog, "/Names", "/Dests"), _entry(catalog, "/Dests")
+    names = list(NameTree(tree)) if isinstance(tree, Dictionary) else []
+    return [name.removeprefix("/") for name in (*names, *(older.keys() if isinstance(older, Dictionary) else ()))]
+
+
+def _entry(value: object, *keys: str) -> object:
+    """Follow keys through nested dictionaries. Any step may be missing, or of another type."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Dictionary) else None
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, String):
+        return ""
+    try:
+        return bytes(value).decode("utf-8-sig")  # many programs write UTF-8, and do not mark it
+    except UnicodeDecodeError:
+        return str(value)
 
 
 def _limit(kind: int, value: int) -> None:
@@ -50,7 +73,7 @@ def main() -> None:
             reply: tuple[dict[str, Any] | None, str]
             try:
                 reply = _content(body), ""
-            except FileNotDecryptedError:
+            except PasswordError:
                 reply = None, "needs a password"
             except Exception:  # a damaged file can make the parser raise anything
                 reply = None, "is damaged"

@@ -36,6 +36,7 @@ def test_pages_and_destinations_are_checked(site, scan, host, request):
     [
         (file("application/pdf", pdf(["/x"], password="secret")), "needs a password"),
         (file("application/pdf", pdf(["/x"])[:200]), "is damaged"),
+        (file("application/pdf", pdf(["/x"]).partition(b"xref")[0]), "is damaged"),
         (Answer(200, b"", {"Content-Type": "application/pdf", "Content-Length": 10**9}), "larger than 30 MB"),
     ],
 )
@@ -45,6 +46,13 @@ def test_a_pdf_that_cannot_be_read_gets_a_note_and_no_blame(site, scan, response
     scanned = scan(site)
 
     assert (scanned.faults, scanned.incomplete, [said in note for note in scanned.stats.notes]) == ({}, [], [True])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1", "utf-16"])
+def test_an_address_with_an_accent_is_read_in_each_encoding(encoding):
+    content = pdf_module.read_pdf(pdf(["/Bézier".encode(encoding)]))
+
+    assert pdf_module.pdf_outline(content, "http://b.test/").links == ("http://b.test/B%C3%A9zier",)
 
 
 def test_a_pdf_that_takes_too_long_costs_only_its_own_links(monkeypatch):
