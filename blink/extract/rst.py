@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 from itertools import takewhile
 
@@ -27,6 +28,11 @@ _USEFUL_OPTIONS = ("alt", "target", "name", "header", "delim", "quote", "escape"
 _MAX_LINE_LENGTH = 10_000  # docutils refuses longer ones, since its time grows with the square of the length
 _MAX_SEARCH_LENGTH = 500  # lines
 
+_SETTINGS = frontend.get_default_settings(Parser)
+_SETTINGS.report_level = _SETTINGS.halt_level = 5
+_SETTINGS.file_insertion_enabled = False
+_SETTINGS.line_length_limit = 8 * _MAX_LINE_LENGTH  # with tabs expanded
+
 
 def _lenient(strict: type[Directive]) -> type[Directive]:
     """Make a directive take any option: docutils drops it for an unknown one, and Sphinx's extensions add many."""
@@ -50,11 +56,7 @@ def read_rst(text: str) -> Markup:
     lines = text.split("\n")
     if too_long := next((number for number, line in enumerate(lines, 1) if len(line) > _MAX_LINE_LENGTH), 0):
         return Markup(problems=[f"line {too_long} is longer than the limit of {_MAX_LINE_LENGTH:,} characters"])
-    settings = frontend.get_default_settings(Parser)
-    settings.report_level = settings.halt_level = 5
-    settings.file_insertion_enabled = False
-    settings.line_length_limit = 8 * _MAX_LINE_LENGTH  # with tabs expanded
-    document = utils.new_document("", settings)
+    document = utils.new_document("", copy(_SETTINGS))
     Parser().parse(_DIRECTIVE.sub(_plain_directive, _NUMBERED_ROLE.sub(":sub:`", text)), document)
     markup = Markup(anchors=set(document.ids), fences=list(_directives(lines)))
     may_define_more = _MAY_DEFINE_MORE.search(text)

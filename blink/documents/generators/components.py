@@ -22,6 +22,7 @@ class Components:
     def __init__(self, disk: Disk, aliases: Mapping[str, str], plain: str) -> None:
         """`plain` matches the packages and names of the generator's own components, which add no anchor."""
         self._disk, self._aliases, self._plain = disk, aliases, re.compile(plain)
+        self._anchors: dict[str, tuple[set[str], bool]] = {}
 
     def add(self, markup: Markup, page: str, components: Iterable[Component]) -> None:
         for component in components:
@@ -43,15 +44,23 @@ class Components:
         return self._disk.first_file(*(joined(folder, module.removeprefix(prefix)) + ending for ending in _ENDINGS))
 
     def _makes_anchors(self, path: str, markup: Markup) -> bool:
-        files = [path]
+        if path not in self._anchors:
+            self._anchors[path] = self._read(path)
+        literal, makes_more = self._anchors[path]
+        markup.anchors |= literal
+        return makes_more
+
+    def _read(self, path: str) -> tuple[set[str], bool]:
+        """Return the ids that a component and its imports spell out, and whether they may make others."""
+        files, literal = [path], set[str]()
         for file in files:
             source = self._disk.text(file)
-            markup.anchors.update(_LITERAL_ID.findall(source))
+            literal.update(_LITERAL_ID.findall(source))
             if _MAKES_ANCHORS.search(source) or extension(file) in (".md", ".mdx"):
-                return True
+                return literal, True
             imported = {self.file_of(module, file) for module in imports_in(source).values()}
             files += sorted(imported - {"", *files})[: max(0, _MAX_FILES - len(files))]
-        return False
+        return literal, False
 
 
 def _is_inline(component: Component) -> bool:
