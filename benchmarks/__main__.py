@@ -4,7 +4,20 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import documents, footer, generators, growth, history, jobs, open_web, origins, service, sites, start_up
+from benchmarks import (
+    documents,
+    footer,
+    generators,
+    growth,
+    history,
+    jobs,
+    open_web,
+    origins,
+    pdfs,
+    service,
+    sites,
+    start_up,
+)
 from benchmarks.timing import Bench, peer_versions
 
 CASES = {
@@ -20,6 +33,8 @@ CASES = {
     "memory": growth.memory,
     "html-files": documents.html,
     "markdown-files": documents.markdown,
+    "file-suggestions": documents.suggestions,
+    "pdfs": pdfs.measure,
     "site-sources": generators.measure,
     "large-sources": generators.growth,
     "stored": jobs.stored,

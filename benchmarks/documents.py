@@ -3,10 +3,12 @@
 import json
 import shutil
 from functools import partial
+from pathlib import Path
 
+from benchmarks.growth import random_names
 from benchmarks.servers import slow_web
 from benchmarks.sites import DOCUMENTATION
-from benchmarks.timing import LYCHEE, SALTED, Bench, Timed, compare, same_work, timed
+from benchmarks.timing import LYCHEE, SALTED, Bench, Timed, compare, row, same_work, timed
 
 _PLANTED = '<a href="planted-file.html">a</a> <a href="index.html#planted-anchor">b</a>'
 
@@ -51,3 +53,22 @@ def markdown(bench: Bench) -> None:
     same_work(counts == (1, 1), f"broken links found: {counts}")
     for peer, theirs in (("lychee", lychee), ("salted", salted), ("salted with `--domain_delay 0`", eager)):
         compare("2,000 Markdown files, 3,000 links on 50 hosts at 50 ms", ours, peer, theirs)
+
+
+def suggestions(bench: Bench) -> None:
+    less, more = (_with_slips(bench.scratch / str(count), count) for count in (400, 4000))
+    small, large = bench.race(*(("blink", "files", root, "--format", "json") for root in (less, more)))
+    suggested = sum(bool(link["suggestion"]) for link in json.loads(large.output)["links"])
+    same_work(suggested > 7200, f"only {suggested} suggestions")
+    ratio = f"{large.seconds / small.seconds:.1f} times as long"
+    row("8,000 misspelt files and anchors, each with a suggestion", large, "800", small, ratio)
+
+
+def _with_slips(root: Path, count: int) -> Path:
+    """Write that many images and headings, and a link to each that lacks its last letter."""
+    root.mkdir()
+    names = random_names(count)
+    for name in names:
+        (root / f"{name}.png").touch()
+    (root / "README.md").write_text("".join(f"## {n}\n\n[a](#{n[:-1]}) ![b]({n[:-1]}.png)\n\n" for n in names))
+    return root

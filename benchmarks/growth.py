@@ -20,19 +20,19 @@ def _scan(pages: dict[str, str], other_hosts: int = 0, port: int = 0) -> Timed:
         return timed(("blink", "scan", "--format", "json", f"http://127.0.0.1:{port}/"))
 
 
-def _names(count: int) -> list[str]:
+def random_names(count: int) -> list[str]:
     chance = random.Random(count)
     return ["".join(chance.choices(string.ascii_lowercase, k=16)) for _ in range(count)]
 
 
 def _dead_anchors(count: int) -> dict[str, str]:
-    names = _names(count)
+    names = random_names(count)
     headings = "".join(f'<h2 id="{name}">Notes</h2>' for name in names)
     return {"/": anchors([f"/notes#{name[:-1]}" for name in names]), "/notes": headings}
 
 
 def _dead_pages(count: int) -> dict[str, str]:
-    pages = {f"/{name}": PROSE + anchors([f"/{name[:-1]}"]) for name in _names(count)}
+    pages = {f"/{name}": PROSE + anchors([f"/{name[:-1]}"]) for name in random_names(count)}
     return {"/": anchors(list(pages)), **pages}
 
 
