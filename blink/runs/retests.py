@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -211,6 +212,7 @@ class _Session:
             if url in findings and findings[url].verdict is Verdict.SKIPPED
         }
         findings = {url: finding for url, finding in self._findings.items() if url in results} | findings
+        findings = {url: _with_suggestion(finding, results[url].outcome.finding) for url, finding in findings.items()}
         items = [LinkItem(url, finding, self._is_internal(url)) for url, finding in findings.items()]
         await _write(self._store, lambda db: self._apply(db, items))
         return unanswered | {url: "No run has met it." for url in links if url not in results}
@@ -231,6 +233,12 @@ class _Session:
         outcomes = {numbers[link.url]: decider.decide(numbers[link.url], link) for link in links}
         apply_retest(db, self._rules, outcomes, self.started, bool(self.outage))
         replace_streaks(db, {link: streaks for link, streaks in decider.changed.items() if not streaks})
+
+
+def _with_suggestion(finding: Finding, earlier: Finding) -> Finding:
+    """Keep the suggestion for a page that is still gone. To make one takes a run, which knows the whole site."""
+    is_still_gone = finding.reason is earlier.reason and finding.reason in PAGE_IS_GONE
+    return replace(finding, suggestion=earlier.suggestion or finding.suggestion) if is_still_gone else finding
 
 
 def _may_hold(reread: Reread, link: str) -> bool:

@@ -116,3 +116,14 @@ def test_a_link_from_a_script_is_gone_only_when_a_browser_shows_that(monitor, mo
         monitor.crawl()
         assert monitor.alerts().keys() == {"/typo"}
     assert monitor.retest(monitor.site.url("/typo")).startswith("No page")
+
+
+def test_a_link_that_is_still_dead_keeps_its_suggestion(monitor):
+    monitor.site.pages = {"/": ["/wintering", "/winterin"], "/wintering": []}
+    monitor.crawl()
+
+    monitor.retest(monitor.site.host.url("/winterin"))
+    monitor.recheck("/")
+
+    [alert] = monitor.json("alerts list")
+    assert alert["suggestion"] == monitor.site.host.url("/wintering")
