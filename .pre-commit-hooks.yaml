@@ -11,5 +11,5 @@
   description: Check every link in the documents that the commit changes.
   entry: blink files
   language: python
-  files: (?i)\.(html?|xhtml|md|markdown|mdown|mkd|mdoc|qmd|rmd|mdx|ipynb|rst|tex|ltx|bib)$
+  files: (?i)\.(html?|xhtml|md|markdown|mdown|mkd|mdoc|qmd|rmd|mdx|ipynb|rst|tex|ltx|bib|pdf)$
   require_serial: true
