@@ -34,7 +34,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--tracked", action="store_true", help="read only the files that git tracks")
     group.add_argument("--changed-since", metavar="REF", help="report only what was added or broken since this git ref")
     group.add_argument("--fix", action="store_true", help="rewrite the links that moved, or are plainly misspelt")
-    group.add_argument("--dry-run", action="store_true", help="with --fix: print the diff, and change nothing")
+    group.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="with --fix: change nothing, and print a patch, which shows secrets if piped",
+    )
     add_sources_option(parser)
     add_check_options(parser, default_name=f"{REPOSITORY_CONFIG} at or above this folder")
     add_report_options(parser, traffic=False)

@@ -50,6 +50,18 @@ def test_a_dry_run_prints_a_patch_that_git_applies(folder, site):
     assert (folder.path / "a.md").read_text() == f"# A\n\n[a]({new}#wax)"
 
 
+def test_a_patch_applies_beside_a_secret_that_the_report_hides(folder):
+    beside = "[b](lost.md?token=hunter2)"
+    folder.write({"a.md": f"[a](feding.md)\n{beside}\n", "feeding.md": ""}).git("init")
+
+    result = folder.online("--fix", "--dry-run")
+
+    folder.write({"fix.patch": result.stdout}).git("apply", "fix.patch")
+    assert (folder.path / "a.md").read_text() == f"[a](feeding.md)\n{beside}\n"
+    assert "token=***" in result.stderr
+    assert "hunter2" not in result.stderr
+
+
 def test_a_clear_slip_is_repaired_and_nothing_else(folder):
     def page(path, anchor):
         links = f"[feding.md]({path}) `feding.md` [a](hive.md#{anchor})\r\n\r\n<a href='{path}'>a</a>"
