@@ -40,7 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(action=action, length="")
         _add_target(command)
         if name in ("hold", "ignore"):
-            lengths = "days such as 14d, a date as YYYY-MM-DD, or infinite (default: the job's)"
+            endless = ", or infinite" if name == "ignore" else ""
+            lengths = f"such as 12h, 14d or 2w, or a date as YYYY-MM-DD{endless} (default: the job's)"
             command.add_argument(
                 "--for", "--until", "--days", dest="length", default="", metavar="LENGTH", help=lengths
             )

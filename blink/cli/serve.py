@@ -14,7 +14,7 @@ from blink.util import environment
 
 
 def add_env_file_option(parser: argparse.ArgumentParser, default: object = None) -> None:
-    about = "read variables from this file, which beats the shell (default: $BLINK_ENV_FILE)"
+    about = "read variables from this file, which overrides the shell (default: $BLINK_ENV_FILE)"
     parser.add_argument("--env-file", metavar="FILE", default=default, help=about)
 
 
