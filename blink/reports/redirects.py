@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-from blink.links.urls import is_web, netloc_of, without_fragment
+from blink.links.urls import is_web, netloc_of, path_of, without_fragment
 from blink.links.verdicts import Verdict
 from blink.model.state import PAGE_IS_GONE
 from blink.reports.writers.csv import for_excel
@@ -30,12 +30,16 @@ class SuggestedRedirects(NamedTuple):
 
 def suggested_redirects(state: SiteState) -> SuggestedRedirects:
     """Pair each of the site's dead addresses with the working page that blink suggests for it."""
-    working, dead = working_addresses(state), set()
+    broken = link_results(state, among=[Verdict.BROKEN])
+    gone = [
+        (url, outcome)
+        for url, outcome, *_ in broken
+        if outcome.internal and is_web(url) and outcome.finding.reason in PAGE_IS_GONE
+    ]
+    working, dead = working_addresses(state) if gone else set(), set()
     found: dict[str, dict[str, Redirect]] = {}
     live_paths = {(netloc_of(url), _path(url)) for url in working if is_web(url)}
-    for url, outcome, *_ in link_results(state, among=[Verdict.BROKEN]):
-        if not (outcome.internal and is_web(url) and outcome.finding.reason in PAGE_IS_GONE):
-            continue
+    for url, outcome in gone:
         source, target = without_fragment(url), without_fragment(outcome.finding.suggestion or "")
         host, path = netloc_of(source), _path(source)
         # A rule matches the path with any query, so it must not hide an address that works.
@@ -50,7 +54,7 @@ def suggested_redirects(state: SiteState) -> SuggestedRedirects:
 
 def _path(url: str) -> str:
     """Return the path as a server matches it."""
-    return unquote(urlsplit(url).path, errors="surrogateescape")
+    return unquote(path_of(url), errors="surrogateescape")
 
 
 def _is_plain(url: str) -> bool:

@@ -1,8 +1,9 @@
 """The broken links of a site, grouped by the page on which an editor fixes them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -13,9 +14,11 @@ from blink.reports.from_store import shown_url
 from blink.reports.traffic import Traffic
 from blink.reports.writers.csv import for_excel
 from blink.store.alerts import owned_alerts
-from blink.store.results import link_results
+from blink.store.page_links import positions_on
+from blink.store.results import link_urls, results_on
 from blink.store.snapshots import SiteState
 from blink.store.sources import sources_of
+from blink.store.urls import url_numbers
 
 _SAMPLE = 10  # pages that tell whether a link is in the site's template
 _COLUMNS = ("Page title", "Page", "Link text", "Broken link", "Problem", "Suggestion", "Where", "Owner", "Show", "Edit")
@@ -56,37 +59,56 @@ class PageToFix:
     title: str
     edit_url: str
     views: int
-    links: list[LinkToFix] = field(default_factory=list)
+    links: list[LinkToFix]
 
     def matches(self, search: str) -> bool:
         return any(search.casefold() in text.casefold() for text in (self.title, self.url, unquote(self.url)))
 
 
-def work_list(job: Job, state: SiteState, traffic: Traffic, owner: str = "") -> list[PageToFix]:
-    """List the pages with broken links, most viewed first, and then by how many they have.
+class WorkList:
+    """The pages with broken links, most viewed first, and then by how many they have.
 
     A link in the site's template is listed once, and a page that only repeats a post is left out.
     """
-    owners = {alert.url: alert.owner.name for alert in owned_alerts(state.db) if alert.owner}
-    results = link_results(state, among=[Verdict.BROKEN])
-    findings = {each.url: each.outcome.finding for each in results if not owner or owners.get(each.url) == owner}
-    sources = sources_of(state, findings, lambda _, pages: pages[:_SAMPLE])
-    in_template = {url for url, (pages, listed) in sources.items() if template_region(listed, len(pages))}
-    sources |= sources_of(state, [url for url in findings.keys() - in_template if len(sources[url].pages) > _SAMPLE])
-    pages: dict[str, PageToFix] = {}
-    for url, finding in findings.items():
-        holders, listed = sources[url]
-        originals = [source for source in listed if not source.is_copy] or listed
-        for source in listed[:1] if url in in_template else originals:
-            if source.page not in pages:
-                edit_url = editor_of(job, source)
-                pages[source.page] = PageToFix(source.page, source.title, edit_url, traffic.views_of(source.page))
-            shared = len(holders) if url in in_template else 0
-            link = LinkToFix(url, shown_url(job, url), finding, source, owners.get(url, ""), shared)
-            pages[source.page].links.append(link)
-    for page in pages.values():
-        page.links.sort(key=lambda link: (link.source.line or link.source.pdf_page or 0, link.url))
-    return sorted(pages.values(), key=lambda page: (-page.views, -len(page.links), page.url))
+
+    def __init__(self, job: Job, state: SiteState, traffic: Traffic, owner: str = "") -> None:
+        self._job, self._traffic = job, traffic
+        self.owners = {alert.url: alert.owner.name for alert in owned_alerts(state.db) if alert.owner}  # by link
+        self._state, broken = state, link_urls(state, [Verdict.BROKEN])
+        links = [url for url in broken if not owner or self.owners.get(url) == owner]
+        # Where a link stands matters to the order only if several pages hold it.
+        sources = sources_of(state, links, lambda _, pages: pages[:_SAMPLE] if len(pages) > 1 else ())
+        self._in_template = {url: len(pages) for url, (pages, at) in sources.items() if template_region(at, len(pages))}
+        sampled = [url for url in links if url not in self._in_template and len(sources[url].pages) > _SAMPLE]
+        self._links: dict[str, list[str]] = defaultdict(list)  # by page
+        for url, (holders, listed) in (sources | sources_of(state, sampled)).items():
+            originals = [source.page for source in listed if not source.is_copy] or holders
+            for page in holders[:1] if url in self._in_template else originals:
+                self._links[page].append(url)
+        self.urls = sorted(self._links, key=lambda page: (-traffic.views_of(page), -len(self._links[page]), page))
+
+    def pages(self, urls: Sequence[str]) -> list[PageToFix]:
+        """Return some of the list's pages with their links. Each costs a read."""
+        state, links = self._state, {url for page in urls for url in self._links[page]}
+        results, numbers = results_on(state, links), url_numbers(state.db, links.union(urls))
+        positions = positions_on(state, [numbers[page] for page in urls], {numbers[url] for url in links})
+        found = []
+        for page in urls:
+            at, held = positions[numbers[page]], []
+            for url in self._links[page]:
+                source = at.get(numbers[url]) or Source(page, None, url, "", "")
+                about = self.owners.get(url, ""), self._in_template.get(url, 0)
+                held.append(LinkToFix(url, shown_url(self._job, url), results[url].outcome.finding, source, *about))
+            held.sort(key=lambda link: (link.source.line or link.source.pdf_page or 0, link.url))
+            first = held[0].source
+            found.append(PageToFix(page, first.title, editor_of(self._job, first), self._traffic.views_of(page), held))
+        return found
+
+
+def work_list(job: Job, state: SiteState, traffic: Traffic, owner: str = "") -> list[PageToFix]:
+    """Return every page of the work list."""
+    listed = WorkList(job, state, traffic, owner)
+    return listed.pages(listed.urls)
 
 
 def editor_of(job: Job, source: Source) -> str:

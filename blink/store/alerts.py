@@ -1,6 +1,6 @@
 """Alerts and their audit trail."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any
@@ -64,6 +64,12 @@ def matching_alerts(db: JobDb, states: Collection[State] = ACTIVE, search: str =
 
 def active_alerts(db: JobDb) -> list[Alert]:
     return _alerts(db, _in(ACTIVE))
+
+
+def alert_subjects(db: JobDb, numbers: Collection[int]) -> Iterator[tuple[int, int, int | None]]:
+    """Yield the id of each of these alerts, with its link's number and HTTP status."""
+    query = select(alerts.c.id, alerts.c.url_id, alerts.c.evidence["http_status"].as_integer())
+    yield from zip(*db.columns(query.where(db.owns(alerts), db.among(alerts.c.id, numbers))), strict=True)
 
 
 def alerted_links(db: JobDb) -> list[str]:
@@ -157,8 +163,15 @@ def add_events(db: JobDb, events: Sequence[tuple[int, Event]]) -> None:
 def audit_trail(db: JobDb, url: str) -> list[Event]:
     """Return the events of all the link's alerts, oldest first."""
     its_alerts = select(alerts.c.id).where(db.owns(alerts), alerts.c.url_id == url_number(db, url))
-    query = select(*alert_events.c[Event._fields]).where(db.owns(alert_events), alert_events.c.alert.in_(its_alerts))
-    return [
-        Event(EventType(kind), at, actor and Actor(*actor), note, until, assignee and Actor(*assignee))
-        for kind, at, actor, note, until, assignee in db.execute(query.order_by(alert_events.c.id))
-    ]
+    return [event for _, event in _events(db, alert_events.c.alert.in_(its_alerts))]
+
+
+def last_events(db: JobDb, numbers: Collection[int]) -> dict[int, Event]:
+    """Return the last event of each of these alerts, by its id."""
+    return dict(_events(db, db.among(alert_events.c.alert, numbers)))
+
+
+def _events(db: JobDb, condition: ColumnElement[bool]) -> Iterator[tuple[int, Event]]:
+    query = select(*alert_events.c["alert", *Event._fields]).where(db.owns(alert_events), condition)
+    for alert, kind, at, actor, note, until, assignee in db.execute(query.order_by(alert_events.c.id)):
+        yield alert, Event(EventType(kind), at, actor and Actor(*actor), note, until, assignee and Actor(*assignee))

@@ -16,6 +16,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_ROWS_AT_ONCE = 200
+
 
 def digest_of(content: bytes | str) -> int:
     """Return a 64-bit hash. Among a million values of one job, two collide about once in 40 million jobs."""
@@ -28,7 +30,9 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(data: bytes) -> bytes:
-    return zstd.decompress(data)
+    # `zstd.decompress` takes twice as long over a small value, so it is left to raise for one that is cut short.
+    content = (reader := zstd.ZstdDecompressor()).decompress(data)
+    return content if reader.eof else zstd.decompress(data)
 
 
 def pack(value: Any) -> bytes:
@@ -46,8 +50,13 @@ def save_blobs(db: JobDb, by_digest: Mapping[int, bytes]) -> None:
         db.insert(blobs, ("digest", "data"), [item for item in by_digest.items() if item[0] not in stored])
 
 
+def read_json(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, bytes]]:
+    """Yield the JSON of each stored value with its digest, decompressing one at a time."""
+    query = select(blobs.c.digest, blobs.c.data).where(db.owns(blobs), db.among(blobs.c.digest, digests))
+    for rows in db.execute(query).partitions(_ROWS_AT_ONCE):
+        yield from ((digest, decompress(data)) for digest, data in rows)
+
+
 def read_blobs(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, Any]]:
     """Yield each stored value with its digest, unpacking one at a time."""
-    query = select(blobs.c.digest, blobs.c.data).where(db.owns(blobs), db.among(blobs.c.digest, digests))
-    for digest, data in db.execute(query):
-        yield digest, unpack(data)
+    return ((digest, json.loads(written)) for digest, written in read_json(db, digests))

@@ -27,7 +27,7 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.types import TypeEngine
+from sqlalchemy.types import NullType, TypeEngine
 
 from blink.errors import BlinkError
 from blink.links.redact import RULES_VERSION
@@ -60,14 +60,21 @@ class JobDb:
         """Return an `IN` condition that passes any count of numbers as one parameter."""
         if self.is_sqlite:
             return column.in_(select(func.json_each(json.dumps(list(numbers))).table_valued("value").c.value))
-        return column == any_(literal(list(numbers), ARRAY(column.type)))
+        # The driver takes many times as long to write an array from a list.
+        written = literal(f"{{{','.join(map(str, numbers))}}}", NullType())
+        return column == any_(cast(written, ARRAY(column.type)))
+
+    def columns(self, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
+        """Return each column of numbers or text that a query selects. The rows are in no order.
+
+        A column comes as one value, which is several times as fast as rows.
+        """
+        gather = func.json_group_array if self.is_sqlite else func.json_agg
+        gathered = self.execute(select(*map(gather, query.subquery().c))).one()
+        return [json.loads(column) if self.is_sqlite else column or [] for column in gathered]
 
     def number_set(self, query: Select[int]) -> set[int]:
-        """Return the numbers that a query selects. They come as one value, which is several times as fast as rows."""
-        (column,) = query.subquery().c
-        if self.is_sqlite:
-            return set(json.loads(self.execute(select(func.json_group_array(column))).scalar_one()))
-        return set(self.execute(select(func.array_agg(column))).scalar_one() or ())
+        return set(self.columns(query)[0])
 
     def take_numbers(self, name: str, count: int = 1) -> range:
         """Allocate the job's next numbers in the sequence `name`. No number is ever reused."""

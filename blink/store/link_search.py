@@ -15,6 +15,8 @@ from blink.store.verdicts import is_external_link
 
 NO_STATUS, NO_CATEGORY = "none", "uncategorized"
 
+_STATUSES = range(100, 1000)
+
 
 class Choice(NamedTuple):
     """A filter that admits any of `include`, or anything if that is empty, but none of `exclude`."""
@@ -89,10 +91,12 @@ def matching_links(
     links = snapshot.links(wanted.verdicts)
     query = select(links.c.url_id).where(*_conditions(snapshot, links, wanted))
     if wanted.search:
-        statuses = dict(snapshot.db.execute(query.add_columns(links.c.http_status)).all())
-        found = {link for link, status in statuses.items() if status_matches(status, wanted.search)}
-        found |= links_with_text(snapshot, statuses.keys() - found, wanted.search)
+        found = links_with_text(snapshot, snapshot.db.number_set(query), wanted.search)
+        if statuses := [status for status in _STATUSES if status_matches(status, wanted.search)]:
+            found |= snapshot.db.number_set(query.where(links.c.http_status.in_(statuses)))
         query = query.where(snapshot.db.among(links.c.url_id, found))
+    if not sort and limit is None:
+        return snapshot.db.columns(query)[0]
     if sort == "url":
         query = query.join_from(links, urls, url_of(links))
     orders: dict[str, list[ColumnElement[Any]]] = {

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Select, select
 
 from blink.store.blobs import digest_of
 from blink.store.jobs import JobDb
@@ -50,10 +50,15 @@ def _ids(db: JobDb, digests: Collection[int]) -> tuple[dict[int, int], set[int]]
     return ids, set(new)
 
 
+def select_parts(db: JobDb, links: Collection[int], *columns: ColumnElement[int]) -> Select[*tuple[Any, ...]]:
+    """Select the part of each entry that a set has for one of these links."""
+    query = select(link_set_urls.c.link_set, *columns)
+    return query.where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links))
+
+
 def parts_holding(db: JobDb, links: Collection[int]) -> dict[int, list[int]]:
     """Map each link to the parts that hold it, whether or not a page still has them."""
-    query = select(*link_set_urls.c["url_id", "link_set"])
     found: dict[int, list[int]] = defaultdict(list)
-    for link, part in db.execute(query.where(db.owns(link_set_urls), db.among(link_set_urls.c.url_id, links))).all():
+    for part, link in zip(*db.columns(select_parts(db, links, link_set_urls.c.url_id)), strict=True):
         found[link].append(part)
     return found

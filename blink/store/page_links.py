@@ -1,21 +1,22 @@
 """Queries on pages and their links by URL number, for lists too long to load as text."""
 
-from collections import defaultdict
-from collections.abc import Collection, Container, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple
 
 from sqlalchemy import BigInteger, cast, func, select
 
 from blink.model.pages import Source
 from blink.model.state import STALE_AFTER
-from blink.store.link_sets import parts_holding
+from blink.store.link_sets import parts_holding, select_parts
 from blink.store.positions import read_positions
 from blink.store.snapshots import Snapshot
 from blink.store.sources import select_by_part
 from blink.store.tables.jobs import urls
-from blink.store.tables.pages import link_set_parts
-from blink.store.urls import url_of
+from blink.store.tables.pages import link_set_parts, link_set_urls
+from blink.store.urls import page_url, url_of
 from blink.util.clock import now
 
 _NUMBERS = 2**31
@@ -60,8 +61,7 @@ def page_rows(
 ) -> list[PageRow]:
     """Return a snapshot's pages and style sheets, in no order."""
     pages = snapshot.pages
-    url = select(urls.c.url).where(url_of(pages)).scalar_subquery()  # SQLite would start a join from all the URLs
-    query = select(pages.c.url_id, url, *pages.c["depth", "http_status", "loaded", "stylesheet", "message"])
+    query = select(pages.c.url_id, page_url(pages), *pages.c["depth", "http_status", "loaded", "stylesheet", "message"])
     query = query.add_columns(pages.c.read_at.is_not(None), pages.c.unread_since)
     if numbers is not None:
         query = query.where(snapshot.db.among(pages.c.url_id, numbers))
@@ -79,15 +79,16 @@ def page_counts(snapshot: Snapshot) -> PageCounts:
 
 def link_usage(snapshot: Snapshot, links: Collection[int]) -> dict[int, LinkUsage]:
     """Return how many pages hold each link, and which of them is nearest to the start."""
-    pages, parts = snapshot.pages, parts_holding(snapshot.db, links)
+    db, pages = snapshot.db, snapshot.pages
     nearest = func.min(cast(pages.c.depth, BigInteger) * _NUMBERS + pages.c.url_id)
-    query = select_by_part(snapshot, {part for some in parts.values() for part in some}, func.count(), nearest)
-    by_part = {row[0]: row for row in snapshot.db.execute(query.group_by(link_set_parts.c.part)).all()}
-    held = {link: [by_part[part] for part in some if part in by_part] for link, some in parts.items()}
+    by_part = select_by_part(snapshot, links, func.count().label("pages"), nearest.label("nearest"))
+    parts, counts, firsts = db.columns(by_part.group_by(link_set_parts.c.part))
+    count_of, first_of = dict(zip(parts, counts, strict=True)), dict(zip(parts, firsts, strict=True))
+    held = {link: count_of.keys() & some for link, some in parts_holding(db, links).items()}
     return {
-        link: LinkUsage(sum(row[1] for row in rows), min(row[2] for row in rows) % _NUMBERS)
-        for link, rows in held.items()
-        if rows
+        link: LinkUsage(sum(map(count_of.__getitem__, some)), min(map(first_of.__getitem__, some)) % _NUMBERS)
+        for link, some in held.items()
+        if some
     }
 
 
@@ -95,13 +96,10 @@ class LinksByPage:
     """Which of some links each page holds. Its length is the number of pages that hold any."""
 
     def __init__(self, snapshot: Snapshot, links: Collection[int]) -> None:
-        self._links: dict[int, list[int]] = defaultdict(list)  # by part
-        for link, parts in parts_holding(snapshot.db, links).items():
-            for part in parts:
-                self._links[part].append(link)
-        self._parts: dict[int, list[int]] = defaultdict(list)  # by page
-        for part, page in snapshot.db.execute(select_by_part(snapshot, self._links, snapshot.pages.c.url_id)).all():
-            self._parts[page].append(part)
+        db = snapshot.db
+        self._links = _grouped(*db.columns(select_parts(db, links, link_set_urls.c.url_id)))  # by part
+        parts, pages = db.columns(select_by_part(snapshot, links, snapshot.pages.c.url_id))
+        self._parts = _grouped(pages, parts)  # by page
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -122,6 +120,25 @@ class LinksByPage:
         """Return the links that any of these pages holds."""
         parts = {part for page in pages for part in self._parts.get(page, ())}
         return {link for part in parts for link in self._links[part]}
+
+
+def _grouped(keys: Iterable[int], values: Iterable[int]) -> dict[int, list[int]]:
+    groups = defaultdict(list)
+    for key, value in zip(keys, values, strict=True):
+        groups[key].append(value)
+    return groups
+
+
+def count_by_page(snapshot: Snapshot, groups: Iterable[Container[int]]) -> Iterator[dict[int, int]]:
+    """Yield how many links of each group each page holds. With most of a site's links, `LinksByPage` is far slower."""
+    db = snapshot.db
+    members, holders = db.columns(select(*link_set_urls.c["url_id", "link_set"]).where(db.owns(link_set_urls)))
+    parts, pages = db.columns(select_by_part(snapshot, None, snapshot.pages.c.url_id))
+    for links in groups:
+        by_part, counts = Counter(compress(holders, map(links.__contains__, members))), defaultdict[int, int](int)
+        for part, page in zip(parts, pages, strict=True):
+            counts[page] += by_part.get(part, 0)
+        yield counts
 
 
 def positions_on(

@@ -3,13 +3,15 @@
 A blob maps a link's number to the fields of its `Source` from `line` on. An older entry has fewer fields.
 """
 
+import json
+import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import select
 
 from blink.model.pages import Source
-from blink.store.blobs import digest_of, pack, read_blobs, save_blobs
+from blink.store.blobs import digest_of, pack, read_blobs, read_json, save_blobs
 from blink.store.jobs import JobDb
 from blink.store.shared_links import SharedLinks
 from blink.store.tables.pages import blob_parts
@@ -18,6 +20,9 @@ _SHARED = "shared"  # the key of [digest, line] pairs: the lines in such a blob 
 _TITLE = "title"  # the key of the page's title, which its entries leave out
 _EDIT_URL = "edit"  # the same, for the address of its editor
 _BLOBS_AT_ONCE = 200
+_DEFAULTS = tuple(Source._field_defaults.values())
+_PLAIN_RUN = re.compile(r"[ !#-\[\]-~]*")  # of characters that JSON writes as they are
+_FOLDS_TO_ASCII = re.compile(rb"\\u(?:00df|0130|0149|017f|01f0|1e9[6-9ae]|212a|fb0[0-6])")  # such as ß and ﬁ
 
 
 class PositionWriter:
@@ -76,6 +81,17 @@ def read_positions(
             yield digest, {link: _source(entry, first, *page) for held, first in layers for link, entry in held.items()}
 
 
+def links_labelled(db: JobDb, digests: Collection[int], links: Collection[int], folded: str) -> set[int]:
+    """Return those of `links` whose text in one of these blobs, with its case folded, contains `folded`."""
+    shared = db.number_set(select(blob_parts.c.part).where(db.owns(blob_parts), db.among(blob_parts.c.digest, digests)))
+    clue, keys, found = max(_PLAIN_RUN.findall(folded), key=len).encode(), set[str](), set[str]()
+    for _, written in read_json(db, shared.union(digests)):
+        if clue in written.lower() or _FOLDS_TO_ASCII.search(written):  # most blobs need no parsing
+            blob, keys = json.loads(written), keys or set(map(str, links))
+            found.update([key for key in keys.intersection(blob) if folded in blob[key][2].casefold()])
+    return set(map(int, found))
+
+
 def _entry(source: Source, first: int) -> tuple[Any, ...]:
     _, line, href, text, element, other_lines, _, region, is_copy, pdf_page, _ = source
     if first and line:
@@ -84,7 +100,6 @@ def _entry(source: Source, first: int) -> tuple[Any, ...]:
 
 
 def _source(entry: list[Any], first: int, title: str, edit_url: str) -> Source:
-    source = Source("", *entry)
-    line = None if source.line is None else source.line + first
-    other_lines = tuple(other + first for other in source.other_lines)
-    return source._replace(line=line, other_lines=other_lines, title=title, edit_url=edit_url)
+    line, href, text, element, other_lines, _, region, is_copy, pdf_page, _ = *entry, *_DEFAULTS[len(entry) - 4 :]
+    line, other_lines = None if line is None else line + first, tuple([other + first for other in other_lines])
+    return Source("", line, href, text, element, other_lines, title, region, is_copy, pdf_page, edit_url)

@@ -55,7 +55,7 @@ def _select_results(links: Subquery) -> Select[*tuple[Any, ...]]:
 
 def _results(snapshot: Snapshot, query: Select[*tuple[Any, ...]]) -> dict[int, LinkResult]:
     found, split = {}, 2 + len(OBSERVATION_FIELDS)
-    for row in snapshot.db.execute(query):
+    for row in snapshot.db.execute(query).all():
         number, url, checked_at, kind, *rest = row[:split]
         outcome, ignore = outcome_from(row[split:]), snapshot.ignores.get(number)
         found[number] = LinkResult(
@@ -99,8 +99,7 @@ def results_on(snapshot: Snapshot, links: Collection[str]) -> dict[str, LinkResu
 
 def link_urls(snapshot: Snapshot, among: Collection[Verdict]) -> set[str]:
     links = snapshot.links(among)
-    query = select(urls.c.url).join_from(links, urls, url_of(links))
-    return set(snapshot.db.execute(query).scalars().all())
+    return set(snapshot.db.columns(select(urls.c.url).join_from(links, urls, url_of(links)))[0])
 
 
 def working_addresses(snapshot: Snapshot) -> set[str]:
@@ -109,13 +108,18 @@ def working_addresses(snapshot: Snapshot) -> set[str]:
     address = urls.c.url.op("||", return_type=Text)("#")
     end = func.instr(address, "#") if snapshot.db.is_sqlite else func.strpos(address, "#")
     query = select(func.substr(urls.c.url, 1, end - 1)).join_from(links, urls, url_of(links)).where(links.c.internal)
-    return set(snapshot.db.execute(query.distinct()).scalars().all())
+    return set(snapshot.db.columns(query.distinct())[0])
 
 
 def verdict_counts(snapshot: Snapshot) -> dict[str, int]:
-    links = snapshot.links()
-    counted = snapshot.db.execute(select(links.c.shown, func.count()).group_by(links.c.shown))
-    return {verdict.value: 0 for verdict in Verdict} | dict(counted.all())
+    db, links = snapshot.db, snapshot.links()
+    # An index has the stored verdicts, so those are counted, and the few that are ignored are then moved.
+    query = select(links.c.verdict, func.count()).group_by(links.c.verdict)
+    counts = {verdict.value: 0 for verdict in Verdict} | dict(db.execute(query).all())
+    for verdict, ignored in db.execute(query.where(db.among(links.c.url_id, snapshot.ignores))):
+        counts[verdict] -= ignored
+        counts[Verdict.SKIPPED] += ignored
+    return counts
 
 
 def link_history(db: JobDb, url: str, kind: RunKind = RunKind.CHECK) -> list[PastOutcome]:

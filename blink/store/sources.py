@@ -10,13 +10,13 @@ from sqlalchemy import ColumnElement, FromClause, ScalarSelect, Select, and_, fu
 from blink.model.pages import Source
 from blink.model.runs import RunKind
 from blink.store.jobs import JobDb
-from blink.store.link_sets import parts_holding
+from blink.store.link_sets import parts_holding, select_parts
 from blink.store.listing import EVERYTHING, Listing
 from blink.store.positions import read_positions
 from blink.store.snapshots import Snapshot
 from blink.store.tables.jobs import runs, urls
 from blink.store.tables.pages import link_set_parts, link_set_urls, pages
-from blink.store.urls import url_number, url_numbers, url_of, url_order
+from blink.store.urls import page_url, url_number, url_numbers, url_of, url_order
 
 MAX_LISTED_PAGES = 20  # for each link, in a report or a response that has many
 
@@ -42,12 +42,13 @@ def _holders(table: FromClause) -> FromClause:
 
 
 def select_by_part(
-    snapshot: Snapshot, parts: Collection[int], *columns: ColumnElement[Any]
+    snapshot: Snapshot, links: Collection[int] | None, *columns: ColumnElement[Any]
 ) -> Select[*tuple[Any, ...]]:
-    """Select each of `parts`, with columns of the snapshot's pages that have it."""
+    """Select each part that holds one of `links`, or any for None, with columns of the pages that have it."""
     db, query = snapshot.db, select(link_set_parts.c.part, *columns)
     query = query.join_from(link_set_parts, snapshot.pages, _has_part(snapshot.pages))
-    return query.where(db.owns(link_set_parts), db.among(link_set_parts.c.part, parts))
+    query = query.where(db.owns(link_set_parts))
+    return query if links is None else query.where(link_set_parts.c.part.in_(select_parts(db, links)))
 
 
 def source_count(snapshot: Snapshot, link: ColumnElement[int]) -> ScalarSelect[int]:
@@ -63,26 +64,23 @@ def linking_pages(snapshot: Snapshot, links: Collection[str]) -> dict[str, Seque
 
 def _linking_pages(
     snapshot: Snapshot, links: Collection[str], numbers: dict[str, int]
-) -> tuple[dict[str, Sequence[str]], dict[str, int]]:
+) -> tuple[dict[str, Sequence[str]], dict[str, int | None]]:
     """Return the pages that hold each link, and the digest of each such page's positions."""
     held = snapshot.pages
     parts = parts_holding(snapshot.db, numbers.values())
-    query = select_by_part(snapshot, {part for some in parts.values() for part in some}, urls.c.url, held.c.places)
-    query = query.join(urls, url_of(held)).order_by(held.c.depth, url_order(snapshot.db))
-    by_part: dict[int, list[str]] = defaultdict(list)
-    places: dict[str, int] = {}
-    for part, page, digest in snapshot.db.execute(query).all():
+    query = select_by_part(snapshot, numbers.values(), held.c.depth, page_url(held), held.c.places)
+    in_parts, depths, urls_of_pages, digests = snapshot.db.columns(query)
+    by_part: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    for part, page in zip(in_parts, zip(depths, urls_of_pages, strict=True), strict=True):
         by_part[part].append(page)
-        places[page] = digest or 0
-    order = {page: index for index, page in enumerate(places)}
     merged: dict[tuple[int, ...], list[str]] = {}
     found: dict[str, Sequence[str]] = {}
     for link in links:
         key = tuple(part for part in parts.get(numbers.get(link, 0), ()) if part in by_part)
         if key not in merged:
-            merged[key] = sorted((page for part in key for page in by_part[part]), key=order.__getitem__)
+            merged[key] = [url for _, url in sorted(page for part in key for page in by_part[part])]
         found[link] = merged[key]
-    return found, places
+    return found, dict(zip(urls_of_pages, digests, strict=True))
 
 
 def sources_of(
@@ -104,11 +102,11 @@ def sources_of(
         chosen = choose(link, held) if choose else held
         found[link] = Sources(held, sources := [Source(page, None, link, "", "") for page in chosen])
         for index, page in enumerate(chosen):
-            wanted[places[page]].append((sources, index, numbers[link]))
+            wanted[places[page] or 0].append((sources, index, numbers[link]))
     for digest, positions in read_positions(snapshot.db, wanted, set(numbers.values())) if with_positions else ():
         for sources, index, number in wanted[digest]:
             if number in positions:
-                sources[index] = positions[number]._replace(page=sources[index].page)
+                sources[index] = Source(sources[index].page, *positions[number][1:])
     return found
 
 

@@ -4,14 +4,18 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote
 
-from blink.store.link_sets import parts_holding
-from blink.store.positions import read_positions
+from sqlalchemy import LargeBinary, cast, func, or_, select
+
+from blink.store.jobs import JobDb
+from blink.store.positions import links_labelled
+from blink.store.site_links import held_links
 from blink.store.snapshots import Snapshot
 from blink.store.sources import select_by_part
+from blink.store.tables.base import storable
 from blink.store.tables.jobs import urls
-from blink.store.urls import url_of, urls_numbered
 
 _ORIGIN = re.compile(r"^\w+://[^/]*")
+_FEW_LINKS = 5000  # for more, it costs less to search every page than to find those that hold them
 
 
 def folded(text: str) -> str:
@@ -27,18 +31,26 @@ def status_matches(status: int | None, search: str) -> bool:
 def links_with_text(snapshot: Snapshot, links: Collection[int], search: str) -> set[int]:
     """Return those of `links` that have `search` in their address, their text or the address of one of their pages."""
     db, wanted = snapshot.db, folded(search)
-    found = {number for number, url in urls_numbered(db, links).items() if wanted in folded(url)}
-    parts = parts_holding(db, set(links) - found)
-    query = select_by_part(snapshot, {part for some in parts.values() for part in some}, urls.c.url)
-    query = query.add_columns(snapshot.pages.c.places).join(urls, url_of(snapshot.pages))
-    on_matching_page, digests = set(), set()
-    for part, page, places in db.execute(query).all():
+    addresses, page = _urls_with(db, wanted), snapshot.pages.c["url_id", "link_set", "places"]
+    query = select_by_part(snapshot, links, *page) if len(links) <= _FEW_LINKS else select(*page)
+    on_matching_pages, digests = set(), set()
+    for number, link_set, places in zip(*db.columns(query)[-3:], strict=True):
         # Every page has the site's host, which would then match every link.
-        if wanted in folded(page if "://" in wanted else _ORIGIN.sub("", page)):
-            on_matching_page.add(part)
+        if (url := addresses.get(number)) and ("://" in wanted or wanted in folded(_ORIGIN.sub("", url))):
+            on_matching_pages.add(link_set)
         elif places:
             digests.add(places)
-    found.update(link for link, some in parts.items() if not on_matching_page.isdisjoint(some))
-    for _, positions in read_positions(db, digests, parts.keys() - found):
-        found.update(link for link, source in positions.items() if wanted in source.text.casefold())
-    return found
+    found = (held_links(db, on_matching_pages) if on_matching_pages else set()).union(addresses).intersection(links)
+    return found | links_labelled(db, digests, links, wanted) if len(found) < len(links) else found
+
+
+def _urls_with(db: JobDb, wanted: str) -> dict[int, str]:
+    """Return the job's URLs whose folded form contains `wanted`. The database passes over those that cannot."""
+    url = urls.c.url
+    lower = url if db.is_sqlite else func.lower(url.collate("C"))  # SQLite's LIKE ignores the case of ASCII
+    size = func.length(cast(url, LargeBinary)) if db.is_sqlite else func.octet_length(url)
+    plainly = lower.contains(storable(wanted), autoescape=True)
+    needs_folding = url.contains("%", autoescape=True) | (func.length(url) != size)
+    # With the condition on `id`, SQLite reads the table in order, and not by way of an index.
+    query = select(urls.c.id, url).where(db.owns(urls), urls.c.id > 0, or_(plainly, needs_folding))
+    return {number: text for number, text in zip(*db.columns(query), strict=True) if wanted in folded(text)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, FromClause, and_, select
+from sqlalchemy import ColumnElement, FromClause, ScalarSelect, and_, select
 
 from blink.links.redact import redact
 from blink.store.blobs import digest_of
@@ -22,12 +22,13 @@ def url_number(db: JobDb, url: str) -> int:
 
 
 def urls_numbered(db: JobDb, numbers: Collection[int]) -> dict[int, str]:
-    return dict(db.execute(select(urls.c.id, urls.c.url).where(db.owns(urls), db.among(urls.c.id, numbers))).all())
+    query = select(urls.c.id, urls.c.url).where(db.owns(urls), db.among(urls.c.id, numbers))
+    return dict(zip(*db.columns(query), strict=True))
 
 
 def _numbers(db: JobDb, by_digest: dict[int, str]) -> dict[str, int]:
     query = select(urls.c.digest, urls.c.id).where(db.owns(urls), db.among(urls.c.digest, by_digest))
-    return {by_digest[digest]: number for digest, number in db.execute(query).all()}
+    return {by_digest[digest]: number for digest, number in zip(*db.columns(query), strict=True)}
 
 
 class UrlNumbers(dict[str, int]):
@@ -49,6 +50,11 @@ class UrlNumbers(dict[str, int]):
 def url_of(table: FromClause) -> ColumnElement[bool]:
     """Return the condition that joins `urls` to a table's `url_id`."""
     return and_(urls.c.job_id == table.c.job_id, urls.c.id == table.c.url_id)
+
+
+def page_url(pages: FromClause) -> ScalarSelect[str]:
+    """Select the URL of a table's `url_id`. It is a subquery, as SQLite would start a join from all the job's URLs."""
+    return select(urls.c.url).where(url_of(pages)).correlate(pages).scalar_subquery()
 
 
 def contains_text(column: ColumnElement[str], text: str) -> ColumnElement[bool]:

@@ -9,10 +9,10 @@ import regex
 
 from blink.job.formats import check_regex
 from blink.links.urls import netloc_of
+from blink.links.verdicts import Verdict
 from blink.store.jobs import JobDb
-from blink.store.link_search import BROKEN, LinkFilter, matching_links
-from blink.store.snapshots import SiteState
-from blink.store.urls import urls_numbered
+from blink.store.results import link_urls
+from blink.store.snapshots import ALL_VERDICTS, SiteState
 
 _EXAMPLES = 10
 _SECONDS = 5
@@ -40,13 +40,12 @@ def pattern_from(typed: str) -> str:
 
 def coverage_of(db: JobDb, patterns: Iterable[str]) -> list[Coverage]:
     state = SiteState(db, with_ignores=False)
-    urls = urls_numbered(db, matching_links(state, LinkFilter()))
-    broken = {urls[number] for number in matching_links(state, BROKEN)}
-    links, deadline = list(urls.values()), time.monotonic() + _SECONDS
+    links, broken = link_urls(state, ALL_VERDICTS), link_urls(state, [Verdict.BROKEN])
+    deadline = time.monotonic() + _SECONDS
     return [_coverage(pattern, links, broken, deadline) for pattern in patterns]
 
 
-def _coverage(pattern: str, links: Sequence[str], broken: set[str], deadline: float) -> Coverage:
+def _coverage(pattern: str, links: set[str], broken: set[str], deadline: float) -> Coverage:
     try:
         check_regex(pattern)
         # Unlike `re`, it can be stopped, so a pattern that backtracks without end cannot hang the server.

@@ -1,7 +1,7 @@
 """A snapshot of a site for display: what is broken, what changed, and what to fix first."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Sized
 from functools import cached_property, lru_cache, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -50,7 +50,13 @@ from blink.web.site_tree import TreeNode, site_tree
 _MAX_COPIES = 50  # a link on more pages is in the template, and any of them will do
 T = TypeVar("T")
 
-_cache: LRUCache[Hashable, Any] = LRUCache(500_000, lambda value: 50 + getattr(value, "__len__", int)())
+
+def _size(value: object) -> int:
+    """Estimate a value's size, in entries of a collection."""
+    return 50 + (len(value) // 100 if isinstance(value, str) else len(value) if isinstance(value, Sized) else 0)
+
+
+_cache: LRUCache[Hashable, Any] = LRUCache(500_000, _size)
 _cache_lock = threading.Lock()
 
 
@@ -71,19 +77,7 @@ class LinkRow(NamedTuple):
 def cached_across_requests(work: Callable[["Results"], T]) -> "cached_property[T]":
     """Cache a property for all requests, until the snapshot changes. Treat the value as read-only."""
 
-    @wraps(work)
-    def cached(results: "Results") -> T:
-        key = results.key, work
-        with _cache_lock:
-            known: T | None = _cache.get(key)
-        if known is None:
-            known = work(results)
-            if results.snapshot.key and _cache.getsizeof(known) <= _cache.maxsize:
-                with _cache_lock:
-                    _cache[key] = known
-        return known
-
-    return cached_property(cached)
+    return cached_property(wraps(work)(lambda results: results.cached(work, lambda: work(results))))
 
 
 class Results:
@@ -94,6 +88,18 @@ class Results:
         self.run: StoredRun | None = snapshot.run if isinstance(snapshot, RunSnapshot) else None
         self.site: Site | None = snapshot.site if isinstance(snapshot, SiteState) else None
         self.crawl_number = self.run.crawl if self.run else self.site.crawl if self.site else 0
+
+    def cached(self, name: Hashable, work: Callable[[], T]) -> T:
+        """Return what `work` gave under this name for the same snapshot, or else call it."""
+        key = self.key, name
+        with _cache_lock:
+            known: T | None = _cache.get(key)
+        if known is None:
+            known = work()
+            if self.snapshot.key and _size(known) <= _cache.maxsize:
+                with _cache_lock:
+                    _cache[key] = known
+        return known
 
     @cached_property
     def crawl(self) -> StoredRun | None:

@@ -12,6 +12,7 @@ from blink.util.clock import iso
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 TEXT = "text/plain; charset=utf-8"
+JSON = "application/json"
 MAX_BODY_BYTES = 1_000_000
 
 
@@ -75,8 +76,12 @@ class Response:
     cookies: Sequence[str] = ()
 
 
+def to_json(content: Any) -> str:
+    return json.dumps(content, default=iso, check_circular=False)
+
+
 def as_json(content: Any, status: int = 200) -> Response:
-    return Response(json.dumps(content, default=iso), "application/json", status)
+    return Response(to_json(content), JSON, status)
 
 
 def as_download(body: bytes | str, name: str, content_type: str = TEXT) -> Response:

@@ -5,10 +5,12 @@ It exists only for that API's clients. The dashboard uses `site_tree` directly.
 
 from collections import defaultdict
 from itertools import count
+from operator import attrgetter
 from typing import Any
+from urllib.parse import quote_plus
 
 from blink.store.link_search import LEFT_OUT, LinkFilter, matching_links
-from blink.store.page_links import LinksByPage
+from blink.store.page_links import count_by_page
 from blink.store.results import results_by_number
 from blink.store.snapshots import Snapshot
 from blink.store.sources import MAX_LISTED_PAGES, linking_pages
@@ -18,6 +20,7 @@ from blink.web.results import Results
 from blink.web.site_tree import TreeNode, site_tree
 
 _MAX_PAGES = 10_000
+_COUNTED = {"external": LinkFilter(external=True), "failed": LinkFilter(FAILING), "ignored": LEFT_OUT}
 
 
 def _external_links(snapshot: Snapshot, numbers: list[int]) -> dict[str, dict[str, dict[str, int]]]:
@@ -32,43 +35,55 @@ def _external_links(snapshot: Snapshot, numbers: list[int]) -> dict[str, dict[st
     return found
 
 
+def _with_url(around: tuple[str, str, str], url: str) -> str:
+    return f"{around[0]}{quote_plus(url)}{around[2]}"
+
+
 def tree_json(ctx: RequestContext, results: Results, mode: str) -> dict[str, Any]:
     """Build the tree. `mode` is `none`, or the external links to add under their pages: `failed` or `ignored`."""
     snapshot = results.snapshot
-    pages = sorted((page for page in results.pages if page.is_page), key=lambda page: (page.depth, page.url))
-    links = {"external": LinkFilter(external=True), "failed": LinkFilter(FAILING), "ignored": LEFT_OUT}
-    numbers = {name: matching_links(snapshot, wanted) for name, wanted in links.items()}
-    by_page = {f"{name}_count": LinksByPage(snapshot, chosen) for name, chosen in numbers.items()}
-    hanging = _external_links(snapshot, numbers.get(mode, []))
+    pages = sorted((page for page in results.pages if page.is_page), key=attrgetter("depth", "url"))
+    numbers = {name: matching_links(snapshot, wanted) for name, wanted in _COUNTED.items()}
+    counted = count_by_page(snapshot, [set(chosen) for chosen in numbers.values()])
+    by_page = {f"{name}_count": counts for name, counts in zip(numbers, counted, strict=True)}
+    hanging, broken = _external_links(snapshot, numbers.get(mode, [])), results.broken_by_page
+    # Building each address whole would take longer than all the rest of its node.
+    page_details = ctx.run_url(results.run, "/page", url="URL").rpartition("URL")
+    link_details = ctx.job_url("/link", url="URL").rpartition("URL")
     ids, leaves = count(), count()
 
-    def entry(kind: str, name: str, path: str, children: list[dict[str, Any]], **rest: Any) -> dict[str, Any]:
+    def entry(kind: str, name: str, path: str, children: list[dict[str, Any]], rest: dict[str, Any]) -> dict[str, Any]:
         if not children:
             next(leaves)
-        about = {"id": f"n{next(ids)}", "name": name, "full_path": path, "node_kind": kind, "children": children}
-        return about | {"url": None, "ok": None, "details_url": None} | rest
+        return {
+            "id": f"n{next(ids)}",
+            "name": name,
+            "full_path": path,
+            "node_kind": kind,
+            "children": children,
+            "url": None,
+            "ok": None,
+            "details_url": None,
+            **rest,
+        }
 
     def counts(links: int) -> dict[str, int]:
         return dict.fromkeys(by_page, 0) | {"external_count": links, f"{mode}_count": links}
 
     def external(url: str, pages: int) -> dict[str, Any]:
-        details = ctx.job_url("/link", url=url)
-        return entry("external_url", url, url, [], target_url=url, details_url=details, source_count=pages, **counts(1))
+        about = {"target_url": url, "details_url": _with_url(link_details, url), "source_count": pages}
+        return entry("external_url", url, url, [], about | counts(1))
 
     def internal(node: TreeNode, kind: str = "") -> dict[str, Any]:
-        children = [internal(child) for _, child in sorted(node.children.items())]
-        about: dict[str, Any] = {name: sum(map(held.count, node.pages)) for name, held in by_page.items()}
-        about["broken_links"] = len(results.broken if kind else results.broken_by_page.on(node.pages))
+        children = [internal(child) for _, child in sorted(node.children.items())] if node.children else []
+        about: dict[str, Any] = {name: sum(map(held.__getitem__, node.pages)) for name, held in by_page.items()}
+        about["broken_links"] = len(results.broken if kind else broken.on(node.pages))
         if page := node.page:
-            about |= {
-                "url": page.url,
-                "ok": page.loaded,
-                "details_url": ctx.run_url(results.run, "/page", url=page.url),
-            }
+            about |= {"url": page.url, "ok": page.loaded, "details_url": _with_url(page_details, page.url)}
             for host, urls in hanging.get(page.url, {}).items():
                 leaves_of_host = [external(url, held_by) for url, held_by in urls.items()]
-                children.append(entry("external_domain", host, host, leaves_of_host, **counts(len(urls))))
-        return entry(kind or ("internal_page" if page else "internal_path"), node.name, node.path, children, **about)
+                children.append(entry("external_domain", host, host, leaves_of_host, counts(len(urls))))
+        return entry(kind or ("internal_page" if page else "internal_path"), node.name, node.path, children, about)
 
     root = internal(site_tree(pages[:_MAX_PAGES], results.job.target.base_url), "internal_root")
     return {"nodes": root, "node_count": next(ids), "leaf_count": next(leaves), "truncated": len(pages) > _MAX_PAGES}

@@ -13,13 +13,21 @@ from blink.alerts.wording import INCIDENT_TITLES, describe_event, describe_state
 from blink.errors import Refusal
 from blink.job.model import Job
 from blink.model.alerts import Alert, Event, EventType, State
-from blink.store.alerts import ACTIVE, alerts_numbered, alerts_on, audit_trail, matching_alerts, state_counts
+from blink.store.alerts import (
+    ACTIVE,
+    alert_subjects,
+    alerts_numbered,
+    alerts_on,
+    audit_trail,
+    last_events,
+    matching_alerts,
+    state_counts,
+)
 from blink.store.incidents import open_incidents
 from blink.store.jobs import JobDb
 from blink.store.outbox import backlogs
 from blink.store.snapshots import SiteState
 from blink.store.text_search import links_with_text, status_matches
-from blink.store.urls import url_numbers
 from blink.store.users import Role
 from blink.util.clock import now
 from blink.web.alert_actions import act, digest, version_of
@@ -64,18 +72,16 @@ def _listed(ctx: RequestContext, db: JobDb) -> list[int]:
     numbers = matching_alerts(db, _FILTERS[_chosen_state(ctx)])
     if not (search := search_text(ctx)):
         return numbers
-    alerts = alerts_numbered(db, numbers)
-    links = url_numbers(db, [alert.url for alert in alerts])
-    found = links_with_text(SiteState(db, with_ignores=False), list(links.values()), search)
-    return [a.id for a in alerts if links.get(a.url) in found or status_matches(a.evidence.http_status, search)]
+    subjects = list(alert_subjects(db, numbers))
+    found = links_with_text(SiteState(db, with_ignores=False), {link for _, link, _ in subjects}, search)
+    matching = {number for number, link, status in subjects if link in found or status_matches(status, search)}
+    return [number for number in numbers if number in matching]
 
 
 def _retest_results(db: JobDb, alerts: list[Alert]) -> dict[int, Event]:
     """Return, by alert id, the retests that are the last thing to have happened to their alert."""
-    last = {alert.id: audit_trail(db, alert.url)[-1:] for alert in alerts if alert.active}
-    return {
-        number: event for number, some in last.items() for event in some if event.kind is EventType.RETEST_COMPLETED
-    }
+    last = last_events(db, [alert.id for alert in alerts if alert.active])
+    return {number: event for number, event in last.items() if event.kind is EventType.RETEST_COMPLETED}
 
 
 def _just_fixed(db: JobDb) -> list[Alert]:

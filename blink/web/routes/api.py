@@ -26,7 +26,7 @@ from blink.web.results import Results
 from blink.web.routes.job import newest_first
 from blink.web.routes.links import compared_crawls
 from blink.web.routes.pages import MAX_CHARACTERS
-from blink.web.routing import Access, Response, Routes, as_json
+from blink.web.routing import JSON, Access, Response, Routes, as_json, to_json
 from blink.web.summary import summaries_of
 from blink.web.tree_json import tree_json
 
@@ -214,15 +214,18 @@ def run_detail(ctx: RequestContext, run_id: int) -> Response:
 def structure(ctx: RequestContext, run_id: int) -> Response:
     mode = ctx.query.get("external_mode", "") if ctx.query.get("external_mode") in ("failed", "ignored") else "none"
     with _requested(ctx, run_id) as (run, results):
-        tree = tree_json(ctx, results, mode)
+        name = structure, run.kind, run.number, mode, ctx.base_path, ctx.job.target.base_url
+        return Response(results.cached(name, lambda: to_json(_structure(ctx, run, results, mode))), JSON)
+
+
+def _structure(ctx: RequestContext, run: StoredRun, results: Results, mode: str) -> dict[str, Any]:
     check = run.number if run.kind is RunKind.CHECK else None
     job_id, task_type = ctx.job.meta.job_id, run.kind.task_type
     text_url = ctx.url(f"/api/results/jobs/{job_id}/runs/{run.number}/page-main-text")
     about = {"job_id": job_id, "run_id": run.crawl, "task_type": task_type, "selected_link_check_run_id": check}
     about |= {"metric": "external_count", "external_mode": mode}
-    return as_json(
-        about | tree | {"page_content_api": {"href": text_url, "task_type": task_type, "link_check_run_id": check}}
-    )
+    content_api = {"href": text_url, "task_type": task_type, "link_check_run_id": check}
+    return about | tree_json(ctx, results, mode) | {"page_content_api": content_api}
 
 
 @routes.get(f"{_RUNS}/<int:run_id>/page-main-text", Role.WATCHER)

@@ -2,8 +2,7 @@
 
 from blink.errors import Refusal
 from blink.reports.redirects import REDIRECT_FORMATS, SuggestedRedirects, suggested_redirects
-from blink.reports.work_list import PageToFix, work_list, work_list_csv
-from blink.store.alerts import owned_alerts
+from blink.reports.work_list import WorkList, work_list_csv
 from blink.store.jobs import JobDb
 from blink.store.snapshots import SiteState
 from blink.store.users import Role
@@ -22,15 +21,18 @@ _PAGES_AT_ONCE = 25
 @routes.get("/dashboard/results/<job_id>/fix", Role.WATCHER)
 def pages_to_fix(ctx: RequestContext) -> Response:
     with ctx.read() as db:
-        pages = _work_list(ctx, db)
-        owners = sorted({alert.owner.name for alert in owned_alerts(db) if alert.owner})
-    return ctx.page("work_list.html", paging=paged(ctx, pages, _PAGES_AT_ONCE), owners=owners)
+        listed = _work_list(ctx, db)
+        paging = paged(ctx, _matching(ctx, listed), _PAGES_AT_ONCE)
+        pages = listed.pages(paging.items)
+    return ctx.page("work_list.html", paging=paging, pages=pages, owners=sorted(set(listed.owners.values())))
 
 
 @routes.get("/dashboard/results/<job_id>/fix.csv", Role.WATCHER)
 def pages_to_fix_as_csv(ctx: RequestContext) -> Response:
     with ctx.read() as db:
-        return as_download(work_list_csv(_work_list(ctx, db)), f"{ctx.job.meta.job_id}-work-list.csv", _CSV)
+        listed = _work_list(ctx, db)
+        pages = [page for page in listed.pages(listed.urls) if page.matches(search_text(ctx))]
+    return as_download(work_list_csv(pages), f"{ctx.job.meta.job_id}-work-list.csv", _CSV)
 
 
 @routes.get("/dashboard/results/<job_id>/redirects", Role.WATCHER)
@@ -57,10 +59,15 @@ def _state(db: JobDb) -> SiteState:
     return state
 
 
-def _work_list(ctx: RequestContext, db: JobDb) -> list[PageToFix]:
+def _work_list(ctx: RequestContext, db: JobDb) -> WorkList:
     state = _state(db)
-    pages = work_list(ctx.job, state, Results(ctx.job, state).traffic, ctx.query.get("owner", ""))
-    return [page for page in pages if page.matches(search_text(ctx))]
+    return WorkList(ctx.job, state, Results(ctx.job, state).traffic, ctx.query.get("owner", ""))
+
+
+def _matching(ctx: RequestContext, listed: WorkList) -> list[str]:
+    if not (search := search_text(ctx)):
+        return listed.urls
+    return [page.url for page in listed.pages(listed.urls) if page.matches(search)]
 
 
 def _redirects(ctx: RequestContext) -> tuple[SuggestedRedirects, str]:
