@@ -7,7 +7,7 @@ from blink.documents.addresses import Resolver, is_local, url_of
 from blink.documents.checkout import Checkout
 from blink.documents.document import Document
 from blink.documents.formats import format_of
-from blink.documents.generators.targets import Found, OffSite
+from blink.documents.generators.targets import Found, Missing, OffSite
 from blink.documents.github import beyond_the_files
 from blink.documents.guesses import Guess, Guesses
 from blink.documents.local import LocalTargets, Served
@@ -24,7 +24,7 @@ from blink.documents.results import (
 )
 from blink.links.fragments import anchor_in, has_anchor
 from blink.links.urls import fragment_of
-from blink.links.verdicts import Reason
+from blink.links.verdicts import Finding, Reason
 
 _LINE_ANCHOR = re.compile(r"L\d+(?:C\d+)?(?:-L\d+(?:C\d+)?)?")
 
@@ -36,6 +36,7 @@ class PlainLinks:
         self._checkout, self._guesses, self._shown = checkout, guesses, checkout.top.shown
         self._local = LocalTargets(checkout)
         self._results: dict[tuple[str, ...], Result] = {}
+        self._explained: dict[tuple[str, str, Served], tuple[Finding, Guess | None]] = {}
         self._working: dict[tuple[Served, str], dict[str, Result]] = {}
 
     def known_to_work(self, document: Document) -> dict[str, Result]:
@@ -64,11 +65,19 @@ class PlainLinks:
         name = named(self._shown(target.name), unquote(fragment_of(url)))
         if target.doubt:
             return Result(name, needs_build(target.doubt))
-        finding = FOUND.because(Reason.MISSING_FILE, target.message)
-        guess = None if target.message else self._guesses.file(target.name)
-        if miscased := self._local.in_other_case(target.name, served):
-            finding, guess = FOUND.because(Reason.WRONG_CASE), Guess(miscased, is_clear=True)
+        finding, guess = self._explain(target, served)
         return suggesting(name, finding, guess and self.link_to(guess.name, document, href), guess, href)
+
+    def _explain(self, target: Missing, served: Served) -> tuple[Finding, Guess | None]:
+        """Return what is wrong with a missing file, and the file that may be meant. Its anchors all share that."""
+        key = target.name, target.message, served
+        if key not in self._explained:
+            if miscased := self._local.in_other_case(target.name, served):
+                self._explained[key] = FOUND.because(Reason.WRONG_CASE), Guess(miscased, is_clear=True)
+            else:
+                guess = None if target.message else self._guesses.file(target.name)
+                self._explained[key] = FOUND.because(Reason.MISSING_FILE, target.message), guess
+        return self._explained[key]
 
     def judge_anchor(self, target: Found, fragment: str, href: str, root: str) -> Result:
         anchor = anchor_in(f"#{fragment if target.fragment is None else target.fragment}")
