@@ -8,8 +8,8 @@ from urllib.parse import quote
 from blink.documents.generators.targets import Keyword, OffSite
 from blink.documents.guesses import Guess, closest_anchor
 from blink.documents.respelling import with_anchor
-from blink.links.suggestions import missing_scheme
-from blink.links.urls import resolve
+from blink.links.suggestions import missing_scheme, with_fragment
+from blink.links.urls import resolve, without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict
 
 FOUND = Finding(stage="file")
@@ -64,5 +64,5 @@ def missing_anchor(result: Result, anchor: str, anchors: frozenset[str], href: s
 def suggesting(name: str, finding: Finding, suggestion: str | None, guess: Guess | None, href: str) -> Result:
     if suggestion and guess:
         return Result(name, replace(finding, suggestion=suggestion), is_clear=guess.is_clear)
-    with_scheme = missing_scheme(f"http://disk/{quote(href, safe='/@+?=&%', errors='replace')}")
-    return Result(name, replace(finding, suggestion=with_scheme))
+    with_scheme = missing_scheme(f"http://disk/{quote(without_fragment(href), safe='/@+?=&%', errors='replace')}")
+    return Result(name, replace(finding, suggestion=with_fragment(with_scheme, href)) if with_scheme else finding)

@@ -170,3 +170,9 @@ def test_links_in_and_to_pdfs_are_checked(folder):
     folder.write({"Hive.md": HIVE + markdown(*good, *bad), "rules.pdf": rules, "torn.pdf": rules[:200]})
 
     assert folder.broken() == {"lost.pdf": "missing_file", **dict.fromkeys(bad, "missing_fragment")}
+
+
+def test_an_address_without_its_scheme_is_suggested_with_its_fragment(folder):
+    folder.write({"a.md": "[a](www.bees.test/hives#roof)"})
+
+    assert "https://www.bees.test/hives#roof" in folder.offline().stdout
