@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from blink.check.results import FetchResult
+from blink.check.script_review import ScriptReview
+from blink.control import shared_task
 from blink.download.browser.render import PageLoad
 from blink.download.session import Session
 from blink.extract.html import page_in
@@ -18,6 +20,7 @@ from blink.links.urls import is_home, origin_of, path_of, query_of
 from blink.links.verdicts import Reason, Redirect, Verdict, WarningCode
 
 _MAX_AGREEMENTS = 3
+_MAX_REVIEWS = 20  # of the pages of one template; each takes a request
 _MAX_REMEMBERED = 10_000
 _LIKE_403 = (400, 405, 406, 418, 451, 999)  # what other firewalls say to the same end
 _MAY_BE_FOR_ROBOTS = (426, 500, 505)
@@ -59,6 +62,8 @@ class BrowserFallback:
         self._settings, self._is_internal = session.job.link_check, session.scope.is_internal
         self._shells_loaded: Counter[str] = Counter()
         self._budget = _FallbackBudget()
+        self.scripts = ScriptReview(session)
+        self._reviews: dict[tuple[str, str], dict[str, asyncio.Task[frozenset[str] | None]]] = defaultdict(dict)
         listed = set(self._settings.hybrid.retry_playwright_http_status)
         self._refusals = listed.union(_LIKE_403) if 403 in listed else listed
 
@@ -194,6 +199,16 @@ class BrowserFallback:
                 loaded.finding, warnings=before.warnings + after.warnings, suggestion=before.suggestion
             )
         return loaded
+
+    async def may_make_anchor(self, url: str, template: str, wanted: str) -> bool:
+        """Return False if the scripts of this page, or of the first few like it, have no means to make the anchor."""
+        if not self._is_internal(url):
+            return True
+        reviews = self._reviews[origin_of(url), template]
+        if url not in reviews and len(reviews) < _MAX_REVIEWS:
+            reviews[url] = shared_task(self.scripts.possible_anchors(url))
+        found = await asyncio.shield(asyncio.gather(*([reviews[url]] if url in reviews else reviews.values())))
+        return any(anchors is None or has_anchor(url, wanted, anchors, True) for anchors in found)
 
     async def anchors(self, url: str, template: str, served: frozenset[str], wanted: str) -> frozenset[str] | None:
         """Return the anchors that the page's scripts add; None if the browser cannot tell."""

@@ -145,18 +145,21 @@ class Checker:
             if not result.rendering.result():
                 message = "The anchor is not in the page as served, and no browser could tell if a script makes it."
                 return finding.because(Reason.FRAGMENT_UNCHECKED, message)
-        return apply_ignore(
-            self.job.link_check.ignore,
-            target,
-            missing_anchor(finding, f"{without_fragment(url)}#{anchor}", result.anchors),
-        )
+        return self._missing_anchor(url, target, result)
+
+    def _missing_anchor(self, url: str, target: str, result: TargetResult) -> Finding:
+        finding, anchor = result.finding, result.anchor_for(anchor_in(url))
+        finding = missing_anchor(finding, f"{without_fragment(url)}#{anchor}", result.anchors or ())
+        return apply_ignore(self.job.link_check.ignore, target, finding)
 
     async def judge_in_browser(self, url: str, target: str, result: TargetResult) -> Finding:
         """Return the verdict on a link that `judge_link` left open. A page is rendered once for all its links."""
+        page = without_fragment(self.targets.remapped(result.finding.final_url or target))
+        if not await self.fallback.may_make_anchor(page, result.template, anchor_in(url)):
+            return self._missing_anchor(url, target, result)
 
         async def render() -> bool:
             served = frozenset(result.anchors or ())
-            page = without_fragment(self.targets.remapped(result.finding.final_url or target))
             made = await self.fallback.anchors(page, result.template, served, anchor_in(url))
             result.anchors = Anchors(served | (made or frozenset()))
             return made is not None

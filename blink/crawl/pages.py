@@ -54,7 +54,8 @@ class PageProcessor:
     def __init__(self, checker: Checker, tracker: LinkTracker) -> None:
         self._session, self._tracker = checker.session, tracker
         self._scope, self._stats, self._settings = checker.scope, checker.session.stats, checker.job.crawl
-        self.rendering, self.login = Rendering(checker.session, tracker.seen), LoginWatch(checker)
+        self.rendering = Rendering(checker.session, checker.fallback.scripts, tracker.seen)
+        self.login = LoginWatch(checker)
         self.views = ToolViews(checker, tracker)
         self.pages: set[str] = set()
         self.start_pages: list[str] = []  # where the start URLs led

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from blink.crawl.script_review import ScriptReview
+from blink.check.script_review import ScriptReview
 from blink.download.browser.browser import TABS
 from blink.download.browser.programs import HOW_TO_INSTALL
 from blink.download.session import Session
@@ -46,8 +46,8 @@ class _Template:
 class Rendering:
     """Finds the links that scripts add to a crawl's pages."""
 
-    def __init__(self, session: Session, known_links: Container[str]) -> None:
-        self._review, self._known_links = ScriptReview(session), known_links
+    def __init__(self, session: Session, review: ScriptReview, known_links: Container[str]) -> None:
+        self._review, self._known_links = review, known_links
         self._session, self._stats = session, session.stats
         self._mode = {"playwright": "always"}.get(session.job.crawl.render_mode, session.job.crawl.render_mode)
         self._templates: dict[str, _Template] = defaultdict(_Template)

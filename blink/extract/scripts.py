@@ -6,35 +6,19 @@ from hashlib import blake2b
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from blink.extract.script_code import may_add_links, possible_anchors
+
 _RUNNABLE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma)script", re.IGNORECASE)
 # The closing quote is optional, or a string that is cut off would be read again from each quote in it.
 _LITERAL = re.compile(r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\d+""")
 _WRITES_LINKS = re.compile(r"innerHTML|insertAdjacent|createElement|document\.write|\.href\s*=|setAttribute|\.html\(")
 _ADDRESS_LITERAL = re.compile(r"""["'](?:https?:|\.{0,2}/)[^"'\s]|\.html?["'#]|href""")
 _REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
-# To add a link, a script must write an address or markup, or bring in code or data that does.
-_MEANS_TO_ADD_LINKS = re.compile(
-    r"""(?<!location)\.(?:href|src|srcset|poster|data|action)\s*\+?=(?!=)|\b(?:href|src)["']?\s*(?::|=\s*\\?["'`$])"""
-    r"""|(?:setAttribute(?:NS)?|\.attr|\.prop)\(\s*(?:[^"'\s)]|["'](?:href|src\w*|xlink:href)["']\s*,)"""
-    r"""|<(?:a|area|img|link|script|iframe|video|audio|source|object|embed)\b|\[["'](?:href|src|innerHTML)["']\]"""
-    r"""|createElement(?:NS)?\(\s*(?!["'](?:div|span|button|p|style|input|label|ul|li|br)["'])"""
-    r"""|(?:inner|outer)HTML\s*\+?=(?!=)(?!(?:\s*(?:"[^"]*"|'[^']*'|\w+\.(?:inner|outer)HTML)\s*\+?)+[;}])"""
-    r"""|\.html\(\s*[^\s)]|insertAdjacentHTML|document\.write"""
-    r"""|\b(?:fetch|import|require|eval|Function|atob|unescape|XMLHttpRequest|WebSocket|EventSource|Worker|DOMParser)\b"""
-    r"""|\.(?:ajax|get|post|load|getJSON|getScript|unwrap)\(|\.content\b|customElements|attachShadow|url\("""
-    r"""|\.(?:append|prepend|after|before|replaceWith)\([^;]*(?:\.(?:data|text|val|attr)\(|dataset)"""
-    r"""|\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(|\.(?:submit|click)\(\s*\)"""
-)
-_COMMENT = re.compile(r"(?m)^\s*(?://.*$|/\*(?s:.*?)\*/)")
+_ID_IN_MARKUP = re.compile(r"\s(?:id|name)=")
+_DIGITS = re.compile(r"\d+")
 _CONTENT_HASH = re.compile(r"[^/]*[.-](?=[\w-]*\d)[\w-]{8,}(?:\.\w+)?\.m?js$")
 _MAX_INLINE_LENGTH = 20_000
 _PLACEHOLDER = ":empty:is(div,nav,ul,ol,main,section,aside,footer,header,tbody)"
-
-
-@lru_cache(maxsize=256)
-def may_add_links(code: str) -> bool:
-    """Return False only if a script has no means to add a link to its page."""
-    return bool(_MEANS_TO_ADD_LINKS.search(_COMMENT.sub("", code)))
 
 
 class Scripts:
@@ -45,6 +29,7 @@ class Scripts:
         self.files: list[str] = []
         self._inline: list[str] = []
         self._data: list[str] = []
+        self._elements = elements
         for node in elements:
             kind = (node.attrs.get("type") or "").strip()
             if not _RUNNABLE.fullmatch(kind):
@@ -68,6 +53,18 @@ class Scripts:
     def inline_may_add_links(self) -> bool:
         return any(len(code) > _MAX_INLINE_LENGTH or may_add_links(code) for code in self._inline)
 
+    @property
+    def inline_may_add_anchors(self) -> bool:
+        """Whether inline code could make an id, or the page holds markup with one for scripts to put in."""
+        if any(len(code) > _MAX_INLINE_LENGTH or possible_anchors(code) != frozenset() for code in self._inline):
+            return True
+        return any(_ID_IN_MARKUP.search(node.text()) for node in (*self._elements, *self._tree.tags("textarea")))
+
+    def leave_no_gap(self, gap: re.Pattern[str]) -> bool:
+        """Return whether the page has main content, with no empty container and nothing that matches `gap`."""
+        main = self._tree.css_first("main")
+        return main is not None and not main.css_first(_PLACEHOLDER) and not gap.search(main.html or "")
+
     @cached_property
     def _placeholders(self) -> set[str]:
         """Empty containers, by name: where a shared script would put something on this page and not on others."""
@@ -86,14 +83,21 @@ class Scripts:
         """The same for pages on which scripts are likely to do the same; empty if there are none."""
         if not self.present:
             return ""
-        # A bundler gives each page files of its own, named by a hash of their content.
-        traits = {_CONTENT_HASH.sub("", source.partition("?")[0].lstrip("./")) for source in self.files}
+        traits = {*map(_file_trait, self.files), *(_code_trait(code[:4000]) for code in self._inline)}
         traits.add(f"inline{self.inline_may_add_links}")
-        traits |= {re.sub(r"\d+", "", name) for name in self._placeholders}
-        for code in self._inline:
-            head = code[:4000]
-            # Strings in a script are mostly data about its page, unless the script builds markup out of them.
-            holds_address = bool(_WRITES_LINKS.search(head) and _ADDRESS_LITERAL.search(head))
-            traits.add(f"{_LITERAL.sub('', head)[:300]}{holds_address}")
+        traits |= {_DIGITS.sub("", name) for name in self._placeholders}
         traits |= {f"data{bool(_ADDRESS_LITERAL.search(data))}" for data in self._data}
         return blake2b("\n".join(sorted(traits)).encode(), digest_size=8).hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _file_trait(source: str) -> str:
+    # A bundler gives each page files of its own, named by a hash of their content.
+    return _CONTENT_HASH.sub("", source.partition("?")[0].lstrip("./"))
+
+
+@lru_cache(maxsize=256)
+def _code_trait(code: str) -> str:
+    # Strings in a script are mostly data about its page, unless the script builds markup out of them.
+    holds_address = bool(_WRITES_LINKS.search(code) and _ADDRESS_LITERAL.search(code))
+    return f"{_LITERAL.sub('', code)[:300]}{holds_address}"

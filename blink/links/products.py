@@ -66,6 +66,9 @@ NOT_A_VIDEO_ID = ("videoseries", "live_stream")  # YouTube's words for a playlis
 
 # Site generators that build every page whole, and the folders in which they put their own scripts.
 PRERENDERING_GENERATORS = re.compile("(?:VitePress|VuePress|Docusaurus|Starlight)\\b")
+# Those built on Vue leave an empty comment wherever something is to be drawn only in the browser.
+VUE_GENERATORS = re.compile("(?:VitePress|VuePress)\\b")
+VUE_GAP = re.compile(r"<!---->|<!--\[--><!--\]-->")
 BUNDLE_FOLDERS = re.compile(r"/(?:assets|_astro)/(?:js/|chunks/)?[^/]+\.js$")
 
 # Libraries that do nothing unless another script calls them, and Sphinx's scripts, which add only links to headings.
@@ -76,4 +79,4 @@ LINK_FREE_SCRIPTS = re.compile(
 )
 
 # Sphinx's search page loads this. Its own scripts add links only to the results of a query.
-SEARCH_PAGE_SCRIPT = "/_static/searchtools.js"
+SEARCH_PAGE_SCRIPT = "_static/searchtools.js"

@@ -31,7 +31,7 @@ class PageReader:
     """Reads pages as a crawl does, and renders those in which the crawl found links from scripts."""
 
     def __init__(self, checker: Checker) -> None:
-        self._checker, self._rendering = checker, Rendering(checker.session, known_links=())
+        self._checker, self._rendering = checker, Rendering(checker.session, checker.fallback.scripts, known_links=())
 
     async def request(self, url: str, known: Mapping[str, Source]) -> FetchResult:
         """Request a page. Its `known` links help to tell it from a maintenance page."""

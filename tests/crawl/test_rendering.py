@@ -1,7 +1,7 @@
 import pytest
 
 from blink.extract.html import HtmlPage
-from blink.extract.scripts import may_add_links
+from blink.extract.script_code import may_add_links
 from tests.support.web import PROSE, Answer, file, html, links
 
 ADD_LINK = "document.body.append(Object.assign(document.createElement('a'), {href: %s, text: 'added'}))"
