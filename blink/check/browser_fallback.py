@@ -233,4 +233,4 @@ def _is_drawn_by_scripts(result: FetchResult) -> bool:
         return False
     if result.http.succeeded:
         return result.finding.reason is None and page.is_app_shell
-    return page.scripts.may_redirect or (page.is_app_shell and not page.looks_dead)
+    return page.may_redirect or (page.is_app_shell and not page.looks_dead)

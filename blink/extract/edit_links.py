@@ -6,7 +6,6 @@ from blink.extract.html import HtmlPage
 from blink.links.urls import is_web, resolve
 
 _POST_CLASS = re.compile(r"(?:^|\s)(?:postid|page-id)-([0-9]+)(?:\s|$)")
-_EDITOR = re.compile(r"edit|/blob/|/tree/")
 _LABEL = re.compile(
     r"(?:edit|improve|suggest (?:an? )?(?:edits?|changes?)(?: to)?)"
     r"(?: (?:this )?(?:page|article|post|doc|source))?(?: (?:on|in) \w+)?(?: \[[\w-]+\])?",
@@ -39,7 +38,7 @@ def _path(url: str) -> str:
 
 def _edit_link(page: HtmlPage) -> str | None:
     for href, node in page.hrefs.items():
-        if _EDITOR.search(href) and "section=" not in href:
+        if ("edit" in href or "/blob/" in href or "/tree/" in href) and "section=" not in href:
             labels = (node.text(), node.attrs.get("title"), node.attrs.get("aria-label"))
             if any(_LABEL.fullmatch(" ".join(label.split())) for label in labels if label):
                 return resolve(href, page.base, page.encoding)

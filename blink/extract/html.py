@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -164,11 +164,12 @@ class HtmlPage:
     def links(self) -> dict[str, str]:
         """Each distinct absolute URL, with the first way in which it is written."""
         hrefs = [href for href in self.hrefs if href != "#"]
+        may_lack_scheme = is_web(self.url) and ("@" in (written := "\n".join(["", *hrefs])) or "\nwww." in written)
         found: dict[str, str] = {}
         for url, href in zip(resolve_all(hrefs, self.base, self.encoding), hrefs, strict=True):
-            if ("@" in href or href.startswith("www.")) and lacks_scheme(href) and is_web(self.url):
+            if may_lack_scheme and ("@" in href or href[:4] == "www.") and lacks_scheme(href):
                 url = self._resolve_at_its_origin(href) or url
-            if url not in found and not url.startswith(_NO_TARGET):
+            if url not in found and (url[:4] == "http" or not url.startswith(_NO_TARGET)):
                 found[url] = href
         return found
 
@@ -204,7 +205,7 @@ class HtmlPage:
     def empty_link(self) -> LexborNode | None:
         """The first link with text and an empty `href`, unless it is a button for a script."""
         for node, attributes in self._hyperlinks:
-            if "href" in attributes and not (attributes["href"] or "").strip() and node.text().strip():
+            if (not (href := attributes.get("href", "#")) or href.isspace()) and node.text().strip():
                 is_plain = all(name in _PLAIN_ATTRIBUTES for name in attributes)
                 if is_plain and self.regions.of(node)[0] is Region.CONTENT:
                     return node
@@ -266,26 +267,26 @@ class HtmlPage:
     def _marks(self) -> tuple[tuple[str, Mark], ...]:
         """The links that are marked at each of their places. Text and `rel` matter only to a signed-in crawl."""
         marked: dict[str, Mark] = {}
-        plain = []
+        marked_nodes = set()
         for node, attributes in self._hyperlinks:
-            if not (href := attributes.get("href")):
-                continue
             may_be_marked = self.signed_in or not ACTION_ATTRIBUTES.isdisjoint(attributes)
+            if not (may_be_marked or "rel" in attributes) or not (href := attributes.get("href")):
+                continue
             mark = mark_of(attributes, node.text() if self.signed_in else "") if may_be_marked else None
-            if mark is Mark.ACTION or (mark and self.signed_in):
+            if not (mark is Mark.ACTION or (mark and self.signed_in)):
+                mark = Mark.NOFOLLOW if "?" in href and "nofollow" in (attributes.get("rel") or "").lower() else None
+            if mark:
                 marked.setdefault(href, mark)
-            elif "rel" in attributes and "?" in href and "nofollow" in (attributes["rel"] or "").lower():
-                marked.setdefault(href, Mark.NOFOLLOW)
-            else:
-                plain.append(href)
+                marked_nodes.add(node.mem_id)
         for node in self._uncommon.get("link", ()):
-            attributes = node.attributes
+            attributes = node.attrs
             is_alternate = attributes.get("rel") == "alternate" and "hreflang" not in attributes
             if is_alternate and (href := attributes.get("href")) and _FOR_PROGRAMS.search(attributes.get("type") or ""):
                 marked.setdefault(href, Mark.METADATA)
         if not marked:
             return ()
-        safe = {self.url, *map(without_fragment, resolve_all(set(plain), self.base, self.encoding))}
+        plain = {attributes.get("href") for node, attributes in self._hyperlinks if node.mem_id not in marked_nodes}
+        safe = {self.url, *map(without_fragment, resolve_all(filter(None, plain), self.base, self.encoding))}
         found = dict(zip(resolve_all(marked, self.base, self.encoding), marked.values(), strict=True))
         return tuple((url, mark) for url, mark in found.items() if is_web(url) and without_fragment(url) not in safe)
 
@@ -320,10 +321,8 @@ class HtmlPage:
             elif tag == "link":
                 relation = (attributes.get("rel") or "").lower()
                 is_unbuilt = relation == "canonical" and value.startswith("file:")  # a manual packaged for disk has it
-                if (
-                    relation and not is_unbuilt and not _NO_RESOURCE.search(relation)
-                ):  # with no relation, a browser ignores the tag
-                    yield Reference(node, value, not _LOADED_RELATIONS.isdisjoint(relation.split()))
+                if not is_unbuilt and (is_loaded := _is_loaded(relation)) is not None:
+                    yield Reference(node, value, is_loaded)
             elif href := _address_in(tag, name, value, attributes):
                 yield Reference(node, href, loaded)
 
@@ -366,6 +365,11 @@ class HtmlPage:
         return self.text if len(self.text) <= BRIEF_CHARACTERS else None
 
     @cached_property
+    def may_redirect(self) -> bool:
+        """Whether it has few words, and a script that may send the visitor on."""
+        return self.brief_text is not None and self.scripts.may_redirect
+
+    @cached_property
     def looks_dead(self) -> bool:
         return has_dead_words(f"{self.headline}\n{self.brief_text or ''}")
 
@@ -392,6 +396,14 @@ def page_in(result: HttpResult, signed_in: bool = False) -> HtmlPage | None:
         return None
     body, encoding = (result.body, "utf-8") if result.by_browser else to_utf8(result.body, result.charset)
     return HtmlPage(body, result.url, encoding, result.truncation is not None, signed_in)
+
+
+@lru_cache(maxsize=64)
+def _is_loaded(relation: str) -> bool | None:
+    """Return whether a browser loads what a `link` element names, or None if that is no link at all."""
+    if not relation or _NO_RESOURCE.search(relation):
+        return None
+    return not _LOADED_RELATIONS.isdisjoint(relation.split())
 
 
 def _is_beacon(attributes: dict[str, str | None]) -> bool:

@@ -15,7 +15,7 @@ from blink.links.urls import origin_of
 from blink.util.subprocesses import ignore_stop_signals, tune_garbage_collector
 
 LENGTH = struct.Struct("!I")
-_FACTS = (*VERDICT_FACTS, "outline", "anchors", "template", "unbound_links", "is_app_shell", "robots")
+_FACTS = (*VERDICT_FACTS, "outline", "anchors", "template", "unbound_links", "is_app_shell", "may_redirect", "robots")
 
 
 class SourceDetail(Enum):

@@ -47,7 +47,7 @@ class Scripts:
 
     @property
     def may_redirect(self) -> bool:
-        return any(_REDIRECT.search(code) for code in self._inline if len(code) < 5000)
+        return any(_REDIRECT.search(code) for code in self._inline if len(code) < 5000 and "location" in code)
 
     @property
     def inline_may_add_links(self) -> bool:

@@ -31,6 +31,7 @@ class Scope:
         self._parents = tuple(f".{domain}" for domain in self._domains) if subdomains else ()
         self._extensions = None if extensions is None else {extension.lower() for extension in extensions}
         self._folder = "/"
+        self._roots: tuple[str, ...] = ()
         self.unsettled = follows_start
 
     def add_start(self, start: str, landed: str) -> None:
@@ -41,8 +42,11 @@ class Scope:
         if self.unsettled or same_site(start, landed):
             self._domains.add(netloc_of(landed))
         self.unsettled = False
+        self._roots = tuple(f"{scheme}://{domain}/" for domain in self._domains for scheme in ("http", "https"))
 
     def is_internal(self, url: str) -> bool:
+        if url.startswith(self._roots):  # most links, and far cheaper than to take them apart
+            return True
         netloc = netloc_of(url)
         return netloc in self._domains or netloc.endswith(self._parents) or (self.unsettled and is_web(url))
 

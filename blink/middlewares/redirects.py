@@ -17,6 +17,7 @@ from blink.middlewares.session import Middleware
 _MAX_REFRESH_SECONDS = 10
 _MAX_VISITS = 2  # a chain may come back to an address, with a new cookie
 _SCRIPT_BYTES = 20_000
+_REFRESH_BYTES = 40_000  # into the body; a refresh tag further down is checked as a plain link
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 
@@ -56,7 +57,7 @@ class RedirectMiddleware(Middleware):
         refresh = parse_refresh(result.headers.get("refresh", "")) or (page and page.refresh)
         if refresh and (refresh[0] <= 1 or (refresh[0] <= _MAX_REFRESH_SECONDS and is_brief)):
             location = resolve(refresh[1], page.base if page else result.url)
-        elif page and is_brief and b"location" in page.body[:_SCRIPT_BYTES] and page.scripts.may_redirect:
+        elif page and b"location" in page.body[:_SCRIPT_BYTES] and page.may_redirect:
             location = await self.session.browser.script_redirect(result.url, page.template)
         else:
             return None
@@ -73,10 +74,11 @@ def _location(result: HttpResult) -> str | None:
 def _may_redirect(result: HttpResult) -> bool:
     """Rule most pages out by their bytes, so that they are parsed only when they reach the spider."""
     body = result.body
+    end = body.find(b"<body") + _REFRESH_BYTES if b"<body" in body else None
     return (
         "refresh" in result.headers
         or body.find(b"location", 0, _SCRIPT_BYTES) >= 0
-        or b"efresh" in body
-        or b"EFRESH" in body
+        or body.find(b"efresh", 0, end) >= 0
+        or body.find(b"EFRESH", 0, end) >= 0
         or body.startswith((BOM_UTF16_BE, BOM_UTF16_LE))
     )

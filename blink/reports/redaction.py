@@ -15,7 +15,8 @@ def redact_report(report: Report, keep_urls: bool = False) -> None:
     for link in report.links:
         url = redact(link.url)
         link.finding = redact_finding(link.finding)
-        link.origins = {redact_source(source, url): origin for source, origin in link.origins.items()}
+        if link.origins:
+            link.origins = {redact_source(source, url): origin for source, origin in link.origins.items()}
         link.sources = [redact_source(source, url) for source in link.sources]
         link.source_views = {redact(page): views for page, views in link.source_views.items()}
         if not keep_urls:

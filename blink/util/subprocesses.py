@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import Any, Self
 
 _ERROR_FD_VARIABLE = "BLINK_ERROR_FD"
+_BUFFER_BYTES = 4_000_000
 
 
 class ErrorFile:
@@ -63,6 +64,9 @@ class Child:
 
     def __init__(self, module: str) -> None:
         ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            with suppress(OSError):  # with room for many messages, neither process waits while the other is busy
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         # Under scrapyd, blink is an egg that only this process has on its path.
         path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         with theirs:
