@@ -279,7 +279,7 @@ class HtmlPage:
                 marked.setdefault(href, mark)
                 marked_nodes.add(node.mem_id)
         for node in self._uncommon.get("link", ()):
-            attributes = node.attrs
+            attributes = node.attributes
             is_alternate = attributes.get("rel") == "alternate" and "hreflang" not in attributes
             if is_alternate and (href := attributes.get("href")) and _FOR_PROGRAMS.search(attributes.get("type") or ""):
                 marked.setdefault(href, Mark.METADATA)

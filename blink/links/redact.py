@@ -145,7 +145,10 @@ def redact_json(value: Any) -> Any:
 
 
 def redact_finding(finding: Finding) -> Finding:
-    if not (finding.final_url or finding.redirects or finding.suggestion) and redact(finding.message) == finding.message:
+    if (
+        not (finding.final_url or finding.redirects or finding.suggestion)
+        and redact(finding.message) == finding.message
+    ):
         return finding
     return replace(
         finding,
