@@ -19,7 +19,7 @@ from blink.links.urls import origin_of
 MAX_REQUESTS_PER_HOST = 10
 BROWSER_CONNECTIONS = 6  # what Chromium may open to one host, unseen by the throttle
 MAX_PAUSE_SECONDS = 60.0
-_RATE_GAIN = 0.08  # requests a second, for each one that is served
+_RATE_GAIN = 0.16  # requests a second, for each one that is served
 _PROBES = 2  # by HTTP and by the browser, should the first requests all hang
 _OVERLOAD_ERRORS = (NetworkError.DROPPED, NetworkError.REFUSED, NetworkError.TIMEOUT)
 _MAX_HOSTS = 20_000
@@ -42,7 +42,7 @@ class Host:
         self._open_tabs = 0
         self._served_at: deque[float] = deque(maxlen=200)
         self._limited_at: dict[str, float] = {}
-        self._paused_at = 0.0
+        self._paused_at = self._likely_rate = 0.0
         self._pauses_in_a_row = 0
         self._failure: tuple[float, HttpResult] | None = None
 
@@ -82,8 +82,9 @@ class Host:
         self._served_at.append(now)
         if started > self._paused_at:
             self._pauses_in_a_row = 0
-            if self.throttle.rate:
-                self.throttle.rate += _RATE_GAIN
+            if rate := self.throttle.rate:
+                is_near_limit = self._likely_rate <= rate < 1.25 * self._likely_rate
+                self.throttle.rate = rate + (_RATE_GAIN / 40 if is_near_limit else _RATE_GAIN)
         return False
 
     def adapt(self, fetch: Fetch, result: HttpResult, started: float, open_requests: int) -> None:
@@ -134,16 +135,22 @@ class Host:
             return
         if pause is None:
             pause = 0.5 * 2 ** min(self._pauses_in_a_row, 5)
+        self._lower_rate(now, pause)
         self._paused_at = now
         self._pauses_in_a_row += 1
         self.throttle.pause(pause)
-        if recent := [at for at in self._served_at if now - at < 2 * pause + 1]:
-            self.throttle.rate = len(recent) / max(0.01, now - recent[0] + pause)
         if self._pauses_in_a_row > (6 if self.served else 2) and len(self._limited_at) > 2 and result.is_rate_limit:
             outage = HttpResult("", 503, {"retry-after": f"{pause:g}"})
             self.give_up(
                 outage if result.status == 503 else HttpResult("", error=NetworkError.RATE_LIMITED), MAX_PAUSE_SECONDS
             )
+
+    def _lower_rate(self, now: float, pause: float) -> None:
+        """Go on at a pace that is safe, and note the one just below the host's limit, which is approached slowly."""
+        if recent := [at for at in self._served_at if now - at < 2 * pause + 1]:
+            seconds = now - recent[0]
+            self._likely_rate = 0.93 * len(recent) / max(0.01, seconds, pause)
+            self.throttle.rate = len(recent) / max(0.01, seconds + pause)
 
     def reserve_slots(self) -> None:
         """Keep slots free for the browser's connections, or for the probes of a host that has not responded yet."""

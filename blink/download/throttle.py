@@ -100,5 +100,7 @@ class Throttle:
         if not self._has_room or now < self._next_start:
             return False
         self.open += 1
-        self._next_start = now + max(self.interval, 1 / self.rate if self.rate else 0)
+        # A learned rate is a mean, so a late timer is made up for. The configured interval is a minimum.
+        paced = max(self._next_start, now - 0.5 / self.rate) + 1 / self.rate if self.rate else now
+        self._next_start = max(now + self.interval, paced)
         return True

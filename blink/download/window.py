@@ -1,13 +1,17 @@
 """Choose how many requests to keep open to the site, as TCP chooses its window."""
 
 import math
-from statistics import median
+from collections import deque
+from statistics import fmean, median
 
 MAX_WINDOW = 100
 FIRST_WINDOW = 4
-_MIN_SAMPLES = 4
+_MIN_WINDOW = 2  # only failures take it lower
+_MIN_SAMPLES, _MAX_SAMPLES = 4, 24
 _NOISE_SECONDS = 0.005
 _NOISE_SHARE = 0.12
+_TELLING_CUT = 0.7  # a smaller change in size is lost in the noise of response times
+_MAX_QUEUE = 0.72  # requests; a server with latency is kept busy only with a little queue
 _FAILURE_SHARE = 0.2
 _MIN_ROUNDS_TO_PROBE, _MAX_ROUNDS_TO_PROBE = 8, 64
 
@@ -25,11 +29,14 @@ class Window:
         self.size = fixed or min(first or FIRST_WINDOW, MAX_WINDOW)
         self._ceiling = self._max  # up to here it grows fast
         self._base: float | None = None  # the response time with no queue
-        self._before_cut: tuple[int, float] | None = None  # the size and response time that led to the last cut
+        self._alone: float | None = None  # the shortest with no other request open
+        self._spreads: deque[float] = deque(maxlen=15)  # of the times in each round, as a share of their median
+        self._spread = 0.0  # their mean
+        self._before_cut: tuple[int, float] | None = None  # the size and response time before the last run of cuts
         self._before_probe = 0  # the size before the last step past the ceiling, during the round after it
         self._flat_rounds, self._rounds_to_probe = 0, _MIN_ROUNDS_TO_PROBE
         self._round_started = -math.inf
-        self._was_slow = False  # in the last round
+        self._last_slow = 0.0  # the response time of the last round, if that was slow
         self._times: list[float] = []
         self._responses = self._failures = self._peak = 0
 
@@ -39,16 +46,19 @@ class Window:
         Up to `lag` of that time may have been blink's own.
         """
         if seconds is not None and open_requests <= 1:
-            self._base = min(seconds, self._base or seconds)
+            self._alone = min(seconds, self._alone or seconds)
         if started < self._round_started:
             return
         self._responses += 1
         self._peak = max(self._peak, open_requests)
+        base = self._base or self._alone or 0
         if seconds is not None:
-            self._times.append(max(seconds - lag, min(seconds, self._base or seconds)))
-        count, full = len(self._times), max(_MIN_SAMPLES, self.size)
+            self._times.append(max(seconds - lag, min(seconds, base or seconds)))
+        # The more pages differ in speed, the more responses it takes to see a queue.
+        needed = min(_MAX_SAMPLES, int((3 * self._spread / _NOISE_SHARE) ** 2))
+        count, full = len(self._times), max(_MIN_SAMPLES, self.size, needed)
         # The first responses of a round are its fastest, so half a round can show only that all is well.
-        is_flat = count == max(_MIN_SAMPLES, self.size // 2) and max(self._times) <= self._limit(self._base or 0)
+        is_flat = count == max(_MIN_SAMPLES, self.size // 2) and max(self._times) <= self._limit(base)
         if is_flat or count >= full * 3 // 2 or self._responses >= 4 * full:
             self._times = self._times[-full:]
             self._adjust()
@@ -72,7 +82,10 @@ class Window:
         if 1 < open_requests <= self._ceiling:
             self._ceiling = open_requests - 1
             self.size = min(self.size, self._ceiling)
-            self._flat_rounds, self._rounds_to_probe = 0, min(2 * self._rounds_to_probe, _MAX_ROUNDS_TO_PROBE)
+            self._put_off_probe()
+
+    def _put_off_probe(self) -> None:
+        self._flat_rounds, self._rounds_to_probe = 0, min(2 * self._rounds_to_probe, _MAX_ROUNDS_TO_PROBE)
 
     def _start_round(self, now: float) -> None:
         self._round_started = now
@@ -86,25 +99,37 @@ class Window:
                 self._grow()
             return
         typical = median(self._times)
-        cut, self._before_cut = self._before_cut, None
-        if cut and typical > cut[1] * (1 - (1 - self.size / cut[0]) / 3):
-            # Fewer requests did not make it faster, so the pages are slow by themselves.
-            self._base, self.size, self._ceiling = typical, cut[0], min(self._max, 2 * cut[0])
-            return
-        error = 3 * median(abs(seconds - typical) for seconds in self._times) / math.sqrt(len(self._times))
-        # Where pages differ much in speed, the base may have been one lucky response.
-        is_noisy = self.size <= 2 and error > _NOISE_SHARE * typical
-        self._base = base = min(typical + error, self._base or math.inf) if not is_noisy else typical + error
-        queueing = min(self.size, self._peak) * (1 - base / typical) if typical else 0
-        was_slow, self._was_slow = self._was_slow, typical > max(self._limit(base), base + error)
-        # One slow round may be a passing stall or a few slow pages.
-        is_sure = was_slow or (self.size >= self._ceiling and error <= _NOISE_SHARE * typical)
-        if not self._was_slow:
+        cut = self._before_cut
+        if cut and (self.size <= _TELLING_CUT * cut[0] or self.size <= _MIN_WINDOW):
+            self._before_cut = None
+            if typical > cut[1] * (1 - (1 - self.size / cut[0]) / 3):
+                # Far fewer requests did not make it faster, so the pages are slow by themselves.
+                self._base, self.size, self._ceiling = typical, cut[0], min(self._max, 2 * cut[0])
+                self._alone = None
+                return
+        # A round is too small a sample to tell how much pages differ in speed, so that is learnt over many.
+        self._spreads.append(median(abs(seconds - typical) for seconds in self._times) / (typical or 1))
+        self._spread = fmean(self._spreads)
+        noise = self._spread * typical
+        error = 3 * noise / math.sqrt(len(self._times))
+        self._base = min(typical + error, self._base or math.inf)
+        # A request that was alone met no queue, but may have been for a fast page.
+        base = min(self._base, (self._alone or math.inf) + 3 * noise)
+        last_slow, self._last_slow = self._last_slow, 0.0
+        if typical <= max(self._limit(base), base + error):
+            self._before_cut = None
             self._grow()
-        elif queueing >= 0.8 and self.size > 2 and is_sure:
-            self._before_cut = self.size, typical
-            self.size = self._ceiling = max(2, min(self.size - 1, math.ceil(min(self.size, self._peak) - queueing)))
-            self._flat_rounds = 0
+            return
+        self._last_slow = typical
+        # One slow round may be a passing stall, a visitor or a few slow pages, so the faster of two counts.
+        slow, used = min(typical, last_slow), min(self.size, self._peak)
+        if slow and self.size <= _MIN_WINDOW and self._spread > _NOISE_SHARE:
+            self._base, self._alone = slow, None  # pages differ much in speed, and the base was a lucky round
+        elif slow and self.size > _MIN_WINDOW and (queueing := used * (1 - base / slow)) >= _MAX_QUEUE:
+            self._before_cut = self._before_cut or (self.size, slow)
+            self.size = self._ceiling = max(_MIN_WINDOW, min(self.size - 1, math.ceil(used - queueing)))
+            if self._flat_rounds:
+                self._put_off_probe()
 
     @staticmethod
     def _limit(base: float) -> float:
@@ -120,5 +145,5 @@ class Window:
         self._flat_rounds += 1
         if self._flat_rounds >= self._rounds_to_probe and self.size < self._max:
             self._before_probe = self.size
-            self.size = self._ceiling = min(self._max, self.size + 1 + self.size // 4)
+            self.size = self._ceiling = min(self._max, self.size + max(1, self.size // 4))
             self._flat_rounds -= 2  # while all stays flat, the next step comes sooner

@@ -115,3 +115,26 @@ def test_a_long_retry_after_fails_requests_at_once_until_it_is_over():
     assert host.cached_failure("http://a.test/2").error is NetworkError.RATE_LIMITED
     clock.time += 601
     assert host.cached_failure("http://a.test/2") is None
+
+
+def test_a_host_with_a_rate_limit_is_kept_just_below_it():
+    async def story():
+        host, served, refused = Host(10, 0, clock := ManualClock()), [], []
+
+        async def request(number):
+            await host.throttle.acquire()
+            now = clock.now()
+            is_refused = len(served) >= 25 and now - served[-25] < 1
+            (refused if is_refused else served).append(now)
+            host.record(rate_limit(number, 1) if is_refused else HttpResult("http://a.test/", 200), now)
+            host.throttle.release()
+
+        requests = asyncio.gather(*map(request, range(600)))
+        await clock.advance(60)
+        await requests
+        return len(refused), len(served) / (served[-1] - served[0])
+
+    refusals, rate = wait_for(story())
+
+    assert refusals <= 3
+    assert rate > 21

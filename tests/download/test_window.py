@@ -75,3 +75,23 @@ def test_time_that_blink_itself_took_is_no_sign_of_a_queue(lag, grows):
         window.record(0.0, 0.0, 10, 0.13, lag)
 
     assert (window.size > 10) is grows
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_visitors_to_a_server_with_four_workers_hardly_wait_longer_while_it_is_kept_busy(seed):
+    chance, server, waits = random.Random(seed), workers(4, 0.04), []
+    next_visit = 0.1
+
+    def respond(now):
+        nonlocal next_visit
+        if now > next_visit:
+            waits.append(server(now))
+            next_visit = now + 0.25
+        return server(now) + 0.003 * chance.random()
+
+    assert 4.9 < mean(simulate(Window(), respond, requests=1200)) < 5.6
+    assert mean(waits) < 1.3 * 0.05
+
+
+def test_it_comes_back_when_the_crawl_reaches_pages_that_are_slow_by_themselves():
+    assert mean(simulate(Window(), lambda now: 0.07 if now < 0.7 else 0.085)) > 80
