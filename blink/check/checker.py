@@ -15,6 +15,7 @@ from blink.download.session import Session
 from blink.links.action_rules import without_credentials
 from blink.links.challenges import is_login_page
 from blink.links.fragments import Anchors, anchor_in, has_anchor, missing_anchor
+from blink.links.products import EMPTY_TOOL_RESULT
 from blink.links.rules import Skip
 from blink.links.suggestions import with_fragment
 from blink.links.urls import without_fragment
@@ -97,6 +98,8 @@ class Checker:
             finding = replace(finding.because(Reason.LOGIN_REQUIRED), warnings=(), suggestion=None)
         elif finding.reason is None:
             finding = await self._hosts.check_video(fetch, await self._soft404.check(fetch, result))
+        elif finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
+            finding = finding.because(Reason.TOOL_VIEW)
         elif finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
             finding = await self._hosts.check_refusal(fetch, finding, final_url)
         if result.anonymous:

@@ -41,6 +41,8 @@ OPTIONAL_WIKI_PAGE = re.compile(
 
 # MediaWiki's special pages. The software writes all their links, so an editor can fix none.
 GENERATED_TOOL_PAGE = re.compile(rb"<body[^>]+\bns-special\b")
+# Its "What links here" and lists of changes have status 404 when they are empty.
+EMPTY_TOOL_RESULT = re.compile(rb"<body[^>]+\bmw-special-(?:Whatlinkshere|Recentchanges)")
 
 # Query parameters that ask for another view of a page: WordPress, DokuWiki, MediaWiki, Joomla, phpBB, Trac, Apache.
 _VIEW_NAMES = (

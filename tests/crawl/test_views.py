@@ -153,3 +153,11 @@ def test_the_links_that_a_wiki_writes_on_its_special_pages_are_not_read(site, sc
     site.page("/", links(site.add("/page", file("text/html", page))))
 
     assert len(scan(site).broken) == broken
+
+
+@pytest.mark.parametrize(("body_class", "broken"), [("ns-special mw-special-Whatlinkshere", 0), ("ns-special", 1)])
+def test_a_wikis_empty_list_of_backlinks_is_not_broken(site, scan, body_class, broken):
+    site.page("/", links("/Special:List"))
+    site.add("/Special:List", Answer(404, f'<html><body class="{body_class}">No pages link here.</body></html>'))
+
+    assert len(scan(site).broken) == broken
