@@ -1,5 +1,6 @@
 """The order of one crawl: the start URLs, what they link to, what only sitemaps list, and then doubtful links."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from scrapy import Request
 
 from blink.check.checker import Checker
 from blink.check.tracker import LinkTracker
-from blink.control import Stopped
+from blink.control import Stopped, shared_task
 from blink.crawl.frontier import CrawlRequest, Frontier
 from blink.crawl.login_watch import SESSION_LOST
 from blink.crawl.pages import PageProcessor
@@ -46,6 +47,8 @@ class SiteCrawl:
         self.all_listed: Collection[str] = ()
         self.read_all_sitemaps = not self._settings.use_sitemaps or self._settings.max_depth is not None
         self._listed: list[tuple[str, str]] = []  # pages from sitemaps that wait, last first
+        self._sitemaps, self._open_starts = Sitemaps(checker), 0
+        self._reading_sitemaps: asyncio.Task[dict[str, str]] | None = None
 
     @property
     def is_idle(self) -> bool:
@@ -82,6 +85,16 @@ class SiteCrawl:
     def finished(self, crawl: CrawlRequest) -> None:
         self.pages.release_page(crawl)
         self.frontier.finished(crawl)
+        self._open_starts -= crawl.is_start
+        # With a cap on pages, the sitemaps may never be needed.
+        if crawl.is_start and not self._open_starts and self._wants_sitemaps and not self._settings.max_pages_per_run:
+            self._reading_sitemaps = shared_task(self._sitemaps.listed_pages(self.pages.start_pages))
+            self._control.cancel_on_stop(self._reading_sitemaps)
+
+    @property
+    def _wants_sitemaps(self) -> bool:
+        is_capped = self._settings.max_depth is not None or self._stats.message_for(IncompleteReason.CAP)
+        return self._settings.use_sitemaps and bool(self.pages.pages) and not is_capped
 
     def resumed_requests(self) -> list[CrawlRequest]:
         """Return, once, requests for the pages that the last crawl knew of when it was cut short."""
@@ -99,17 +112,18 @@ class SiteCrawl:
             if skip := self._checker.skip(url):
                 message = f"The start URL {url} is left out: {skip.finding.message}"
                 self._stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, message)
-        return [CrawlRequest(target, is_start=True) for target in self._tracker.add_all(starts)]
+        requests = [CrawlRequest(target, is_start=True) for target in self._tracker.add_all(starts)]
+        self._open_starts = len(requests)
+        return requests
 
     async def unlinked_requests(self, extra_links: Sequence[str]) -> list[CrawlRequest]:
         """Read the sitemaps, and return the first requests for addresses that no page has linked to."""
         requests = [CrawlRequest(target, depth=1) for target in self._tracker.add_all(extra_links)]
-        capped = self._stats.message_for(IncompleteReason.CAP)
-        if self._settings.use_sitemaps and self._settings.max_depth is None and self.pages.pages and not capped:
+        if self._wants_sitemaps:
             with suppress(Stopped), self._control.stoppable():
-                sitemaps = Sitemaps(self._checker)
-                self.all_listed = listed = await sitemaps.listed_pages(self.pages.start_pages)
-                self.read_all_sitemaps = sitemaps.read_all
+                reading = self._reading_sitemaps or self._sitemaps.listed_pages(self.pages.start_pages)
+                self.all_listed = listed = await reading
+                self.read_all_sitemaps = self._sitemaps.read_all
                 unseen = {url: sitemap for url, sitemap in listed.items() if not self._is_known(url)}
                 self._listed = sorted(unseen.items(), key=lambda entry: -self._views_of(entry[0]))[::-1]
                 self.pages.unlinked = set(unseen)
