@@ -73,8 +73,8 @@ def _location(result: HttpResult) -> str | None:
 
 def _may_redirect(result: HttpResult) -> bool:
     """Rule most pages out by their bytes, so that they are parsed only when they reach the spider."""
-    body = result.body
-    end = body.find(b"<body") + _REFRESH_BYTES if b"<body" in body else None
+    body = result.body if result.is_html else b""
+    end = start + _REFRESH_BYTES if (start := body.find(b"<body")) >= 0 else None
     return (
         "refresh" in result.headers
         or body.find(b"location", 0, _SCRIPT_BYTES) >= 0
