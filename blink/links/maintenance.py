@@ -17,7 +17,7 @@ _WORDS = re.compile(
 
 
 def has_few_links(body: bytes) -> bool:
-    return len(body) < MAX_PAGE_BYTES and body.count(b"<a ") <= _MAX_LINKS
+    return len(body) < MAX_PAGE_BYTES and len(body.split(b"<a ", _MAX_LINKS + 1)) <= _MAX_LINKS + 1
 
 
 def says_maintenance(result: HttpResult) -> bool:
