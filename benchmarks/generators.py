@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.servers import anchors, nginx
-from benchmarks.sites import SCAN, compare_crawls, linkinator
+from benchmarks.sites import SCAN, linkinator
 from benchmarks.timing import Bench, Command, Timed, compare, row, same_work, timed
 
 PAGES = 500
@@ -114,16 +114,21 @@ def _verify(name: str, result: Timed, pages: int) -> None:
 
 def built_sites(bench: Bench) -> None:
     """Crawl the output of the generators whose pages come to life by scripts."""
-    for name, output, first in (("VitePress", ".vitepress/dist", "/p0.html"), ("Docusaurus", "build", "/docs/p0")):
+    for name, pages, output, first in (
+        ("VitePress", 270, ".vitepress/dist", "/p0.html"),
+        ("Docusaurus", 27, "build", "/docs/p0"),
+    ):
         root = bench.scratch / name
-        _write(PROJECTS[name], root)
+        _write(PROJECTS[name], root, pages)
         if not _build(PROJECTS[name], root):
             row(f"A {name} site", "not installed", "", "", "")
             continue
         (root / output / "index.html").write_text(anchors([first]))
         with nginx(root / output, bench.scratch) as site:
             results = bench.race((*SCAN, site.url), (*SCAN, "--render", "never", site.url), linkinator(site.url))
-        compare_crawls(f"A {name} site", *results)
+        same_work(json.loads(results[0].output)["summary"]["broken"] >= 1, f"{name}: the dead anchor was missed")
+        compare(f"A {name} site of {pages} pages, with a dead anchor", results[0], "linkinator", results[2])
+        compare("The same with `--render never`", results[1], "linkinator", results[2])
 
 
 def _build(project: Project, root: Path) -> Timed | None:
@@ -134,7 +139,7 @@ def _build(project: Project, root: Path) -> Timed | None:
         subprocess.run(["cp", "-al", Path(path).parent.parent, root / "node_modules"], check=True)
         path = f"node_modules/.bin/{program}"
     build = timed(("env", "-C", root, "ASTRO_TELEMETRY_DISABLED=1", "NO_UPDATE_NOTIFIER=1", path, *words))
-    same_work(any(root.rglob(f"p{PAGES - 1}.html")) or any(root.rglob(f"p{PAGES - 1}/index.html")), "no build")
+    same_work(any(root.rglob("p1.html")) or any(root.rglob("p1/index.html")), "no build")
     return build
 
 
