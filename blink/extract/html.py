@@ -199,7 +199,7 @@ class HtmlPage:
 
     @cached_property
     def regions(self) -> Regions:
-        return Regions(self.tree, self.url, self.base)
+        return Regions(self.url, self.base)
 
     @cached_property
     def empty_link(self) -> LexborNode | None:

@@ -3,7 +3,7 @@
 import pickle
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
@@ -12,16 +12,18 @@ from blink.extract.edit_links import edit_url
 from blink.extract.html import LINK_ATTRIBUTES, HtmlPage
 from blink.extract.stylesheet import Stylesheet
 from blink.links.urls import EMPTY_HREF
-from blink.model.pages import Source
+from blink.model.pages import Region, Source
 
 _MAX_TEXT_LENGTH = 200
 _MAX_OTHER_LINES = 20
 MARK = "data-blink-at"
 _MARK_START = f" {MARK}=".encode()
+# The commonest other tags are ruled out first, which makes the search three times as fast.
 _LINK_TAG = re.compile(
-    rb"<(?:a|style|%s)(?=[\s>])" % "|".join(LINK_ATTRIBUTES.keys() - {"td"}).encode(), flags=re.IGNORECASE
+    rb"<(?!/|span|code|div|p>|li>)(?i:a|style|%s)(?=[\s>])" % "|".join(LINK_ATTRIBUTES.keys() - {"td"}).encode()
 )
 _REST_OF_TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
+_REGIONS = {region: region.value for region in Region}  # far quicker than `value`
 
 _Position = tuple[int | None, str, str, str, tuple[int, ...], str, str, bool, None, str]  # a `Source`, less its page
 
@@ -57,50 +59,52 @@ def unpacked_positions(url: str, packed: bytes) -> dict[str, Source]:
 
 
 def _sources(url: str, positions: dict[str, _Position]) -> dict[str, Source]:
-    return {target: Source(url, *place) for target, place in positions.items()}
+    make, page = Source._make, (url,)
+    return {target: make(page + place) for target, place in positions.items()}
 
 
 def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) -> dict[str, _Position]:
-    starts = [0, *accumulate(map(len, unmarked.splitlines(keepends=True)))] if unmarked else []
-    positions: dict[str, _Position] = {}
-    editor = edit_url(page)
+    nodes = {}
     for target in wanted:
         href = page.links.get(target, "")
         if node := page.hrefs[href] if href else page.empty_link if target == EMPTY_HREF else None:
-            offset = _offset(unmarked, node, href) if unmarked else None
-            first_line = None if offset is None else bisect_right(starts, offset)
-            region, is_copy = page.regions.of(node)
-            positions[target] = (
-                first_line,
-                href,
-                link_text(node),
-                node.tag or "",
-                (),
-                page.title,
-                region.value,
-                is_copy,
-                None,
-                editor,
-            )
-    for target, node, href in page.repeats() if unmarked else ():
-        first = positions.get(target)
-        if unmarked and first and first[0] and len(first[4]) < _MAX_OTHER_LINES:
-            offset = _offset(unmarked, node, href)
-            if offset is not None and (line := bisect_right(starts, offset)) != first[0] and line not in first[4]:
-                positions[target] = (*first[:4], (*first[4], line), *first[5:])
+            nodes[target] = node, href
+    if not nodes:
+        return {}
+    lines = _lines(page, nodes, unmarked) if unmarked else {}
+    title, editor, region_of = page.title, edit_url(page), page.regions.of
+    positions: dict[str, _Position] = {}
+    for target, (node, href) in nodes.items():
+        (region, is_copy), found = region_of(node), lines.get(target, ())
+        line, text, element = found[0] if found else None, link_text(node), node.tag or ""
+        positions[target] = (line, href, text, element, found[1:], title, _REGIONS[region], is_copy, None, editor)
     return positions
 
 
-def _offset(body: bytes, node: LexborNode, href: str) -> int | None:
-    """Return where the address itself is written, since a tag may span lines."""
+def _lines(page: HtmlPage, nodes: Mapping[str, tuple[LexborNode, str]], body: bytes) -> dict[str, tuple[int, ...]]:
+    """Return the lines on which each link stands, starting with that of its first element."""
+    starts = [0, *accumulate(map(len, body.splitlines(keepends=True)))]
+    lines: dict[str, tuple[int, ...]] = {
+        target: (line,) for target, (node, href) in nodes.items() if (line := _line(body, starts, node, href))
+    }
+    for target, node, href in page.repeats():
+        found = lines.get(target, ())
+        if 0 < len(found) <= _MAX_OTHER_LINES and (line := _line(body, starts, node, href)) and line not in found:
+            lines[target] = (*found, line)
+    return lines
+
+
+def _line(body: bytes, starts: list[int], node: LexborNode, href: str) -> int:
+    """Return the line on which the address itself is written, since a tag may span lines, or 0 if none is found."""
     written = href.strip().partition("&")[0].encode()
     mark = node.attrs.get(MARK)
     if not mark or not mark.isdecimal():
-        found = body.find(written)
-        return found if found >= 0 else None
-    start = int(mark)
+        return bisect_right(starts, body.find(written))
+    line = bisect_right(starts, start := int(mark))
+    if line < len(starts) and body.find(written, start, starts[line]) >= 0:
+        return line
     rest = None if node.tag == "style" else _REST_OF_TAG.match(body, start)
-    return max(start, body.find(written, start, rest.end() if rest else len(body)))
+    return max(line, bisect_right(starts, body.find(written, start, rest.end() if rest else len(body))))
 
 
 def link_text(node: LexborNode) -> str:

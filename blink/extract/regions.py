@@ -1,8 +1,8 @@
 """Find the part of its page in which a link stands."""
 
-from functools import cached_property
+from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from blink.links.urls import is_home, resolve, same_site, without_fragment
 from blink.model.pages import Region
@@ -32,24 +32,27 @@ _BY_NAME = {
     **dict.fromkeys((".navbar", ".navheader", ".navfooter", ".breadcrumb", ".breadcrumbs"), Region.NAVIGATION),
     **dict.fromkeys((".hentry", ".h-entry"), Region.CONTENT),
 }
-_LANDMARKS = ",".join(("[role]", *_BY_TAG, *_BY_NAME))
-_FEW_ELEMENTS = 150  # to look at so many costs less than to search the page for landmarks
+_BY_ID = {name[1:]: region for name, region in _BY_NAME.items() if name.startswith("#")}
 _MAX_POST_DEPTH = 8
 
 # An element's region, or None outside all landmarks, and the address of the post that it is a copy of.
 _Context = tuple[Region | None, str | None]
 
 
+@lru_cache(maxsize=4096)  # a site has few kinds of element
+def _own_region(tag: str | None, role: str | None, classes: str | None, by_id: Region | None) -> Region | None:
+    """Return the region that an element starts, if it is a landmark."""
+    by_class = (_BY_NAME.get(f".{name}") for name in (classes or "").split())
+    named = None if tag in ("html", "body") else by_id or next(filter(None, by_class), None)
+    return named if named is Region.COMMENT else _BY_ROLE.get(role or "") or _BY_TAG.get(tag or "") or named
+
+
 class Regions:
     """The regions of one page. What is worked out for an element serves all that it holds."""
 
-    def __init__(self, tree: LexborHTMLParser, url: str, base: str) -> None:
-        self._tree, self._url, self._base = tree, url, base
+    def __init__(self, url: str, base: str) -> None:
+        self._url, self._base = url, base
         self._contexts: dict[int, _Context] = {}
-
-    @cached_property
-    def _landmarks(self) -> set[int]:
-        return {node.mem_id for node in self._tree.css(_LANDMARKS)}
 
     def of(self, node: LexborNode) -> tuple[Region, bool]:
         """Return an element's region, and whether it is in a post that the page repeats from another address."""
@@ -71,36 +74,32 @@ class Regions:
         return None
 
     def _context(self, node: LexborNode | None) -> _Context:
-        unknown = []
+        unknown, contexts = [], self._contexts
         context: _Context = None, None
         while node is not None:
-            if known := self._contexts.get(node.mem_id):
+            if known := contexts.get(key := node.mem_id):
                 context = known
                 break
-            unknown.append(node)
+            unknown.append((key, node))
             node = node.parent
-        for each in reversed(unknown):
-            if each.is_element_node and (len(self._contexts) < _FEW_ELEMENTS or each.mem_id in self._landmarks):
-                context = self._inside(each, context)
-            self._contexts[each.mem_id] = context
+        for key, each in reversed(unknown):
+            get = each.attributes.get
+            own = _own_region(each.tag, get("role"), get("class"), _BY_ID.get(get("id") or ""))
+            contexts[key] = context = self._inside(each, own, context) if own else context
         return context
 
-    def _inside(self, node: LexborNode, outer: _Context) -> _Context:
+    def _inside(self, node: LexborNode, own: Region, outer: _Context) -> _Context:
         region, original = outer
-        attributes = node.attributes
-        names = [f"#{attributes.get('id')}", *(f".{name}" for name in (attributes.get("class") or "").split())]
-        named = None if node.tag in ("html", "body") else next(filter(None, map(_BY_NAME.get, names)), None)
-        own = _BY_ROLE.get(attributes.get("role") or "") or _BY_TAG.get(node.tag or "") or named
-        if region is Region.COMMENT or named is Region.COMMENT:
+        if Region.COMMENT in (region, own):
             return Region.COMMENT, original
         if own is Region.CONTENT:
-            if node.tag == "main" or attributes.get("role") == "main":
+            if node.tag == "main" or node.attrs.get("role") == "main":
                 return own, None
             return region or own, original or self._permalink(node)
         # A post has a header, a footer and notes of its own.
         if region is Region.CONTENT and (own is not Region.NAVIGATION or node.tag == "aside"):
             return outer
-        return own or region, original
+        return own, original
 
     def _permalink(self, block: LexborNode) -> str | None:
         heading = block.css_first("h1,h2,h3")

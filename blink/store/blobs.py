@@ -17,6 +17,7 @@ else:
     from backports import zstd
 
 _ROWS_AT_ONCE = 200
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def digest_of(content: bytes | str) -> int:
@@ -36,7 +37,7 @@ def decompress(data: bytes) -> bytes:
 
 
 def pack(value: Any) -> bytes:
-    return compress(json.dumps(value, separators=(",", ":")).encode())
+    return compress(_ENCODER.encode(value).encode())
 
 
 def unpack(data: bytes) -> Any:

@@ -1,7 +1,7 @@
 """Transactions on one job's rows. Every query of a job takes a `JobDb`."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -32,7 +32,7 @@ from sqlalchemy.types import NullType, TypeEngine
 from blink.errors import BlinkError
 from blink.links.redact import RULES_VERSION
 from blink.store.database import Database, DatabaseBusyError, retry_if_busy
-from blink.store.tables.base import UtcMillis
+from blink.store.tables.base import SafeText, storable
 from blink.store.tables.jobs import counters, jobs
 
 _REDACTION = "redaction"  # the counter that holds the version of the rules which the job's rows have been through
@@ -91,10 +91,8 @@ class JobDb:
         if not rows:
             return
         dialect = self.connection.dialect
-        converters = [_converter(table.c[name].type, dialect) for name in names]
-        if any(converters):
-            columns = zip(converters, zip(*rows, strict=True), strict=True)
-            rows = list(zip(*(map(convert, values) if convert else values for convert, values in columns), strict=True))
+        columns = zip(names, zip(*rows, strict=True), strict=True)
+        rows = list(zip(*(_prepared(table.c[name].type, values, dialect) for name, values in columns), strict=True))
         listed = ", ".join(map(dialect.identifier_preparer.quote, ("job_id", *names)))
         cursor: Any = self.connection.connection.cursor()
         if self.is_sqlite:
@@ -118,12 +116,15 @@ class JobDb:
         self.execute(insert(table).from_select([key.name, *named], select(listed.c.value, *constants)))
 
 
-def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
-    """Return the function that prepares a column's values, or None if the driver takes them as they are."""
+def _prepared(kind: TypeEngine[Any], values: Sequence[Any], dialect: Dialect) -> Iterable[Any]:
+    """Return a column's values as the driver takes them."""
     if isinstance(kind, JSON):
-        return json.dumps
-    convert = kind.bind_processor(dialect) if isinstance(kind, TypeDecorator) else None
-    return cache(convert) if convert and isinstance(kind, UtcMillis) else convert  # most rows share their times
+        return ["null" if value is None else json.dumps(value) for value in values]
+    if isinstance(kind, SafeText) and storable(text := "".join(filter(None, values))) == text:
+        return values
+    if isinstance(kind, TypeDecorator) and (convert := kind.bind_processor(dialect)):
+        return map(cache(convert), values)  # most rows share their times
+    return values
 
 
 class JobStore:

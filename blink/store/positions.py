@@ -6,7 +6,7 @@ A blob maps a link's number to the fields of its `Source` from `line` on. An old
 import json
 import re
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
@@ -62,23 +62,50 @@ class PositionWriter:
         return digest
 
 
+class PageBlob(NamedTuple):
+    """A page's blob with those that it refers to."""
+
+    layers: list[tuple[dict[str, list[Any]], int]]  # entries by link number, and the line from which theirs count
+    title: str
+    edit_url: str
+
+    def source(self, page: str, entry: list[Any], first: int) -> Source:
+        line, href, text, element, others, _, region, is_copy, pdf_page, _ = *entry, *_DEFAULTS[len(entry) - 4 :]
+        line, others = None if line is None else line + first, tuple([other + first for other in others])
+        return Source(page, line, href, text, element, others, self.title, region, is_copy, pdf_page, self.edit_url)
+
+    def position_of(self, link: int, page: str) -> Source | None:
+        key = str(link)
+        for entries, first in reversed(self.layers):
+            if key in entries:
+                return self.source(page, entries[key], first)
+        return None
+
+
+def read_page_blobs(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, PageBlob]]:
+    """Yield each page's blob with its digest."""
+    wanted, shared = list(digests), dict[int, Any]()
+    for start in range(0, len(wanted), _BLOBS_AT_ONCE):
+        blobs = dict(read_blobs(db, wanted[start : start + _BLOBS_AT_ONCE]))
+        if missing := {part for blob in blobs.values() for part, _ in blob.get(_SHARED, ())} - shared.keys():
+            shared.update(read_blobs(db, missing))
+        for digest, blob in blobs.items():
+            layers = [*((shared[part], first) for part, first in blob.pop(_SHARED, ())), (blob, 0)]
+            yield digest, PageBlob(layers, blob.pop(_TITLE, ""), blob.pop(_EDIT_URL, ""))
+
+
 def read_positions(
     db: JobDb, digests: Collection[int], links: Container[int] | None = None
 ) -> Iterator[tuple[int, dict[int, Source]]]:
     """Yield each blob's digest with the positions of `links` in it, by link number. Their `page` is empty."""
-    wanted, shared = list(digests), dict[int, dict[int, list[Any]]]()
-
-    def chosen(blob: Mapping[str, Any]) -> dict[int, list[Any]]:
-        return {int(key): entry for key, entry in blob.items() if links is None or int(key) in links}
-
-    for start in range(0, len(wanted), _BLOBS_AT_ONCE):
-        blobs = dict(read_blobs(db, wanted[start : start + _BLOBS_AT_ONCE]))
-        if missing := {part for blob in blobs.values() for part, _ in blob.get(_SHARED, ())} - shared.keys():
-            shared |= {part: chosen(blob) for part, blob in read_blobs(db, missing)}
-        for digest, blob in blobs.items():
-            page, parts = (blob.pop(_TITLE, ""), blob.pop(_EDIT_URL, "")), blob.pop(_SHARED, ())
-            layers = [*((shared[part], first) for part, first in parts), (chosen(blob), 0)]
-            yield digest, {link: _source(entry, first, *page) for held, first in layers for link, entry in held.items()}
+    for digest, blob in read_page_blobs(db, digests):
+        found = {
+            int(key): blob.source("", entry, first)
+            for entries, first in blob.layers
+            for key, entry in entries.items()
+            if links is None or int(key) in links
+        }
+        yield digest, found
 
 
 def links_labelled(db: JobDb, digests: Collection[int], links: Collection[int], folded: str) -> set[int]:
@@ -97,9 +124,3 @@ def _entry(source: Source, first: int) -> tuple[Any, ...]:
     if first and line:
         line, other_lines = line - first, other_lines and tuple(other - first for other in other_lines)
     return line, href, text, element, other_lines, "", region, is_copy, pdf_page
-
-
-def _source(entry: list[Any], first: int, title: str, edit_url: str) -> Source:
-    line, href, text, element, other_lines, _, region, is_copy, pdf_page, _ = *entry, *_DEFAULTS[len(entry) - 4 :]
-    line, other_lines = None if line is None else line + first, tuple([other + first for other in other_lines])
-    return Source("", line, href, text, element, other_lines, title, region, is_copy, pdf_page, edit_url)

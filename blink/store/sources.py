@@ -12,7 +12,7 @@ from blink.model.runs import RunKind
 from blink.store.jobs import JobDb
 from blink.store.link_sets import parts_holding, select_parts
 from blink.store.listing import EVERYTHING, Listing
-from blink.store.positions import read_positions
+from blink.store.positions import read_page_blobs
 from blink.store.snapshots import Snapshot
 from blink.store.tables.jobs import runs, urls
 from blink.store.tables.pages import link_set_parts, link_set_urls, pages
@@ -96,18 +96,20 @@ def sources_of(
     """
     numbers = url_numbers(snapshot.db, links)
     linking, places = _linking_pages(snapshot, links, numbers)
-    found = {}
-    wanted: dict[int, list[tuple[list[Source], int, int]]] = defaultdict(list)
-    for link, held in linking.items():
-        chosen = choose(link, held) if choose else held
-        found[link] = Sources(held, sources := [Source(page, None, link, "", "") for page in chosen])
-        for index, page in enumerate(chosen):
-            wanted[places[page] or 0].append((sources, index, numbers[link]))
-    for digest, positions in read_positions(snapshot.db, wanted, set(numbers.values())) if with_positions else ():
-        for sources, index, number in wanted[digest]:
-            if number in positions:
-                sources[index] = Source(sources[index].page, *positions[number][1:])
-    return found
+    chosen = {link: choose(link, held) if choose else held for link, held in linking.items()}
+    wanted: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    for link, some in chosen.items() if with_positions else ():
+        for page in some:
+            wanted[places[page] or 0].append((link, page))
+    positions = {
+        (link, page): blob.position_of(numbers[link], page)
+        for digest, blob in read_page_blobs(snapshot.db, wanted)
+        for link, page in wanted[digest]
+    }
+    return {
+        link: Sources(linking[link], [positions.get((link, page)) or Source(page, None, link, "", "") for page in some])
+        for link, some in chosen.items()
+    }
 
 
 def linking_since(db: JobDb, crawl: int, link: str, listing: Listing = EVERYTHING) -> list[LinkingPage]:

@@ -1,11 +1,14 @@
 """Rows that are valid for a range of runs. A run that finds no change only advances `last_run`."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, FromClause, Table, and_, delete, select, update
 
 from blink.store.jobs import JobDb
+
+_MIN_ALIKE = 200  # fewer rows are inserted in less time than a statement takes to build
 
 
 class RunPosition(NamedTuple):
@@ -51,5 +54,14 @@ def record_spans(
     if extended := [url for url in same if latest[url][1] < step.number]:
         db.execute(update(table).where(near, db.among(table.c.url_id, extended)).values(last_run=step.number))
     start = (*series.values(), step.number, step.number)
-    rows = [(url, *start, *state) for url, state in states.items() if url not in same]
-    db.insert(table, ("url_id", *series, "first_run", "last_run", *names), rows)
+    alike: dict[int, list[int]] = defaultdict(list)  # by the identity of their state
+    for url in sorted(states.keys() - same):
+        alike[id(states[url])].append(url)
+    rows, columns = [], (*series, "first_run", "last_run", *names)
+    for urls in alike.values():
+        values = (*start, *states[urls[0]])
+        if len(urls) >= _MIN_ALIKE:
+            db.insert_alike(table, table.c.url_id, urls, dict(zip(columns, values, strict=True)))
+        else:
+            rows += [(url, *values) for url in urls]
+    db.insert(table, ("url_id", *columns), rows)

@@ -1,7 +1,8 @@
 """Redact the pages and links of a run before they are stored."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from blink.items import LinkItem, PageItem
 from blink.links.redact import is_redacted, redact, redact_finding
@@ -17,15 +18,18 @@ class RunRedactor:
         self._severities: dict[str, int] = {}
         self._page_links: dict[str, bytes] = {}  # packed: a site may put a session id in every URL
 
-    def links(self, links: Iterable[LinkItem]) -> Iterator[LinkItem]:
+    def links(self, links: Sequence[LinkItem]) -> Iterator[LinkItem]:
         """Yield each link redacted, unless a result that is as bad has gone out under the same URL."""
+        findings: dict[int, Finding] = {}  # by identity: most links share theirs with many others
         for clear_url, finding, internal in links:
             url = redact(clear_url)
             if is_redacted(url):
                 if _severity(finding) <= self._severities.get(url, -1):
                     continue
                 self._severities[url] = _severity(finding)
-            yield LinkItem(url, redact_finding(finding), internal)
+            if id(finding) not in findings:
+                findings[id(finding)] = redact_finding(finding)
+            yield LinkItem(url, findings[id(finding)], internal)
 
     def page(self, page: PageItem) -> PageItem | None:
         """Return the page redacted but for its body, or None if it failed and one with the same URL loaded."""
@@ -62,7 +66,8 @@ def _severity(finding: Finding) -> int:
 
 
 def redact_positions(positions: Mapping[str, Source]) -> Mapping[str, Source]:
-    joined = "\n".join(f"{url}\n{source.href}\n{source.text}" for url, source in positions.items())
+    sources = positions.values()
+    joined = "\n".join([*positions, *map(attrgetter("href"), sources), *map(attrgetter("text"), sources)])
     if redact(joined) == joined:
         return positions
     return {(url := redact(clear_url)): redact_source(source, url) for clear_url, source in positions.items()}
