@@ -165,12 +165,14 @@ class _Session:
             return
         holders = await _read(self._store, lambda db: linking_pages(SiteState(db, with_ignores=False), links))
         count, was_read = _FIRST_PAGES, set[str]()
+        # The links of a footer share one list, which may have every page of the site.
+        members = {key: frozenset(pages) for key, pages in {id(pages): pages for pages in holders.values()}.items()}
         while holders:
             due = {link: [page for page in pages if page not in was_read][:count] for link, pages in holders.items()}
             pages, held = list(dict.fromkeys(page for some in due.values() for page in some)), set[str]()
             for start in range(0, len(pages), _PAGES_AT_ONCE):
                 for page, reread in (await self.read(pages[start : start + _PAGES_AT_ONCE])).items():
-                    held.update(link for link in due if page in holders[link] and _may_hold(reread, link))
+                    held.update(link for link in due if page in members[id(holders[link])] and _may_hold(reread, link))
             was_read.update(pages)
             holders = {link: holders[link] for link, some in due.items() if some and link not in held}
             count *= 4

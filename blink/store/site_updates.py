@@ -1,9 +1,10 @@
 """Update a site's state from a run or a retest, and log what that changed. Nothing else writes the state."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 
@@ -12,6 +13,7 @@ from blink.links.verdicts import Verdict
 from blink.model.runs import IncompleteReason, RunKind, RunStats
 from blink.model.state import MAINTENANCE, PAGE_IS_GONE, ChangeKind, Circumstances, SiteRules, outage_of, stands_in_for
 from blink.store.jobs import JobDb
+from blink.store.page_links import link_usage
 from blink.store.reachability import PageFinder, reachable_pages
 from blink.store.site_links import Observer, add_unchecked, held_links, link_numbers, observe_links, remove_links
 from blink.store.site_pages import (
@@ -26,6 +28,7 @@ from blink.store.site_pages import (
     store_links,
 )
 from blink.store.sites import Site, find_site, log_changes, save_site
+from blink.store.snapshots import SiteState
 from blink.store.tables.state import listed_urls, site_links, site_pages
 from blink.store.urls import url_numbers, urls_numbered
 from blink.store.verdicts import Outcome, is_external_link
@@ -58,6 +61,15 @@ class RunFacts:
     outcomes: Mapping[int, Outcome]  # that no ignore has changed
     crawl: CrawlFacts | None = None
     check: int | None = None
+    steady: Set[int] = frozenset()  # links whose outcomes are known to change nothing that lasts
+
+
+class _Scope(NamedTuple):
+    pages: Collection[int]
+    links: Collection[int]
+
+
+_NOTHING = _Scope((), ())
 
 
 def apply_run(db: JobDb, rules: SiteRules, run: RunFacts, at: datetime) -> Site:
@@ -73,8 +85,9 @@ def apply_run(db: JobDb, rules: SiteRules, run: RunFacts, at: datetime) -> Site:
     circumstances = Circumstances(bool(outage), interrupted, forbidden, rules.checks_external)
     kind, number = (RunKind.CHECK, run.check) if run.check else (RunKind.CRAWL, run.crawl.number if run.crawl else None)
     observer = Observer(run.started_at, at, kind, number, circumstances, is_crawl=bool(run.crawl))
-    with _logging_changes(db, at, with_additions=bool(run.crawl and site.crawled_at)):
-        observe_links(db, observer, run.outcomes, add=bool(run.crawl))
+    with _logging_changes(db, at, None if run.crawl and site.crawled_at else _NOTHING):
+        outcomes = {link: outcome for link, outcome in run.outcomes.items() if link not in run.steady}
+        observe_links(db, observer, outcomes, add=bool(run.crawl))
         if run.crawl:
             _apply_crawl(db, rules, run, run.crawl, observer, set(starts.values()))
     site = site._replace(updated_at=at, crawl=run.crawl.number if run.crawl else site.crawl)
@@ -117,7 +130,7 @@ def _apply_crawl(
     in_doubt = not crawl.listed and run.stats.message_for(IncompleteReason.UNREADABLE_PAGE)
     replaces = crawl.read_all_sitemaps and not in_doubt
     listed = _save_listed(db, unheld.union(crawl.listed), replaces).union(crawl.extra_links)
-    _add_unchecked(db, rules, observer, held)
+    _add_unchecked(db, rules, observer, held - link_numbers(db))
     if crawl.read_order or any(page.unread_since and page.read_at for page in pages.values()):
         page_of = PageFinder(db, pages, rules.target_of).pages_by_link(also=listed | starts)
         if not run.stats.incomplete:
@@ -221,9 +234,9 @@ def _save_listed(db: JobDb, listed: set[int], replaces: bool) -> set[int]:
     return listed
 
 
-def _add_unchecked(db: JobDb, rules: SiteRules, observer: Observer, held: set[int]) -> None:
-    """Give a row to each link that a page holds and that has none, as a run that was stopped may leave."""
-    if missing := urls_numbered(db, held - link_numbers(db)):
+def _add_unchecked(db: JobDb, rules: SiteRules, observer: Observer, links: set[int]) -> None:
+    """Add links that a page holds and that have no row, as a run that was stopped may leave."""
+    if missing := urls_numbered(db, links):
         hosts = set(map(netloc_of, rules.starts))
         add_unchecked(db, observer, {number: netloc_of(url) in hosts for number, url in missing.items()})
 
@@ -247,11 +260,14 @@ def apply_page_reads(db: JobDb, rules: SiteRules, reads: Mapping[int, PageRead],
             pages[number] = known.after_failure(found, at)
     for number, (link_set, places) in store_links(db, links).items():
         pages[number] = pages[number]._replace(link_set=link_set, places=places)
-    with _updating(db, at, with_additions=True):
+    had, held = _links_of(db, before), _links_of(db, pages)
+    with _updating(db, at, _Scope(before.keys(), had | held)):
         save_page_states(db, before, pages)
-        _add_unchecked(db, rules, Observer(started_at, at), held := _links_of(db, page_states(db)))
-        roots = _save_listed(db, set(), replaces=False).union(url_numbers(db, rules.starts).values())
-        remove_links(db, _links_of(db, before) - held - roots)
+        in_state = link_numbers(db, db.among(site_links.c.url_id, held))
+        _add_unchecked(db, rules, Observer(started_at, at), held - in_state)
+        if dropped := had - held:
+            roots = _save_listed(db, set(), replaces=False).union(url_numbers(db, rules.starts).values())
+            remove_links(db, dropped - roots - link_usage(SiteState(db, with_ignores=False), dropped).keys())
 
 
 def apply_retest(
@@ -259,28 +275,32 @@ def apply_retest(
 ) -> None:
     """Apply the verdicts of a retest, by URL number."""
     at, circumstances = next_update(db), Circumstances(outage, checks_external=rules.checks_external)
-    with _updating(db, at, with_additions=False):
+    with _updating(db, at, _NOTHING):
         observe_links(db, Observer(started_at, at, circumstances=circumstances), outcomes, add=False)
 
 
 @contextmanager
-def _updating(db: JobDb, at: datetime, with_additions: bool) -> Iterator[None]:
-    with _logging_changes(db, at, with_additions):
+def _updating(db: JobDb, at: datetime, additions: _Scope) -> Iterator[None]:
+    with _logging_changes(db, at, additions):
         yield
     if site := find_site(db):
         save_site(db, site._replace(updated_at=at))
 
 
 @contextmanager
-def _logging_changes(db: JobDb, at: datetime, with_additions: bool) -> Iterator[None]:
-    """Log the links that the block breaks and fixes, and `with_additions` the pages and links that come and go."""
-    is_broken = site_links.c.verdict == Verdict.BROKEN
+def _logging_changes(db: JobDb, at: datetime, additions: _Scope | None) -> Iterator[None]:
+    """Log the links that the block breaks and fixes, and the pages and links that come and go.
+
+    `additions` limits the latter to those that can, which saves a look at all the others.
+    """
+    is_broken, is_link = site_links.c.verdict == Verdict.BROKEN, is_external_link(site_links)
+    is_page = site_pages.c.read_at.is_not(None) & ~site_pages.c.stylesheet
+    if additions:
+        is_page &= db.among(site_pages.c.url_id, additions.pages)
+        is_link &= db.among(site_links.c.url_id, additions.links)
 
     def members() -> tuple[set[int], set[int]]:
-        if not with_additions:
-            return set(), set()
-        is_page = site_pages.c.read_at.is_not(None) & ~site_pages.c.stylesheet
-        return page_numbers(db, is_page), link_numbers(db, is_external_link(site_links))
+        return page_numbers(db, is_page), link_numbers(db, is_link)
 
     was_broken, (old_pages, old_links) = link_numbers(db, is_broken), members()
     yield

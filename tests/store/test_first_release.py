@@ -4,45 +4,29 @@ Its job has had three crawls and two checks. In the last crawl a bot wall stood 
 """
 
 import gzip
-from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from alembic.migration import MigrationContext
-from alembic.operations import Operations
-from sqlalchemy import MetaData, create_engine, insert, select
 
 from blink.auth.accounts import accounts_location
 from blink.job import paths
-from blink.store import schema, users
+from blink.model.state import ChangeKind
+from blink.runs.job_store import open_store
+from blink.store import users
 from blink.store.database import Database, location_of
-from blink.store.migrations import v1_first_tables
-from tests.support.stores import History
+from blink.store.results import link_results
+from blink.store.sites import changes_between
+from blink.store.snapshots import SiteState
+from tests.support.first_schema import copy_to_first_schema
+from tests.support.stores import NOT_FOUND, History
 
 
 def unpack(name, target):
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(gzip.decompress(Path(__file__).with_name("first_release").joinpath(f"{name}.gz").read_bytes()))
     return target
-
-
-def copy_to_postgres(files, url):
-    """Give an empty database the first release's tables, with the rows of these SQLite files."""
-    with closing(create_engine(url.replace("postgresql:", "postgresql+psycopg:")).connect()) as target:
-        target.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        v1_first_tables.upgrade(Operations(MigrationContext.configure(target)))
-        schema.version_table.create(target)
-        target.execute(insert(schema.version_table).values(version=1))
-        for file in files:
-            with create_engine(f"sqlite:///{file}").connect() as source:
-                (tables := MetaData()).reflect(source)
-                for table in tables.sorted_tables:
-                    if table.name != schema.version_table.name and (
-                        rows := source.execute(select(table)).mappings().all()
-                    ):
-                        target.execute(insert(table), rows)
-        target.commit()
 
 
 @pytest.fixture
@@ -54,7 +38,7 @@ def upgraded(either_database, tmp_path, capsys):
         unpack("server.sqlite", tmp_path / ".blink/server.sqlite"),
     )
     if isinstance(url := location_of(files[0]), str):
-        copy_to_postgres(files, url)
+        copy_to_first_schema(files, url)
     return history
 
 
@@ -102,3 +86,21 @@ def test_the_built_state_closes_no_alert(upgraded):
     before = upgraded.json("alerts list", "--state", "all")
     assert upgraded.run("check ignore add", "--pattern", "nothing")[0] == 0  # which brings the alerts into line
     assert by_path(upgraded.json("alerts list", "--state", "all"), "url", "state") == by_path(before, "url", "state")
+
+
+def test_a_long_history_gives_the_state_that_its_runs_gave(tmp_path, capsys):
+    history, late, flaky = History(tmp_path, capsys), "https://else.test/late", "https://else.test/flaky"
+    for crawl in range(1, 8):
+        links = ["/a", flaky, *([late] if crawl not in (1, 5) else []), *(["/gone"] if crawl < 7 else [])]
+        findings = {"/gone": NOT_FOUND} | ({flaky: NOT_FOUND} if crawl in (3, 4) else {})
+        history.crawl({"/": links, "/a": ["https://else.test/steady"]}, findings, check=crawl != 6)
+    copy_to_first_schema([paths.db_path(history.job)], f"sqlite:///{tmp_path / 'old.db'}")
+
+    def known(store):
+        with store, store.read() as db:
+            links = [(each.url, each.outcome, each.since, each.checked_at) for each in link_results(SiteState(db))]
+            return links, sorted(changes_between(db, list(ChangeKind), datetime.fromtimestamp(0, UTC)))
+
+    links, changes = known(open_store(history.job, tmp_path / "old.db"))
+    assert (len(links), len(changes)) == (5, 7)
+    assert (links, changes) == known(history.store)
