@@ -98,7 +98,7 @@ def _file_check(args: argparse.Namespace, options: CheckOptions, salted: Salted)
         exclude_paths=patterns if patterns.patterns else None,
         only_tracked=args.tracked,
         changed_since=args.changed_since,
-        follows_renames=args.fix,
+        for_fixing=args.fix,
     )
 
 

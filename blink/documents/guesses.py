@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from blink.documents.disk import Disk
@@ -26,9 +26,10 @@ class Guess(NamedTuple):
 class Candidates:
     """The names that a wrong one may be meant as. They are sorted once, for any number of guesses."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], for_fixing: bool) -> None:
+        """Whether a guess is clear takes a look at every name, and is worked out only `for_fixing`."""
         self._all = list(names) if len(names) <= _MAX_CANDIDATES else []
-        self._names, self._lowered = Names(self._all), [name.lower() for name in self._all]
+        self._names, self._lowered = Names(self._all), [name.lower() for name in self._all if for_fixing]
 
     def closest(self, wanted: str) -> Guess | None:
         from rapidfuzz import process
@@ -40,15 +41,6 @@ class Candidates:
         near = process.extract(wanted.lower(), self._lowered, scorer=OSA.distance, score_cutoff=slips, limit=2)
         is_alone = [self._all[index] for _, _, index in near] == [name]
         return Guess(name, is_alone and re.findall(r"\d+", wanted) == re.findall(r"\d+", name))
-
-
-def closest_anchor(wanted: str, anchors: frozenset[str]) -> Guess | None:
-    return _anchor_candidates(anchors).closest(wanted)
-
-
-@lru_cache(maxsize=256)
-def _anchor_candidates(anchors: frozenset[str]) -> Candidates:
-    return Candidates({name.removeprefix("user-content-") for name in anchors})
 
 
 def is_slip(wanted: str, guess: Guess | None) -> bool:
@@ -70,8 +62,10 @@ def page_key(name: str) -> str:
 class Guesses:
     """Looks for what is near a missing target."""
 
-    def __init__(self, disk: Disk) -> None:
+    def __init__(self, disk: Disk, for_fixing: bool) -> None:
         self._disk = disk
+        self._candidates = partial(Candidates, for_fixing=for_fixing)
+        self._of_anchors = lru_cache(maxsize=64)(self._anchor_candidates)
         self._files: dict[str, Guess | None] = {}
         self._stems: dict[tuple[str, str], tuple[dict[str, str], Candidates]] = {}
         self._page_names: dict[tuple[Site, str], Candidates] = {}
@@ -105,14 +99,20 @@ class Guesses:
                 self._disk.names(folder), key=lambda name: (extension(name) == preferred, name.endswith(".md"))
             )
             stems = {without_extension(name): name for name in names}
-            self._stems[folder, preferred] = stems, Candidates(stems)
+            self._stems[folder, preferred] = stems, self._candidates(stems)
         return self._stems[folder, preferred]
+
+    def anchor(self, name: str, anchors: frozenset[str]) -> Guess | None:
+        return self._of_anchors(anchors).closest(name)
+
+    def _anchor_candidates(self, anchors: frozenset[str]) -> Candidates:
+        return self._candidates({anchor.removeprefix("user-content-") for anchor in anchors})
 
     def label(self, site: Site, name: str, may_be_page: bool) -> Guess | None:
         """Return a label of the site, or the name of one of its pages."""
         if (site, may_be_page) not in self._labels:
             pages = (base_name(page_key(path)) for path in site.pages if may_be_page)
-            self._labels[site, may_be_page] = Candidates({*site.labels, *pages})
+            self._labels[site, may_be_page] = self._candidates({*site.labels, *pages})
         return self._labels[site, may_be_page].closest(name)
 
     def in_site(self, site: Site, link: Link, missing: Missing) -> Guess | None:
@@ -125,7 +125,7 @@ class Guesses:
             key = page_key(missing.name)
             neighbours = self.pages_beside(site, key)
             if (site, parent(key)) not in self._page_names:
-                self._page_names[site, parent(key)] = Candidates(neighbours)
+                self._page_names[site, parent(key)] = self._candidates(neighbours)
             if guess := self._page_names[site, parent(key)].closest(base_name(key)):
                 return guess._replace(name=neighbours[guess.name])
             folders = (*(folder for _, folder in site.static), site.home) if extension(key) else ()

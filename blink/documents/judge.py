@@ -20,8 +20,8 @@ from blink.links.verdicts import WarningCode
 class Judge:
     """Judges the local links of a checkout's documents."""
 
-    def __init__(self, checkout: Checkout) -> None:
-        self._sites, guesses = checkout.sites, Guesses(checkout.disk)
+    def __init__(self, checkout: Checkout, for_fixing: bool = False) -> None:
+        self._sites, guesses = checkout.sites, Guesses(checkout.disk, for_fixing)
         self._plain = PlainLinks(checkout, guesses)
         self._in_site = SiteLinks(checkout, guesses, self._plain)
 

@@ -94,7 +94,7 @@ class PlainLinks:
             return result._replace(finding=FOUND.because(Reason.FRAGMENT_UNCHECKED, message))
         if has_anchor(target.path, anchor, page.anchors, page.scripted) or self._forge_finds(anchor, page):
             return result
-        return missing_anchor(result, anchor, page.anchors, href)
+        return missing_anchor(result, anchor, self._guesses.anchor(anchor, page.anchors), href)
 
     def _forge_finds(self, anchor: str, page: Document) -> bool:
         if page.format in ("html", "pdf") or self._checkout.publishing.slugs != "github":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from blink.documents.generators.targets import Keyword, OffSite
-from blink.documents.guesses import Guess, closest_anchor
+from blink.documents.guesses import Guess
 from blink.documents.respelling import with_anchor
 from blink.links.suggestions import missing_scheme, with_fragment
 from blink.links.urls import resolve, without_fragment
@@ -52,8 +52,7 @@ def generated_anchor(cause: str) -> Finding:
     return FOUND.because(Reason.FRAGMENT_UNCHECKED, f"The anchor is not in the source. {cause} may provide it.")
 
 
-def missing_anchor(result: Result, anchor: str, anchors: frozenset[str], href: str) -> Result:
-    guess = closest_anchor(anchor, anchors)
+def missing_anchor(result: Result, anchor: str, guess: Guess | None, href: str) -> Result:
     finding = FOUND.because(Reason.MISSING_FRAGMENT, f"The page has no anchor named {anchor}.")
     suggestion = guess and "#" in href and with_anchor(href, anchor, guess.name)
     return result._replace(

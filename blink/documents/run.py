@@ -41,7 +41,7 @@ class FileCheck:
     exclude_paths: PathPatterns | None = None
     only_tracked: bool = False
     changed_since: str | None = None
-    follows_renames: bool = False
+    for_fixing: bool = False  # follow renames, and find the suggestions that are safe to apply
 
 
 class FileRun:
@@ -52,14 +52,14 @@ class FileRun:
         self._started = time.monotonic()
         self._check, self._check_web, self._stats = check, check_web, RunStats()
         self.checkout = Checkout(Disk(), check.publishing, Top.of(check.paths))
-        self._judge = Judge(self.checkout)
+        self._judge = Judge(self.checkout, check.for_fixing)
         self._rules = LinkRules(external=False, exclude=tuple(map(re.compile, check.exclude)))
         self._sites: list[RecognisedSite] = []
         self.documents = self._read()
         self._results = [self._judge.results(document) for document in self.documents]
         if check.changed_since and self.documents:
             self._keep_what_is_worse(check.changed_since)
-        if check.follows_renames and self.documents:
+        if check.for_fixing and self.documents:
             self._follow_renames()
         self.uses = self._group()
 

@@ -8,7 +8,7 @@ from blink.documents.document import Document
 from blink.documents.formats import format_of
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, Target
-from blink.documents.guesses import Guess, Guesses, closest_anchor, is_slip, page_key
+from blink.documents.guesses import Guess, Guesses, is_slip, page_key
 from blink.documents.paths import base_name, extension, joined, parent
 from blink.documents.plain_links import PlainLinks
 from blink.documents.respelling import respelt, site_paths
@@ -95,10 +95,10 @@ class SiteLinks:
         if not link.path and not link.is_html:
             anchors = anchors.union(site.labels)
         # What may make any anchor at all does not excuse a slip of one that is there.
-        makers = outlines.makers(path, anchor)
-        if makers and (makers[0].pattern or not is_slip(anchor, closest_anchor(anchor, anchors))):
+        makers, guess = outlines.makers(path, anchor), self._guesses.anchor(anchor, anchors)
+        if makers and (makers[0].pattern or not is_slip(anchor, guess)):
             return result._replace(finding=generated_anchor(makers[0].cause), is_absent=True)
-        return missing_anchor(result, anchor, anchors, raw.href)
+        return missing_anchor(result, anchor, guess, raw.href)
 
     def _missing(self, site: Site, link: Link, raw: RawLink, missing: Missing) -> Result:
         if missing.space in ("label", "object"):
