@@ -79,7 +79,8 @@ class ScanConfig:
             "start_url": self.job.target.base_url,
             "allow_external": link_check.external,
             "workers": crawl.concurrency,
-            "timeout": format_duration(link_check.request_timeout_seconds),
+            # Unless it is given, pages and links have different ones.
+            "timeout": format_duration(timeout) if (timeout := self.options.given.get("timeout")) else None,
             "max_links": crawl.max_pages_per_run,
             "max_depth": -1 if crawl.max_depth is None else crawl.max_depth,
             "requests_per_minute": crawl.requests_per_minute or 0,

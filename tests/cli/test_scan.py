@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from tests.support.scanning import command_environment
 from tests.support.web import PROSE, Answer, hang, links
 
@@ -88,6 +90,11 @@ def test_a_path_on_disk_is_not_taken_for_a_host(run_blink):
     done = run_blink("scan", "localhost", "--print-config")
 
     assert (done.returncode, "blink files localhost" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("flags", "printed"), [((), "null"), (("--timeout", "90"), "1m30s")])
+def test_the_printed_options_hold_a_timeout_only_if_one_was_given(run_blink, flags, printed):
+    assert f"timeout: {printed}\n" in run_blink("scan", "site.test", "--print-config", *flags).stdout
 
 
 def test_scan_takes_linkchecks_version_flag(run_blink):
