@@ -41,7 +41,7 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(data: bytes) -> Any:
-    return json.loads(decompress(data))
+    return json.loads(decompress(data).decode())
 
 
 def save_blobs(db: JobDb, by_digest: Mapping[int, bytes]) -> None:
@@ -51,13 +51,8 @@ def save_blobs(db: JobDb, by_digest: Mapping[int, bytes]) -> None:
         db.insert(blobs, ("digest", "data"), [item for item in by_digest.items() if item[0] not in stored])
 
 
-def read_json(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, bytes]]:
-    """Yield the JSON of each stored value with its digest, decompressing one at a time."""
-    query = select(blobs.c.digest, blobs.c.data).where(db.owns(blobs), db.among(blobs.c.digest, digests))
-    for rows in db.execute(query).partitions(_ROWS_AT_ONCE):
-        yield from ((digest, decompress(data)) for digest, data in rows)
-
-
 def read_blobs(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, Any]]:
     """Yield each stored value with its digest, unpacking one at a time."""
-    return ((digest, json.loads(written)) for digest, written in read_json(db, digests))
+    query = select(blobs.c.digest, blobs.c.data).where(db.owns(blobs), db.among(blobs.c.digest, digests))
+    for rows in db.execute(query).partitions(_ROWS_AT_ONCE):
+        yield from ((digest, unpack(data)) for digest, data in rows)

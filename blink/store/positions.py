@@ -3,15 +3,14 @@
 A blob maps a link's number to the fields of its `Source` from `line` on. An older entry has fewer fields.
 """
 
-import json
-import re
+from array import array
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
 from blink.model.pages import Source
-from blink.store.blobs import digest_of, pack, read_blobs, read_json, save_blobs
+from blink.store.blobs import digest_of, pack, read_blobs, save_blobs
 from blink.store.jobs import JobDb
 from blink.store.shared_links import SharedLinks
 from blink.store.tables.pages import blob_parts
@@ -21,8 +20,6 @@ _TITLE = "title"  # the key of the page's title, which its entries leave out
 _EDIT_URL = "edit"  # the same, for the address of its editor
 _BLOBS_AT_ONCE = 200
 _DEFAULTS = tuple(Source._field_defaults.values())
-_PLAIN_RUN = re.compile(r"[ !#-\[\]-~]*")  # of characters that JSON writes as they are
-_FOLDS_TO_ASCII = re.compile(rb"\\u(?:00df|0130|0149|017f|01f0|1e9[6-9ae]|212a|fb0[0-6])")  # such as ß and ﬁ
 
 
 class PositionWriter:
@@ -108,15 +105,21 @@ def read_positions(
         yield digest, found
 
 
-def links_labelled(db: JobDb, digests: Collection[int], links: Collection[int], folded: str) -> set[int]:
-    """Return those of `links` whose text in one of these blobs, with its case folded, contains `folded`."""
-    shared = db.number_set(select(blob_parts.c.part).where(db.owns(blob_parts), db.among(blob_parts.c.digest, digests)))
-    clue, keys, found = max(_PLAIN_RUN.findall(folded), key=len).encode(), set[str](), set[str]()
-    for _, written in read_json(db, shared.union(digests)):
-        if clue in written.lower() or _FOLDS_TO_ASCII.search(written):  # most blobs need no parsing
-            blob, keys = json.loads(written), keys or set(map(str, links))
-            found.update([key for key in keys.intersection(blob) if folded in blob[key][2].casefold()])
-    return set(map(int, found))
+class LinkTexts(NamedTuple):
+    """The texts of the links in one blob."""
+
+    links: Sequence[int]
+    folded: str  # a line for each link, with its case folded
+    shared: Sequence[int]  # the digests of the blobs that hold the page's other links
+
+
+def read_link_texts(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, LinkTexts]]:
+    for digest, blob in read_blobs(db, digests):
+        shared = tuple(part for part, _ in blob.pop(_SHARED, ()))
+        blob.pop(_TITLE, None)
+        blob.pop(_EDIT_URL, None)
+        folded = "\n".join([entry[2].replace("\n", " ") for entry in blob.values()]).casefold()
+        yield digest, LinkTexts(array("i", map(int, blob)), folded, shared)
 
 
 def _entry(source: Source, first: int) -> tuple[Any, ...]:

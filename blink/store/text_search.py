@@ -1,13 +1,15 @@
 """Find links by what a person knows of them: the address, the status, the link's text or the page that holds it."""
 
 import re
+import threading
 from collections.abc import Collection
 from urllib.parse import unquote
 
+from cachetools import FIFOCache
 from sqlalchemy import LargeBinary, cast, func, or_, select
 
 from blink.store.jobs import JobDb
-from blink.store.positions import links_labelled
+from blink.store.positions import LinkTexts, read_link_texts
 from blink.store.site_links import held_links
 from blink.store.snapshots import Snapshot
 from blink.store.sources import select_by_part
@@ -16,6 +18,10 @@ from blink.store.tables.jobs import urls
 
 _ORIGIN = re.compile(r"^\w+://[^/]*")
 _FEW_LINKS = 5000  # for more, it costs less to search every page than to find those that hold them
+
+# By digest, so an entry never goes out of date, and a search after a crawl reads only the pages that changed.
+_texts: FIFOCache[int, LinkTexts] = FIFOCache(40_000_000, lambda texts: 400 + len(texts.folded))
+_texts_lock = threading.Lock()
 
 
 def folded(text: str) -> str:
@@ -40,8 +46,24 @@ def links_with_text(snapshot: Snapshot, links: Collection[int], search: str) -> 
             on_matching_pages.add(link_set)
         elif places:
             digests.add(places)
-    found = (held_links(db, on_matching_pages) if on_matching_pages else set()).union(addresses).intersection(links)
-    return found | links_labelled(db, digests, links, wanted) if len(found) < len(links) else found
+    found = (held_links(db, on_matching_pages) if on_matching_pages else set()).union(addresses)
+    for texts in _link_texts(db, digests):
+        if wanted in texts.folded:
+            lines = zip(texts.links, texts.folded.split("\n"), strict=False)
+            found.update([link for link, text in lines if wanted in text])
+    return found.intersection(links)
+
+
+def _link_texts(db: JobDb, digests: Collection[int]) -> list[LinkTexts]:
+    """Return the texts in these blobs, and in those that they refer to."""
+    with _texts_lock:
+        found = {digest: _texts[digest] for digest in digests if digest in _texts}
+    if missing := [digest for digest in digests if digest not in found]:
+        found |= (read := dict(read_link_texts(db, missing)))
+        with _texts_lock:
+            _texts.update(item for item in read.items() if len(item[1].folded) < _texts.maxsize // 2)
+    shared = {part for texts in found.values() for part in texts.shared}
+    return [*found.values(), *(_link_texts(db, shared) if shared else ())]
 
 
 def _urls_with(db: JobDb, wanted: str) -> dict[int, str]:

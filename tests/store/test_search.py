@@ -1,13 +1,10 @@
-import json
-import sys
-
 import pytest
 
 from blink.items import LinkItem, PageItem
 from blink.model.pages import Outline
 from blink.model.runs import RunStats
 from blink.runs.writer.messages import WriteBatch
-from blink.store import positions, text_search
+from blink.store import text_search
 from blink.store.link_search import BROKEN, LinkFilter, matching_links
 from blink.store.results import results_by_number
 from blink.store.snapshots import SiteState
@@ -22,9 +19,9 @@ PAGES = {
 }
 
 
-def crawl(history, broken):
+def crawl(history, broken, site=PAGES):
     pages = []
-    for path, texts in PAGES.items():
+    for path, texts in site.items():
         body = "".join(f'<a href="{link}">{text}</a>' for link, text in texts.items()).encode()
         pages.append(PageItem(absolute(path), 1, OK, "text/html", body, Outline(tuple(map(absolute, texts)))))
     urls = {url for page in pages for url in page.links}
@@ -58,6 +55,12 @@ def test_a_search_ignores_case_and_encoding_and_takes_no_wildcards(history, monk
         assert found(BROKEN._replace(search="h")) == {"/street"}
 
 
-def test_every_letter_that_folds_to_ascii_gets_past_the_quick_test():
-    letters = (chr(code) for code in range(128, sys.maxunicode) if any(map(str.isascii, chr(code).casefold())))
-    assert [each for each in letters if not positions._FOLDS_TO_ASCII.search(json.dumps(each).encode())] == []
+def test_a_search_follows_a_change_of_text(history):
+    def found(search):
+        with history.store.read() as db:
+            return len(matching_links(SiteState(db), LinkFilter(search=search)))
+
+    crawl(history, broken="")
+    assert (found("журнал"), found("gazette")) == (1, 0)
+    crawl(history, broken="", site=PAGES | {"/b": {"/news": "Gazette"}})
+    assert (found("журнал"), found("gazette")) == (0, 1)
