@@ -14,7 +14,7 @@ from blink.reports.from_store import shown_url
 from blink.reports.traffic import Traffic
 from blink.reports.writers.csv import for_excel
 from blink.store.alerts import owned_alerts
-from blink.store.page_links import positions_on
+from blink.store.page_links import page_titles, positions_on
 from blink.store.results import link_urls, results_on
 from blink.store.snapshots import SiteState
 from blink.store.sources import sources_of
@@ -61,9 +61,6 @@ class PageToFix:
     views: int
     links: list[LinkToFix]
 
-    def matches(self, search: str) -> bool:
-        return any(search.casefold() in text.casefold() for text in (self.title, self.url, unquote(self.url)))
-
 
 class WorkList:
     """The pages with broken links, most viewed first, and then by how many they have.
@@ -86,6 +83,14 @@ class WorkList:
             for page in holders[:1] if url in self._in_template else originals:
                 self._links[page].append(url)
         self.urls = sorted(self._links, key=lambda page: (-traffic.views_of(page), -len(self._links[page]), page))
+
+    def matching(self, search: str) -> list[str]:
+        """Return the addresses of the list's pages that have `search` in their title or their address."""
+        if not (wanted := search.casefold()):
+            return self.urls
+        titles = page_titles(self._state, self.urls)
+        texts = ((url, (titles.get(url, ""), url, unquote(url))) for url in self.urls)
+        return [url for url, some in texts if any(wanted in text.casefold() for text in some)]
 
     def pages(self, urls: Sequence[str]) -> list[PageToFix]:
         """Return some of the list's pages with their links. Each costs a read."""

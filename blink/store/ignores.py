@@ -1,5 +1,6 @@
 """The failing links that a person has chosen to ignore, whether by a rule or on the link's alert."""
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -47,7 +48,11 @@ class Ignores:
         query = query.where(db.owns(site_links), site_links.c.verdict.in_(FAILING))
         if not self._rules:
             query = query.where(db.among(site_links.c.url_id, self._on_alerts))
-        return {number: ignore for number, url in db.execute(query).all() if (ignore := self.covering(number, url))}
+        # Every request for the state pays for this, so one search rules out the links that no rule covers.
+        may_match = re.compile("|".join(re.escape(rule.pattern.lower()) for rule in self._rules)).search
+        failing = zip(*db.columns(query), strict=True)
+        likely = ((number, url) for number, url in failing if number in self._on_alerts or may_match(url.lower()))
+        return {number: ignore for number, url in likely if (ignore := self.covering(number, url))}
 
 
 def _until(end: datetime) -> Ignore:

@@ -91,7 +91,7 @@ def matching_links(
     links = snapshot.links(wanted.verdicts)
     query = select(links.c.url_id).where(*_conditions(snapshot, links, wanted))
     if wanted.search:
-        found = links_with_text(snapshot, snapshot.db.number_set(query), wanted.search)
+        found = links_with_text(snapshot, snapshot.db.columns(query)[0], wanted.search)
         if statuses := [status for status in _STATUSES if status_matches(status, wanted.search)]:
             found |= snapshot.db.number_set(query.where(links.c.http_status.in_(statuses)))
         query = query.where(snapshot.db.among(links.c.url_id, found))

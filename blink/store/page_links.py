@@ -11,12 +11,12 @@ from sqlalchemy import BigInteger, cast, func, select
 from blink.model.pages import Source
 from blink.model.state import STALE_AFTER
 from blink.store.link_sets import parts_holding, select_parts
-from blink.store.positions import read_positions
+from blink.store.positions import read_page_blobs, read_positions
 from blink.store.snapshots import Snapshot
 from blink.store.sources import select_by_part
 from blink.store.tables.jobs import urls
 from blink.store.tables.pages import link_set_parts, link_set_urls
-from blink.store.urls import page_url, url_of
+from blink.store.urls import page_url, url_numbers, url_of
 from blink.util.clock import now
 
 _NUMBERS = 2**31
@@ -139,6 +139,15 @@ def count_by_page(snapshot: Snapshot, groups: Iterable[Container[int]]) -> Itera
         for part, page in zip(parts, pages, strict=True):
             counts[page] += by_part.get(part, 0)
         yield counts
+
+
+def page_titles(snapshot: Snapshot, urls_of_pages: Collection[str]) -> dict[str, str]:
+    """Return the title of each of these pages that has links."""
+    db, pages = snapshot.db, snapshot.pages
+    chosen = db.among(pages.c.url_id, url_numbers(db, urls_of_pages).values())
+    places = dict(zip(*db.columns(select(page_url(pages), pages.c.places).where(chosen)), strict=True))
+    titles = {digest: blob.title for digest, blob in read_page_blobs(db, set(filter(None, places.values())))}
+    return {url: titles[digest] for url, digest in places.items() if digest in titles}
 
 
 def positions_on(

@@ -5,6 +5,7 @@ other only by numbers of that job (see `JobDb.take_numbers`). A `url_id` keeps i
 """
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from sqlalchemy import BigInteger, Column, Dialect, Integer, MetaData, Text, TypeDecorator
 
@@ -26,6 +27,11 @@ class SafeText(TypeDecorator[str]):
         return value and storable(value)
 
 
+@lru_cache(maxsize=256)  # most rows share their times
+def _time_at(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC)
+
+
 class UtcMillis(TypeDecorator[datetime]):
     """A time in UTC, kept as milliseconds since 1970."""
 
@@ -36,7 +42,7 @@ class UtcMillis(TypeDecorator[datetime]):
         return None if value is None else round(value.timestamp() * 1000)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else datetime.fromtimestamp(value / 1000, UTC)
+        return None if value is None else _time_at(value)
 
 
 def key(name: str) -> Column[int]:

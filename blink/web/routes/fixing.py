@@ -22,7 +22,7 @@ _PAGES_AT_ONCE = 25
 def pages_to_fix(ctx: RequestContext) -> Response:
     with ctx.read() as db:
         listed = _work_list(ctx, db)
-        paging = paged(ctx, _matching(ctx, listed), _PAGES_AT_ONCE)
+        paging = paged(ctx, listed.matching(search_text(ctx)), _PAGES_AT_ONCE)
         pages = listed.pages(paging.items)
     return ctx.page("work_list.html", paging=paging, pages=pages, owners=sorted(set(listed.owners.values())))
 
@@ -31,7 +31,7 @@ def pages_to_fix(ctx: RequestContext) -> Response:
 def pages_to_fix_as_csv(ctx: RequestContext) -> Response:
     with ctx.read() as db:
         listed = _work_list(ctx, db)
-        pages = [page for page in listed.pages(listed.urls) if page.matches(search_text(ctx))]
+        pages = listed.pages(listed.matching(search_text(ctx)))
     return as_download(work_list_csv(pages), f"{ctx.job.meta.job_id}-work-list.csv", _CSV)
 
 
@@ -62,12 +62,6 @@ def _state(db: JobDb) -> SiteState:
 def _work_list(ctx: RequestContext, db: JobDb) -> WorkList:
     state = _state(db)
     return WorkList(ctx.job, state, Results(ctx.job, state).traffic, ctx.query.get("owner", ""))
-
-
-def _matching(ctx: RequestContext, listed: WorkList) -> list[str]:
-    if not (search := search_text(ctx)):
-        return listed.urls
-    return [page.url for page in listed.pages(listed.urls) if page.matches(search)]
 
 
 def _redirects(ctx: RequestContext) -> tuple[SuggestedRedirects, str]:
