@@ -92,7 +92,7 @@ def test_a_path_on_disk_is_not_taken_for_a_host(run_blink):
     assert (done.returncode, "blink files localhost" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(("flags", "printed"), [((), "null"), (("--timeout", "90"), "1m30s")])
+@pytest.mark.parametrize(("flags", "printed"), [((), "null"), (("--timeout", "90"), "90s")])
 def test_the_printed_options_hold_a_timeout_only_if_one_was_given(run_blink, flags, printed):
     assert f"timeout: {printed}\n" in run_blink("scan", "site.test", "--print-config", *flags).stdout
 
