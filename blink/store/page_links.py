@@ -79,6 +79,8 @@ def page_counts(snapshot: Snapshot) -> PageCounts:
 
 def link_usage(snapshot: Snapshot, links: Collection[int]) -> dict[int, LinkUsage]:
     """Return how many pages hold each link, and which of them is nearest to the start."""
+    if not links:
+        return {}
     db, pages = snapshot.db, snapshot.pages
     nearest = func.min(cast(pages.c.depth, BigInteger) * _NUMBERS + pages.c.url_id)
     by_part = select_by_part(snapshot, links, func.count().label("pages"), nearest.label("nearest"))
@@ -154,6 +156,8 @@ def positions_on(
     snapshot: Snapshot, page_numbers: Collection[int], links: Container[int] | None = None
 ) -> dict[int, dict[int, Source]]:
     """Return where each of `links` stands in each page, by page number and link number. None is all its links."""
+    if not page_numbers:
+        return {}
     pages = snapshot.pages
     query = select(pages.c.url_id, urls.c.url, pages.c.places).join_from(pages, urls, url_of(pages))
     rows = snapshot.db.execute(query.where(snapshot.db.among(pages.c.url_id, page_numbers))).all()

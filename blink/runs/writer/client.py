@@ -16,13 +16,13 @@ from blink.util.subprocesses import Child
 
 _BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn
 _BATCH_LINKS = 10_000
-_BACKLOG_BYTES = 48_000_000
+_BACKLOG_BYTES = 24_000_000
 _PAUSE_SECONDS = 0.25
 _HEARTBEAT_PAUSES = 4
 
 
 def _weight(page: PageItem) -> int:
-    return len(page.body or b"") + len(page.rendered or b"") + 100 * len(page.links) + 1000
+    return len(page.body or b"") + len(page.rendered or b"") + len(page.positions) + 100 * len(page.links) + 1000
 
 
 class WriterClient:
