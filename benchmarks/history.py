@@ -53,8 +53,7 @@ def page_paths(job: Job, site: LargeSite) -> list[str]:
     of_job += [f"/latest?show=all&q={text}" for text in ("article/8999", "note+8999", "herons", "part7/", "404")]
     of_job += ["/latest?q=herons", "/latest?show=all&sort=url", "/latest?include_status=404&page=20"]
     of_job += ["/latest/pages?show=all&sort=url", "/latest/pages?show=all&q=page89", f"/fix?owner={OWNER}"]
-    of_job += ["/fix?q=page89"]
-    of_job += ["/alerts", "/alerts?state=all", "/alerts?q=herons"]
+    of_job += ["/fix?q=page89", "/alerts", "/alerts?state=all", "/alerts?q=herons"]
     of_job += [f"/link?url={footer}", f"/link?url={quote(site.link_url(7))}"]
     of_job += [f"/reports/{max(paths.reports_dir(job).iterdir()).name}", f"/logs/{time.strftime('%F', time.gmtime())}"]
     of_api = ["/runs", f"/runs/{site.runs}", f"/runs/{old + 10}", f"/runs/{site.runs}/page-main-text?url={home}"]
@@ -82,7 +81,7 @@ def untimed_routes(timed: list[str]) -> set[str]:
 
 
 def view_times(job: Job, wanted: list[str], rounds: int) -> tuple[dict[str, float], dict[str, float]]:
-    """The first view of each after the site's state has changed, which empties the cache, and its later views."""
+    """The first view of each since the site's state changed, and its later views."""
     port, first, later = free_port(), {}, {}
 
     def view(path: str, times: int) -> float:
@@ -120,7 +119,7 @@ def report(what: str, times: dict[str, float]) -> None:
         f"{middle * 1000:.0f} ms",
         f"The slowest, `{name}`",
         f"{times[slowest] * 1000:.0f} ms",
-        "",
+        f"{sum(seconds >= 0.2 for seconds in times.values())} at 200 ms or more",
     )
 
 
