@@ -83,11 +83,12 @@ class SiteCrawl:
             return request
 
     def finished(self, crawl: CrawlRequest) -> None:
+        """Note that a request is done. After the start URLs, begin to read the sitemaps beside the crawl."""
         self.pages.release_page(crawl)
         self.frontier.finished(crawl)
         self._open_starts -= crawl.is_start
-        # With a cap on pages, the sitemaps may never be needed.
-        if crawl.is_start and not self._open_starts and self._wants_sitemaps and not self._settings.max_pages_per_run:
+        has_cap = self._settings.max_pages_per_run or self._settings.max_runtime_seconds  # it may never need them
+        if crawl.is_start and not self._open_starts and self._wants_sitemaps and not has_cap:
             self._reading_sitemaps = shared_task(self._sitemaps.listed_pages(self.pages.start_pages))
             self._control.cancel_on_stop(self._reading_sitemaps)
 
