@@ -23,6 +23,9 @@ _SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=[\]{}|\\;:"'“”‘’<>,.?/]
 _DROPPED = re.compile("[\u0300-\u036f\x00-\x1f]")
 _INCLUDE = re.compile(r"<!--\s*@include:\s*([^\s#{>]+?)(?:[#{][^>]*?)?\s*-->|^<<< +([^\s#{[]+)", re.MULTILINE)
 _COMPONENT = re.compile(r"^ *<([A-Z]\w*)\b[^<>]*?(/?)>", re.MULTILINE)
+_THEME_LINK = "front-matter"
+# The theme puts a slash before such a link, unless it names a folder or a file.
+_BARE_PAGE = re.compile(r"(?![./])(?:.*/)?[^/.]+(?:\.md)?")
 _ASSET_TAGS = frozenset(("image", "img", "video", "source", "audio", "use"))
 
 
@@ -105,7 +108,8 @@ class VitePress(Site):
             return target if isinstance(target, Found) or link.path.startswith(".") else self.follow(link)
         if link.is_html:
             return self.follow(link)
-        path = re.sub(r"\.md$", ".html", link.path)
+        is_from_root = link.element == _THEME_LINK and _BARE_PAGE.fullmatch(link.path)
+        path = re.sub(r"\.md$", ".html", f"/{link.path}" if is_from_root else link.path)
         return self.follow(link._replace(path=self.base + path[1:] if path.startswith("/") else path))
 
     def _missing_at(self, address: str) -> Target:
@@ -142,7 +146,7 @@ class VitePress(Site):
 
 def _front_matter_links(front: FrontMatter) -> list[RawLink]:
     entries = (entry for key in ("hero", "features", "prev", "next") for entry in front[key].leaves())
-    return [RawLink(str(link), front.line_of(link)) for key, link in entries if key == "link"]
+    return [RawLink(str(link), front.line_of(link), element=_THEME_LINK) for key, link in entries if key == "link"]
 
 
 def _slug(heading: str) -> str:

@@ -64,6 +64,15 @@ def test_the_real_build_agrees(folder, project):
     assert [link for number, link in enumerate(links) if works(project, page, f"link{number}x")] == project.working
 
 
+def test_vitepress_reads_a_bare_link_in_front_matter_from_the_root(folder):
+    hrefs = ["fa/guide", "fa/guide.md", "./guide", "guide.html", "guide", "fa/guide.html"]
+    actions = "".join(f"  - link: {href}\n" for href in hrefs)
+    page = f"---\nhero:\n  actions:\n{actions}---\n"
+    folder.write({".vitepress/config.mjs": "export default {}", "fa/guide.md": "", "fa/index.md": page})
+
+    assert folder.broken().keys() == {"guide", "fa/guide.html"}
+
+
 def served(project, address):
     path = f"{project.output}/{address.removeprefix(project.base)}"
     names = [f"{path}index.html"] if path.endswith("/") else [path, f"{path}/index.html", f"{path}.html"]
