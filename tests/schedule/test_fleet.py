@@ -19,6 +19,13 @@ def shared(postgres, monkeypatch):
     monkeypatch.setenv(URL_VARIABLE, postgres.new_database())
 
 
+def uploaded(server, job, task_type="crawl"):
+    """A run ends in the database first, and its node then sends the last of its files."""
+    ended(server, job, task_type, seconds=200)
+    until(lambda: not any(runtime(server, job, each).get("running") for each in ("crawl", "link_check")), 200)
+    return runtime(server, job, task_type)
+
+
 def test_an_egg_crawls_checks_and_stores_and_can_be_cancelled(scrapyd, jobs_root, site, other, run_blink):
     site.page("/", links(other.url("/gone"), "/more"))
     site.page("/more")
@@ -58,7 +65,7 @@ def test_four_jobs_outlive_one_of_two_nodes(shared, scrapyd, serve, jobs_root, w
     release.set()
 
     for name in sites:
-        assert ended(server, name, seconds=200)["last_exit_code"] == 0
+        assert uploaded(server, name)["last_exit_code"] == 0
         assert f"/no-{name}" in server.get(f"/dashboard/results/{name}/runs/1").text
         log = server.get(f"/dashboard/results/{name}/logs/{datetime.now(UTC):%Y-%m-%d}").text
         assert "Crawl run complete" in log
@@ -83,7 +90,7 @@ def test_a_run_gets_its_files_outlives_the_server_and_sends_its_pictures(
     release.set()
     server = serve(BLINK_SCRAPYD_URLS=node.url)
 
-    assert ended(server, "bees", "link_check")["last_exit_code"] == 0
+    assert uploaded(server, "bees", "link_check")["last_exit_code"] == 0
     assert site.hits["/lost"]
     assert site.requests[-1].headers["x-key"] == "hush"
     assert [run["run_id"] for run in server.json("/api/results/jobs/bees/runs?task_type=crawl")["runs"]] == [1]
