@@ -31,7 +31,6 @@ class Window:
         self._base: float | None = None  # the response time with no queue
         self._alone: float | None = None  # the shortest with no other request open
         self._spreads: deque[float] = deque(maxlen=15)  # of the times in each round, as a share of their median
-        self._spread = 0.0  # their mean
         self._before_cut: tuple[int, float] | None = None  # the size and response time before the last run of cuts
         self._before_probe = 0  # the size before the last step past the ceiling, during the round after it
         self._flat_rounds, self._rounds_to_probe = 0, _MIN_ROUNDS_TO_PROBE
@@ -39,6 +38,11 @@ class Window:
         self._last_slow = 0.0  # the response time of the last round, if that was slow
         self._times: list[float] = []
         self._responses = self._failures = self._peak = 0
+
+    @property
+    def _spread(self) -> float:
+        """How much pages differ in speed, as a share of their usual time."""
+        return fmean(self._spreads) if self._spreads else 0.0
 
     def record(self, started: float, now: float, open_requests: int, seconds: float | None, lag: float = 0) -> None:
         """Take in a good response. `seconds` is its response time if it is comparable, as a page's is.
@@ -109,7 +113,6 @@ class Window:
                 return
         # A round is too small a sample to tell how much pages differ in speed, so that is learnt over many.
         self._spreads.append(median(abs(seconds - typical) for seconds in self._times) / (typical or 1))
-        self._spread = fmean(self._spreads)
         noise = self._spread * typical
         error = 3 * noise / math.sqrt(len(self._times))
         self._base = min(typical + error, self._base or math.inf)

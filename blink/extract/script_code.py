@@ -3,13 +3,14 @@
 import re
 from functools import lru_cache
 
+REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
 # With more code or data, or on another page, anything may happen.
 _LOADS = (
     r"""\b(?:fetch|import|require|eval|Function|atob|unescape|XMLHttpRequest|WebSocket|EventSource|Worker|DOMParser)\b"""
     r"""|\.(?:ajax|get|post|load|getJSON|getScript|unwrap)\(|\.content\b|customElements|attachShadow"""
     r"""|insertAdjacentHTML|document\.write"""
     r"""|\.(?:append|prepend|after|before|replaceWith)\([^;]*(?:\.(?:data|text|val|attr)\(|dataset)"""
-    r"""|\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(|\.(?:submit|click)\(\s*\)"""
+    rf"""|{REDIRECT.pattern}|\.(?:submit|click)\(\s*\)"""
 )
 _WRITES_ADDRESSES = (
     r"""(?<!location)\.(?:href|src|srcset|poster|data|action)\s*\+?=(?!=)|\b(?:href|src)["']?\s*(?::|=\s*\\?["'`$])"""
@@ -37,6 +38,7 @@ def may_add_links(code: str) -> bool:
     return bool(re.search(_MEANS_TO_ADD_LINKS, re.sub(_COMMENT, "", code)))
 
 
+@lru_cache(maxsize=256)
 def possible_anchors(code: str) -> frozenset[str] | None:
     """Return the ids that a script spells out in markup, or None if it has the means to make others."""
     code = re.sub(_COMMENT, "", code)

@@ -6,14 +6,13 @@ from hashlib import blake2b
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from blink.extract.script_code import may_add_links, possible_anchors
+from blink.extract.script_code import REDIRECT, may_add_links, possible_anchors
 
 _RUNNABLE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma)script", re.IGNORECASE)
 # The closing quote is optional, or a string that is cut off would be read again from each quote in it.
 _LITERAL = re.compile(r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\d+""")
 _WRITES_LINKS = re.compile(r"innerHTML|insertAdjacent|createElement|document\.write|\.href\s*=|setAttribute|\.html\(")
 _ADDRESS_LITERAL = re.compile(r"""["'](?:https?:|\.{0,2}/)[^"'\s]|\.html?["'#]|href""")
-_REDIRECT = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
 _ID_IN_MARKUP = re.compile(r"\s(?:id|name)=")
 _DIGITS = re.compile(r"\d+")
 _CONTENT_HASH = re.compile(r"[^/]*[.-](?=[\w-]*\d)[\w-]{8,}(?:\.\w+)?\.m?js$")
@@ -47,7 +46,7 @@ class Scripts:
 
     @property
     def may_redirect(self) -> bool:
-        return any(_REDIRECT.search(code) for code in self._inline if len(code) < 5000 and "location" in code)
+        return any(REDIRECT.search(code) for code in self._inline if len(code) < 5000 and "location" in code)
 
     @property
     def inline_may_add_links(self) -> bool:
