@@ -20,6 +20,7 @@ EXTENSIONS = {
     "bibtex": (".bib",),
     "pdf": (".pdf",),
 }
+PUBLISHED_FORMATS = ("html", "pdf")  # a web server sends these as they are; the others are sources
 _BY_EXTENSION = {extension: name for name, extensions in EXTENSIONS.items() for extension in extensions}
 
 

@@ -5,6 +5,7 @@ from operator import attrgetter
 from blink.documents.addresses import is_local
 from blink.documents.checkout import Checkout
 from blink.documents.document import Document
+from blink.documents.formats import PUBLISHED_FORMATS
 from blink.documents.generators.site import Site
 from blink.documents.guesses import Guesses
 from blink.documents.plain_links import PlainLinks
@@ -47,7 +48,7 @@ class Judge:
         if (
             result.severity
             and not result.path
-            and document.format in ("html", "pdf")
+            and document.format in PUBLISHED_FORMATS
             and (serving := self._sites.serving(path))
         ):
             return min(result, self._in_site.judge_static(path, href, *serving), key=attrgetter("severity"))

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from blink.documents.addresses import Resolver, is_local, path_in
 from blink.documents.checkout import Checkout
 from blink.documents.document import Document
-from blink.documents.formats import format_of
+from blink.documents.formats import PUBLISHED_FORMATS, format_of
 from blink.documents.generators.targets import Found, Missing, OffSite
 from blink.documents.paths import is_within
 from blink.documents.redirects import MAX_REDIRECTS, HostRedirects
@@ -47,7 +47,7 @@ class LocalTargets:
 
     def served(self, document: Document) -> Served:
         publishing = self._checkout.publishing
-        if document.format in ("html", "pdf"):
+        if document.format in PUBLISHED_FORMATS:
             return Served.SITE
         is_source = document.format in ("mdx", "rst") or publishing.site_url or publishing.slugs != "github"
         return Served.GENERATED if is_source else Served.REPOSITORY

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from blink.documents.addresses import Resolver, is_local, url_of
 from blink.documents.checkout import Checkout
 from blink.documents.document import Document
-from blink.documents.formats import format_of
+from blink.documents.formats import PUBLISHED_FORMATS, format_of
 from blink.documents.generators.targets import Found, Missing, OffSite
 from blink.documents.github import beyond_the_files
 from blink.documents.guesses import Guess, Guesses
@@ -97,7 +97,7 @@ class PlainLinks:
         return missing_anchor(result, anchor, self._guesses.anchor(anchor, page.anchors), href)
 
     def _forge_finds(self, anchor: str, page: Document) -> bool:
-        if page.format in ("html", "pdf") or self._checkout.publishing.slugs != "github":
+        if page.format in PUBLISHED_FORMATS or self._checkout.publishing.slugs != "github":
             return False
         name = anchor.removeprefix("user-content-").lower()
         return name in (page.anchors or ()) or name == "readme" or bool(_LINE_ANCHOR.fullmatch(anchor))

@@ -5,7 +5,7 @@ import re
 from blink.documents.addresses import Resolver, is_local
 from blink.documents.checkout import Checkout
 from blink.documents.document import Document
-from blink.documents.formats import format_of
+from blink.documents.formats import PUBLISHED_FORMATS, format_of
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, Target
 from blink.documents.guesses import Guess, Guesses, is_slip, page_key
@@ -84,7 +84,7 @@ class SiteLinks:
         if not anchor:
             return result
         if path != link.page and not (site.owns(path) and format_of(path)):
-            is_page = format_of(path) in ("html", "pdf")
+            is_page = format_of(path) in PUBLISHED_FORMATS
             return self._plain.judge_anchor(target, link.fragment, raw.href, site.folder) if is_page else result
         anchors = outlines.anchors(path)
         if not anchors.isdisjoint(site.spellings(anchor, link)) or anchor in outlines.template_anchors:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from blink.documents.formats import EXTENSIONS, format_of
+from blink.documents.formats import EXTENSIONS, PUBLISHED_FORMATS, format_of
 from blink.documents.globs import gitignore_spec
 from blink.documents.paths import absolute, is_within, repository_of
 from blink.errors import BlinkError
@@ -77,7 +77,7 @@ def find_files(
         for path in candidates:
             if (format_name := format_of(path) or ("rst" if is_rst(path) else "")) in formats and path not in found:
                 # A folder of HTML is a site. Other documents are read on a forge, whose root is the repository.
-                is_site = format_name in ("html", "pdf") and folder is named
+                is_site = format_name in PUBLISHED_FORMATS and folder is named
                 own_root = root or (None if is_site else repository_of(folder)) or folder
                 found[path] = File(path, top.shown(path), absolute(own_root), str(folder))
     return list(found.values())
