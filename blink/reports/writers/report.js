@@ -43,8 +43,14 @@ function sortBy(header) {
   for (const [, row] of keyed) body.append(row);
 }
 
-for (const control of [search, verdict, scope]) control.addEventListener("input", filter);
+// A browser may fill the boxes in again late after Back, and with no event, so the history entry keeps their values.
+const controls = [search, verdict, scope];
+controls.forEach((control, at) => {
+  control.value = history.state?.[at] ?? control.value;
+  control.addEventListener("input", () => {
+    filter();
+    history.replaceState(controls.map((each) => each.value), "");
+  });
+});
 for (const header of document.querySelectorAll("th")) header.addEventListener("click", () => sortBy(header));
-// After Back, the browser fills the boxes in again without an event.
-addEventListener("pageshow", () => setTimeout(filter));
 filter();
