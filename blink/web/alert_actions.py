@@ -48,6 +48,10 @@ class Acted(NamedTuple):
         return Flash(text, "warn" if self.left or self.cut_to_days else "good")
 
 
+def refusal_for(error: ActionError) -> Refusal:
+    return Refusal(_STATUSES.get(error.code, 400), error.code, str(error))
+
+
 def digest(values: Iterable[object]) -> str:
     return hashlib.sha256(" ".join(map(str, values)).encode()).hexdigest()[:12]
 
@@ -77,7 +81,7 @@ def act(ctx: RequestContext, seen: Mapping[int, str], fields: Mapping[str, Any])
                 raise _changed(left)
             alerts = [change.alert for change in workflow.act(ctx.job, db, chosen, request, moment)]
     except ActionError as refusal:
-        raise Refusal(_STATUSES.get(refusal.code, 400), refusal.code, str(refusal)) from None
+        raise refusal_for(refusal) from None
     ctx.server.alerts.wake()
     return Acted(action, alerts, left, _cut_to_days(ctx, request, moment))
 

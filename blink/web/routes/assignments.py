@@ -14,6 +14,7 @@ from blink.model.alerts import Actor, Alert
 from blink.store.alerts import alerts_numbered, owned_alerts
 from blink.store.users import Role, all_users
 from blink.util.clock import now
+from blink.web.alert_actions import refusal_for
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.paging import paged
@@ -21,8 +22,6 @@ from blink.web.routing import Access, Response, Routes, as_json, redirect
 from blink.web.templating import templates
 
 routes = Routes()
-
-_STATUSES = {"unknown_alert": 404, "already_resolved": 409}
 
 
 def solvers(ctx: RequestContext) -> dict[str, Actor]:
@@ -61,7 +60,7 @@ def _assign(ctx: RequestContext, number: int, fields: Mapping[str, Any]) -> Aler
                 raise Refusal(409, "alert_changed", f"Meanwhile this alert has gone to {owner}.")
             [alert] = workflow.assign(ctx.job, db, alerts, assignee, actor, now(), str(fields.get("note") or ""))
     except ActionError as refusal:
-        raise Refusal(_STATUSES.get(refusal.code, 400), refusal.code, str(refusal)) from None
+        raise refusal_for(refusal) from None
     ctx.server.alerts.wake()
     return alert
 
