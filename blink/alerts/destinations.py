@@ -12,7 +12,7 @@ from blink.job.model import EmailDestination, Job, SlackDestination, WebhookDest
 Destination = SlackDestination | WebhookDestination | EmailDestination
 
 # The queue of mails to people who are assigned an alert. Every job has it.
-ASSIGNEES = EmailDestination("email", "(assignees)", enabled=True, to=(), after_runs=False, weekly_digest=False)
+ASSIGNEES = EmailDestination(type="email", id="(assignees)", enabled=True, to=(), after_runs=False, weekly_digest=False)
 
 TIMEOUT_SECONDS = 10
 _MAX_RETRY_AFTER_SECONDS = 3600

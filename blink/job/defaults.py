@@ -1,10 +1,12 @@
 """The installed defaults and schema, and how settings are laid over them."""
 
-import json
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from functools import cache
-from importlib.resources import files
 from typing import Any
+
+from blink.job.model import JobSettings
+from blink.job.schema import schema_of
 
 Settings = dict[str, Any]
 
@@ -12,18 +14,28 @@ DEFAULTS_FILE = "_default.job.json"
 SCHEMA_FILE = "job.schema.v1.json"
 
 
-def _packaged(name: str) -> Settings:
-    content: Settings = json.loads(files("blink.job").joinpath(name).read_bytes())
-    return content
+@cache
+def job_schema() -> Settings:
+    schema = schema_of(JobSettings)
+    own_address = {"$schema": {"description": "Where an editor finds this schema.", "type": "string"}}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "blink job, version 1",
+        **schema,
+        "properties": own_address | schema["properties"],
+    }
 
 
 def installed_defaults() -> Settings:
-    return _packaged(DEFAULTS_FILE)
+    return _defaults_in(job_schema())
 
 
-@cache
-def job_schema() -> Settings:
-    return _packaged(SCHEMA_FILE)
+def _defaults_in(schema: Settings) -> Settings:
+    return {
+        key: _defaults_in(rule) if "properties" in rule else deepcopy(rule["default"])
+        for key, rule in schema["properties"].items()
+        if ("properties" in rule or "default" in rule) and not rule.get("deprecated")
+    }
 
 
 def overlay(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> Settings:
@@ -55,8 +67,8 @@ def with_item_defaults(settings: Settings, schema: Settings) -> Settings:
             continue
         if "properties" in rule:
             filled[key] = with_item_defaults(filled.get(key, {}), rule)
-        elif "default" in rule:
-            filled.setdefault(key, rule["default"])
         elif kinds := {kind["properties"].get("type", {}).get("const"): kind for kind in item_schemas(rule)}:
             filled[key] = [with_item_defaults(item, kinds[item.get("type")]) for item in filled[key]]
+        elif "default" in rule and key not in filled:
+            filled[key] = deepcopy(rule["default"])
     return filled

@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from ada_url import URL
 
@@ -14,6 +13,7 @@ from blink import __version__
 from blink.errors import BlinkError
 from blink.job.defaults import DEFAULTS_FILE, Settings, installed_defaults, job_schema, overlay, with_item_defaults
 from blink.job.model import Job
+from blink.job.schema import options_of, type_tag
 from blink.util.files import check_shape, parse_json, read_text
 
 SUFFIX = ".job.json"
@@ -163,17 +163,13 @@ def freeze(kind: Any, value: Any) -> Any:
     """Convert complete, valid settings to the model's frozen type `kind`."""
     if value is None:
         return None
-    if isinstance(kind, UnionType):
-        return freeze(next(option for option in get_args(kind) if _fits(option, value)), value)
+    if get_origin(kind) is Annotated:
+        return freeze(get_args(kind)[0], value)
+    if options := options_of(kind):
+        return freeze(next(each for each in options if len(options) == 1 or type_tag(each) == value["type"]), value)
     if isinstance(kind, type) and is_dataclass(kind):
         return kind(**{field.name: freeze(field.type, value[field.name]) for field in fields(kind)})
     if get_origin(kind) is tuple:
         return tuple(freeze(get_args(kind)[0], item) for item in value)
     # JSON Schema takes 5.0 for a whole number.
     return int(value) if kind is int else value
-
-
-def _fits(option: Any, value: Any) -> bool:
-    if is_dataclass(option):
-        return value["type"] in get_args(option.__annotations__["type"])
-    return option is not NoneType

@@ -2,7 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pytest
@@ -11,9 +11,11 @@ from jsonschema import Draft202012Validator
 import blink
 from blink.errors import BlinkError
 from blink.job import paths
-from blink.job.defaults import job_schema
+from blink.job.defaults import installed_defaults, job_schema
 from blink.job.load import find_job, job_from, list_jobs, load_job, merged_settings, validated_job
 from blink.job.notes import notes_on
+from blink.job.schema import key, schema_of
+from blink.job.validation import mistakes
 
 SITE = {"target": {"base_url": "https://Bücher.example:8443/docs/"}}
 
@@ -46,9 +48,9 @@ def test_the_model_mirrors_the_settings(write):
     }
     path = write(SITE | lists)
     model = {
-        key: value
-        for key, value in asdict(load_job(path)).items()
-        if key not in ("path", "slug", "root", "site_is_trusted")
+        name: value
+        for name, value in asdict(load_job(path)).items()
+        if name not in ("path", "slug", "root", "site_is_trusted")
     }
 
     assert json.loads(json.dumps(model)) == merged_settings(find_job(path))
@@ -66,6 +68,22 @@ def test_the_schema_is_valid_and_describes_every_key():
 
     Draft202012Validator.check_schema(job_schema())
     assert list(undescribed(job_schema())) == []
+
+
+def test_the_defaults_are_valid():
+    assert mistakes(installed_defaults()) == []
+
+
+def test_a_key_is_declared_once():
+    @dataclass
+    class Section:
+        """A section."""
+
+        tries: int | None = key("How often.", 2, minimum=1)
+
+    assert schema_of(Section)["properties"] == {
+        "tries": {"description": "How often.", "type": ["integer", "null"], "minimum": 1, "default": 2}
+    }
 
 
 def test_each_layer_lies_over_the_last(write):
@@ -196,9 +214,9 @@ def test_keys_that_do_nothing_stay_valid_and_are_noted(write):
     job = load_job(write(SITE | old))
 
     assert job == load_job(write(SITE | {"notifications": {"destinations": [{"type": "slack"}]}}))
-    assert [note.partition(":")[0] for note in notes_on(job, old)] == [
+    assert {note.partition(":")[0] for note in notes_on(job, old)} == {
         "link_check.consecutive_failures_before_alert",
         "link_check.target_url_policy.source",
         "notifications.destinations[0].capabilities",
         "features",
-    ]
+    }
