@@ -6,7 +6,7 @@ from benchmarks.large_job import LargeSite, large_job, postgres_url
 from benchmarks.timing import Bench, Timed, row, same_work, timed
 from blink.job import paths
 from blink.job.model import Job
-from tests.support.first_schema import copy_to_first_schema
+from tests.support.old_schemas import copy_to_schema
 
 
 def _migrate(job: Job, *options: object) -> Timed:
@@ -17,9 +17,9 @@ def _migrate(job: Job, *options: object) -> Timed:
 
 def _on_each_database(root: Path, site: LargeSite) -> dict[str, Timed]:
     job, old = large_job(root, site), root / "first.sqlite3"
-    copy_to_first_schema([paths.db_path(job)], f"sqlite:///{old}")
+    copy_to_schema(1, [paths.db_path(job)], f"sqlite:///{old}")
     with postgres_url() as url:
-        copy_to_first_schema([old], url)
+        copy_to_schema(1, [old], url)
         on_postgres = _migrate(job)
     return {"SQLite": _migrate(job, "--db", old), "PostgreSQL": on_postgres}
 

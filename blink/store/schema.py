@@ -11,8 +11,6 @@ from blink.store.tables import metadata
 
 version_table = Table("blink_version", MetaData(), Column("version", Integer, nullable=False))
 
-_FIRST_WITH_STATE = 2
-
 # How many rows share a value of each key column, for SQLite's planner. Other columns tell rows well apart.
 _TYPICAL_ROWS = {"job_id": 1_000_000, "kind": 500_000, "verdict": 100_000, "last_run": 10_000}
 
@@ -56,11 +54,6 @@ def upgrade(connection: Connection, version: int) -> None:
     connection.execute(insert(version_table).values(version=current_version()))
     if connection.dialect.name == "sqlite":
         _fix_query_plans(connection)
-    if 0 < version < _FIRST_WITH_STATE:
-        # This is today's code, so it must follow the last migration.
-        from blink.store.replay import replay_all_jobs
-
-        replay_all_jobs(connection)
 
 
 def run_migrations(connection: Connection, after: int) -> None:

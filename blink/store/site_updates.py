@@ -1,6 +1,6 @@
 """Update a site's state from a run or a retest, and log what that changed. Nothing else writes the state."""
 
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -61,7 +61,6 @@ class RunFacts:
     outcomes: Mapping[int, Outcome]  # that no ignore has changed
     crawl: CrawlFacts | None = None
     check: int | None = None
-    steady: Set[int] = frozenset()  # links whose outcomes are known to change nothing that lasts
 
 
 class _Scope(NamedTuple):
@@ -86,8 +85,7 @@ def apply_run(db: JobDb, rules: SiteRules, run: RunFacts, at: datetime) -> Site:
     kind, number = (RunKind.CHECK, run.check) if run.check else (RunKind.CRAWL, run.crawl.number if run.crawl else None)
     observer = Observer(run.started_at, at, kind, number, circumstances, is_crawl=bool(run.crawl))
     with _logging_changes(db, at, None if run.crawl and site.crawled_at else _NOTHING):
-        outcomes = {link: outcome for link, outcome in run.outcomes.items() if link not in run.steady}
-        observe_links(db, observer, outcomes, add=bool(run.crawl))
+        observe_links(db, observer, run.outcomes, add=bool(run.crawl))
         if run.crawl:
             _apply_crawl(db, rules, run, run.crawl, observer, set(starts.values()))
     site = site._replace(updated_at=at, crawl=run.crawl.number if run.crawl else site.crawl)

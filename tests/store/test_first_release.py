@@ -3,7 +3,6 @@
 Its job has had three crawls and two checks. In the last crawl a bot wall stood before `/blog`, which leads to `/post`.
 """
 
-import gzip
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,30 +14,18 @@ from blink.job import paths
 from blink.model.state import ChangeKind
 from blink.runs.job_store import open_store
 from blink.store import users
-from blink.store.database import Database, location_of
+from blink.store.database import Database
 from blink.store.results import link_results
 from blink.store.sites import changes_between
 from blink.store.snapshots import SiteState
-from tests.support.first_schema import copy_to_first_schema
+from tests.support.old_schemas import copy_to_schema, install_fixture
 from tests.support.stores import NOT_FOUND, History
-
-
-def unpack(name, target):
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(gzip.decompress(Path(__file__).with_name("first_release").joinpath(f"{name}.gz").read_bytes()))
-    return target
 
 
 @pytest.fixture
 def upgraded(either_database, tmp_path, capsys):
     history = History(tmp_path, capsys)
-    history.store.database.close()
-    files = (
-        unpack("site.sqlite3", paths.db_path(history.job)),
-        unpack("server.sqlite", tmp_path / ".blink/server.sqlite"),
-    )
-    if isinstance(url := location_of(files[0]), str):
-        copy_to_first_schema(files, url)
+    install_fixture(Path(__file__).with_name("first_release"), history, version=1)
     return history
 
 
@@ -94,7 +81,7 @@ def test_a_long_history_gives_the_state_that_its_runs_gave(tmp_path, capsys):
         links = ["/a", flaky, *([late] if crawl not in (1, 5) else []), *(["/gone"] if crawl < 7 else [])]
         findings = {"/gone": NOT_FOUND} | ({flaky: NOT_FOUND} if crawl in (3, 4) else {})
         history.crawl({"/": links, "/a": ["https://else.test/steady"]}, findings, check=crawl != 6)
-    copy_to_first_schema([paths.db_path(history.job)], f"sqlite:///{tmp_path / 'old.db'}")
+    copy_to_schema(1, [paths.db_path(history.job)], f"sqlite:///{tmp_path / 'old.db'}")
 
     def known(store):
         with store, store.read() as db:

@@ -1,7 +1,9 @@
-"""The state of each site, and the parts that sets of links share. `blink.store.replay` then fills the state."""
+"""The state of each site, and the parts that sets of links share."""
 
 import sqlalchemy as sa
 from alembic.operations import Operations
+
+from .replay import replay_all_jobs
 
 
 def upgrade(op: Operations) -> None:
@@ -120,3 +122,5 @@ def upgrade(op: Operations) -> None:
     with op.batch_alter_table("scheduled_tasks", schema=None) as batch_op:
         batch_op.add_column(sa.Column("failures", sa.Integer(), nullable=True))
         batch_op.add_column(sa.Column("retry_at", sa.BigInteger(), nullable=True))
+
+    replay_all_jobs(op.get_bind())
