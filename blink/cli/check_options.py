@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from blink.cli.option_table import ALL_OPTIONS, CHECK_OPTIONS, DOCUMENT_OPTIONS, add_options
+from blink.cli.option_table import ALL_OPTIONS, CHECK_OPTIONS, DOCUMENT_OPTIONS
 from blink.compat import linkcheck
 from blink.errors import BlinkError
 from blink.job.defaults import Settings, overlay
 from blink.job.load import job_from
 from blink.job.model import Job
+from blink.options import add_options
 from blink.util.files import stays_inside
 
 CACHE_HOURS = 24

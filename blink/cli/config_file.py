@@ -8,11 +8,12 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from blink.cli.option_table import ALL_OPTIONS, Option
+from blink.cli.option_table import ALL_OPTIONS
 from blink.compat.linkcheck import normal_key
 from blink.errors import BlinkError
 from blink.job.defaults import job_schema
 from blink.job.formats import guess
+from blink.options import Option, switch
 from blink.util.files import read_text
 
 MAX_BYTES = 1_000_000
@@ -75,7 +76,7 @@ def _options(root: MappingNode, path: Path) -> Iterator[tuple[str, Any]]:
             if _is_null(node):
                 continue
             if option.off and name == normal_key(option.off[0]):
-                if _switch(node):
+                if switch(_text(node)):
                     yield option.key, option.off[1]
             elif (value := _value(option, node)) is not None:
                 yield option.key, value
@@ -88,7 +89,7 @@ def _value(option: Option, node: Node) -> Any:
         rules = _as_in_a_job(option.key, node)
         return rules if option.key == "hosts" else [[rule["from_prefix"], rule["to_prefix"]] for rule in rules]
     if option.kind == "switch":
-        return _switch(node)
+        return switch(_text(node))
     if option.kind == "value":
         text = _text(node)
         return option.parse(text) if text or option.parse is str else None
@@ -114,10 +115,3 @@ def _text(node: Node) -> str:
     if not isinstance(node, ScalarNode):
         raise ArgumentTypeError("expected one value. Put quotes round text that holds `: ` or starts with [ or {")
     return "" if _is_null(node) else str(node.value)
-
-
-def _switch(node: Node) -> bool:
-    meaning = yaml.SafeLoader.bool_values.get(_text(node).lower())
-    if meaning is None:
-        raise ArgumentTypeError(f"expected true or false, not {node.value!r}")
-    return meaning

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-from blink.cli.argument_types import checked_by, duration, positive_duration, whole_number
 from blink.cli.check_options import CheckOptions, without_unset
-from blink.cli.option_table import Option, add_options
 from blink.cli.report_options import ReportOptions
 from blink.compat.salted_config import (
     BUILT_IN_TEMPLATES,
@@ -17,7 +15,6 @@ from blink.compat.salted_config import (
     PATH_KEYS,
     cache_path_for,
     check_inside,
-    parse_bool,
     read_settings,
     url_patterns,
 )
@@ -25,6 +22,7 @@ from blink.documents.formats import EXTENSIONS
 from blink.documents.paths import absolute
 from blink.job.formats import FORMATS
 from blink.job.model import Job
+from blink.options import Option, add_options, checked_by, duration, one_of, positive_duration, switch, whole_number
 from blink.reports.model import Report
 
 _FILE_TYPES = {name: (name,) for name in EXTENSIONS} | {
@@ -36,9 +34,7 @@ _MAX_FOR_ONE_HOST = 10  # salted spreads its workers over all hosts, so its user
 
 
 def _file_types(text: str) -> tuple[str, ...]:
-    if text.lower() not in _FILE_TYPES:
-        raise argparse.ArgumentTypeError(f"expected one of {', '.join(_FILE_TYPES)}, not {text!r}")
-    return _FILE_TYPES[text.lower()]
+    return _FILE_TYPES[one_of(_FILE_TYPES)(text)]
 
 
 def _workers(text: str) -> int:
@@ -49,9 +45,7 @@ _OPTIONS = (
     Option("searchpath", "-i --searchpath", "PATH", "a file or folder to check"),
     Option("file_types", "--file_types", "TYPE", f"read only these: {', '.join(_FILE_TYPES)}", _file_types),
     Option("num_workers", "-w --num_workers", "N", "most open requests to a host, up to 10; or automatic", _workers),
-    Option(
-        "raise_for_dead_links", "--raise_for_dead_links", "BOOL", "False exits with 0 despite broken links", parse_bool
-    ),
+    Option("raise_for_dead_links", "--raise_for_dead_links", "BOOL", "False exits with 0 despite broken links", switch),
     Option("user_agent", "--user_agent", "TEXT", "as --user-agent", checked_by(FORMATS["header-value"])),
     Option("ignore_urls", "--ignore_urls", "URLS", "skip these URLs, with commas between them", url_patterns),
     Option("domain_delay", "--domain_delay", "SECONDS", "least time between two requests to a host", duration),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from blink.cli.url_list import read_url_list
 from blink.errors import BlinkError
 from blink.job.start_url import is_loopback, start_url_from
 from blink.links.addresses import is_private
@@ -45,8 +46,6 @@ def _faults(found: Mapping[str, Any], flags: Mapping[str, Any], folder: Path) ->
     if found.get("start_url"):
         yield from _site_faults("start_url", {start}, credentials)
     if found.get("healthcheck_file") and {**found, **flags}.get("healthcheck", True):
-        from blink.cli.health import read_url_list
-
         hosts = {host_of(url) for url in read_url_list(Path(found["healthcheck_file"]).expanduser()) if is_web(url)}
         # With a start URL, the credentials go to that site alone.
         yield from _site_faults("healthcheck_file", hosts, "" if start else credentials)

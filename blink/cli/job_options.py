@@ -1,11 +1,12 @@
-"""The options that name the job on which a command works."""
+"""The options that name the job on which a command works, the folder of jobs, and their variables."""
 
 import argparse
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from blink.errors import BlinkError
-from blink.job.load import load_job
+from blink.job.load import jobs_root_from, load_job
 from blink.job.model import Job
 
 
@@ -31,3 +32,15 @@ def job_ref_from_args(args: argparse.Namespace) -> str:
 
 def job_from_args(args: argparse.Namespace, overrides: Mapping[str, Any] | None = None) -> Job:
     return load_job(job_ref_from_args(args), args.jobs_root, overrides)
+
+
+def add_env_file_option(parser: argparse.ArgumentParser, default: object = None) -> None:
+    about = "read variables from this file, which overrides the shell (default: $BLINK_ENV_FILE)"
+    parser.add_argument("--env-file", metavar="FILE", default=default, help=about)
+
+
+def existing_jobs_root(args: argparse.Namespace) -> Path:
+    root = jobs_root_from(args.jobs_root).absolute()
+    if not root.is_dir():
+        raise BlinkError(f"there is no folder {root}. Make it, or name the jobs' folder with --jobs-root.")
+    return root

@@ -1,38 +1,12 @@
-"""The options that are both flags and keys of the YAML file. Either way, one parser reads the value."""
+"""The options that are both flags and keys of the YAML file."""
 
 import argparse
-from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple
 
-from blink.cli.argument_types import checked_by, duration, positive_duration, whole_number
 from blink.documents.generators import CONFIG_PREFIXES
 from blink.job.formats import FORMATS
+from blink.options import Option, checked_by, duration, one_of, positive_duration, whole_number
 
 GENERATOR_NAMES = ("auto", *sorted(CONFIG_PREFIXES), "github")
-
-
-class Option(NamedTuple):
-    """One option, with its flags and the parser of its value."""
-
-    key: str  # in the YAML file, which also takes the names of the flags
-    flags: str
-    metavar: str
-    help: str
-    parse: Callable[[str], Any] = str
-    kind: Literal["value", "switch", "list", "pairs"] = "value"
-    off: tuple[str, Any, str] | None = None  # a flag that turns it off, the value which that sets, and its help
-
-
-def _render_mode(text: str) -> str:
-    if text.lower() not in ("auto", "never", "always"):
-        raise argparse.ArgumentTypeError(f"expected auto, never or always, not {text!r}")
-    return text.lower()
-
-
-def _generator(text: str) -> str:
-    if text.lower() not in GENERATOR_NAMES:
-        raise argparse.ArgumentTypeError(f"expected one of {', '.join(GENERATOR_NAMES)}, not {text!r}")
-    return text.lower()
 
 
 def _header(text: str) -> tuple[str, str]:
@@ -83,7 +57,13 @@ CHECK_OPTIONS = (
         checked_by(FORMATS["regex"]),
         "list",
     ),
-    Option("render", "--render", "auto|never|always", "when to use a browser (default: auto)", _render_mode),
+    Option(
+        "render",
+        "--render",
+        "auto|never|always",
+        "when to use a browser (default: auto)",
+        one_of(("auto", "never", "always")),
+    ),
     Option(
         "cache_path",
         "--cache",
@@ -147,7 +127,7 @@ DOCUMENT_OPTIONS = (
         "--generator",
         "NAME",
         f"whose rules apply: {', '.join(GENERATOR_NAMES)} (default: auto)",
-        _generator,
+        one_of(GENERATOR_NAMES),
     ),
     Option(
         "exclude_paths",
@@ -162,22 +142,3 @@ FILE_ONLY_OPTIONS = (
     Option("hosts", "", "", "rules for single hosts, as in a job's link_check.hosts"),
 )
 ALL_OPTIONS = CHECK_OPTIONS + CRAWL_OPTIONS + HEALTHCHECK_OPTIONS + DOCUMENT_OPTIONS + FILE_ONLY_OPTIONS
-
-
-def add_options(parser: argparse.ArgumentParser, title: str, options: Iterable[Option]) -> argparse._ArgumentGroup:
-    """Add a group of flags. One that is not given stays None, so that the file's value can stand."""
-    group = parser.add_argument_group(title)
-    for option in options:
-        how: dict[str, Any] = {"metavar": option.metavar, "type": option.parse}
-        match option.kind:
-            case "switch":
-                how = {"action": "store_const", "const": True}
-            case "list":
-                how |= {"action": "append"}
-            case "pairs":
-                how = {"action": "append", "nargs": 2, "metavar": tuple(option.metavar.split())}
-        group.add_argument(*option.flags.split(), dest=option.key, help=option.help, **how)
-        if option.off:
-            flag, value, meaning = option.off
-            group.add_argument(flag, dest=option.key, action="store_const", const=value, help=meaning)
-    return group

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from blink.cli.argument_types import whole_number
 from blink.errors import BlinkError
 from blink.links.verdicts import Verdict
+from blink.options import whole_number
 from blink.reports import wording, writers
 from blink.reports.baseline import Baseline
 from blink.reports.gate import FAIL_ON, exit_status, mark_failures

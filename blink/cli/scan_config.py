@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from ada_url import URL
 
 from blink.cli.check_options import CheckOptions, add_check_options, without_unset
-from blink.cli.option_table import CRAWL_OPTIONS, HEALTHCHECK_OPTIONS, add_options
+from blink.cli.option_table import CRAWL_OPTIONS, HEALTHCHECK_OPTIONS
 from blink.cli.report_options import add_sources_option
 from blink.errors import BlinkError
 from blink.job.defaults import Settings
@@ -19,6 +19,7 @@ from blink.job.durations import format_duration
 from blink.job.model import Job
 from blink.job.start_url import start_url_from
 from blink.links.redact import redact_settings
+from blink.options import add_options
 
 
 def add_scan_options(parser: argparse.ArgumentParser) -> None:

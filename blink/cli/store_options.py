@@ -1,12 +1,15 @@
 """The options of the commands that work on what a job has stored."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from blink.cli.argument_types import whole_number
+from blink.cli.command import Subcommands, add_command
 from blink.cli.job_options import add_job_options
+from blink.model.runs import KINDS_BY_TASK_TYPE
+from blink.options import whole_number
 
-Handler = Callable[[argparse.Namespace], int | None]
+TASK_TYPES = {name.replace("_", "-"): kind for name, kind in KINDS_BY_TASK_TYPE.items()}
 
 _MAX_INTEGER = 2**31 - 1
 
@@ -20,14 +23,18 @@ count = _stored_number(0)
 number = _stored_number(1)
 
 
-def add_store_command(
-    commands: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str, handler: str
-) -> argparse.ArgumentParser:
-    """Add a command that works on a job's database. `handler` names an entry of `_load_handler`."""
-    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+def add_store_options(parser: argparse.ArgumentParser) -> None:
     add_job_options(parser)
     parser.add_argument("--db", metavar="FILE", help="use this SQLite file, not the job's own or $BLINK_DATABASE_URL")
-    parser.set_defaults(run=lambda args: _load_handler(handler)(args) or 0)
+
+
+def add_store_command(
+    commands: Subcommands, name: str, summary: str, run: Callable[[argparse.Namespace], int | None]
+) -> argparse.ArgumentParser:
+    """Add a command that works on a job's database."""
+    parser = add_command(commands, name, summary)
+    add_store_options(parser)
+    parser.set_defaults(run=run)
     return parser
 
 
@@ -56,56 +63,11 @@ def add_crawl_listing_options(parser: argparse.ArgumentParser, limit: int) -> No
     add_format_option(parser)
 
 
-def _load_handler(name: str) -> Handler:
-    """Import the module of one handler. Each loads SQLAlchemy, which `--help` and completion do not need."""
-    handlers: dict[str, Handler]
-    module, _, function = name.partition(".")
-    match module:
-        case "alerts":
-            from blink.cli.stored import alerts
+def add_sorting_options(parser: argparse.ArgumentParser, keys: Sequence[str]) -> None:
+    parser.add_argument("--sort-by", choices=keys, default=keys[0], help="default: %(default)s")
+    parser.add_argument("--sort-order", type=str.lower, choices=("asc", "desc"), default="desc", help="default: desc")
 
-            handlers = {"listing": alerts.listing, "show": alerts.show, "act": alerts.act, "assign": alerts.assign}
-        case "export":
-            from blink.cli.stored import export
 
-            handlers = {"pages": export.pages, "redirects": export.redirects}
-        case "ignore":
-            from blink.cli.stored import ignore
-
-            handlers = {"add": ignore.add, "show": ignore.show, "remove": ignore.remove, "impact": ignore.impact}
-        case "listings":
-            from blink.cli.stored import listings
-
-            handlers = {
-                "history": listings.history,
-                "pages": listings.pages,
-                "links": listings.links,
-                "pages_diff": listings.pages_diff,
-                "links_diff": listings.links_diff,
-                "sources": listings.sources,
-            }
-        case "notifications":
-            from blink.cli.stored import notifications
-
-            handlers = {
-                "test": notifications.test,
-                "send": notifications.send,
-                "handle_event": notifications.handle_event,
-            }
-        case "results":
-            from blink.cli.stored import results
-
-            handlers = {"show": results.show}
-        case "running":
-            from blink.cli.stored import running
-
-            handlers = {"crawl": running.crawl, "check": running.check, "page": running.page}
-        case "texts":
-            from blink.cli.stored import texts
-
-            handlers = {"metrics": texts.metrics, "page": texts.page}
-        case "upkeep":
-            from blink.cli.stored import upkeep
-
-            handlers = {"stats": upkeep.stats, "purge": upkeep.purge, "copy": upkeep.copy}
-    return handlers[function]
+def add_task_type_option(parser: argparse.ArgumentParser, **how: Any) -> None:
+    # The API spells it link_check.
+    parser.add_argument("--task-type", type=lambda text: text.lower().replace("_", "-"), choices=TASK_TYPES, **how)

@@ -9,18 +9,12 @@ from typing import Any
 from blink.errors import BlinkError
 from blink.job.formats import guess
 from blink.links.urls import resolve
-from blink.util.files import SWITCHES, read_text, stays_inside
+from blink.util.files import read_text, stays_inside
 
 CONFIG_NAME = "salted-linkcheck.ini"
 BUILT_IN_TEMPLATES = {"default.cli.jinja": "text", "default.md.jinja": "markdown"}
 PATH_KEYS = ("searchpath", "cache_file", "template_searchpath", "template_name", "write_to")
 _SECTIONS = ("FILES", "BEHAVIOR", "CACHE", "TEMPLATE")
-
-
-def parse_bool(text: str) -> bool:
-    if text.lower() not in SWITCHES:
-        raise ArgumentTypeError(f"expected True or False, not {text!r}")
-    return SWITCHES[text.lower()]
 
 
 def url_patterns(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 import json
 
-from blink.cli.health import read_url_list
+from blink.cli.url_list import read_url_list
 from tests.support.web import file, html, links
 
 

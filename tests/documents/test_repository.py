@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 
 import pytest
 
-from blink.cli import files
 from blink.cli.check_options import CheckOptions
+from blink.cli.commands import files
 
 MKDOCS = {"mkdocs.yml": "site_name: Bees\n", "docs/index.md": "# Home\n"}
 VITEPRESS = {"docs/.vitepress/config.js": "export default {}"}
