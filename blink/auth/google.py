@@ -12,10 +12,12 @@ from authlib.oidc.core import CodeIDToken
 from joserfc import jwt
 from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
+from requests.adapters import HTTPAdapter
 
 from blink.auth.accounts import signature
 from blink.auth.settings import GOOGLE, Google
 from blink.errors import BlinkError
+from blink.util.tls import client_context
 
 _TIMEOUT_SECONDS = 10
 _LEEWAY_SECONDS = 60
@@ -23,6 +25,10 @@ _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "E
 _AUTH_METHODS = ("client_secret_basic", "client_secret_post")
 _GOOGLE_ISSUERS = (GOOGLE, GOOGLE.removeprefix("https://"))
 _EMAIL_CLAIMS = ("email", "email_verified")
+_HOW_TO_VERIFY = (
+    " With Entra ID, add the xms_edov claim. If users cannot choose their own address at this provider,"
+    " set BLINK_GOOGLE_TRUST_ADDRESSES=1."
+)
 
 
 class LoginSecrets(NamedTuple):
@@ -42,6 +48,16 @@ class Identity(NamedTuple):
     google_id: str
     email: str
     owns_email: bool  # the provider vouches that the address is this account's today
+
+
+class _TlsAdapter(HTTPAdapter):
+    """Makes requests use blink's TLS set-up, in place of its own list of authorities."""
+
+    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
+        return super().build_connection_pool_key_attributes(request, True, cert)[0], {"ssl_context": client_context()}
+
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        pass
 
 
 class GoogleSignIn:
@@ -69,7 +85,7 @@ class GoogleSignIn:
         if any(name not in claims for name in _EMAIL_CLAIMS) and not claims.get("xms_edov"):
             with _explained("the user's details could not be read"):
                 claims |= self._email_claims(token, claims["sub"])
-        return identity_of(claims)
+        return identity_of(claims, self._settings.trusts_addresses)
 
     @cached_property
     def _provider(self) -> dict[str, Any]:
@@ -84,7 +100,7 @@ class GoogleSignIn:
         return found
 
     def _session(self, auth_method: str | None = None) -> Any:
-        return OAuth2Session(
+        session = OAuth2Session(
             self._settings.client_id,
             self._settings.client_secret,
             auth_method,
@@ -93,6 +109,8 @@ class GoogleSignIn:
             code_challenge_method="S256",
             default_timeout=_TIMEOUT_SECONDS,
         )
+        session.mount("https://", _TlsAdapter())
+        return session
 
     def _redeem(self, code: str, attempt: LoginSecrets) -> dict[str, Any]:
         """Try each way to send the secret, since a provider may support both and allow a client only one."""
@@ -136,13 +154,15 @@ class GoogleSignIn:
         return {name: details.get(name) for name in _EMAIL_CLAIMS} if details.get("email") else {}
 
 
-def identity_of(claims: dict[str, Any]) -> Identity:
-    """Return the account that validated claims describe, if its address is verified."""
+def identity_of(claims: dict[str, Any], trusts_addresses: bool = False) -> Identity:
+    """Return the account that validated claims describe, if its address is verified or the admin vouches for it."""
     if not claims.get("email"):
         raise BlinkError("the provider gave no e-mail address.")
     # Entra ID sends no `email_verified`, but can say that the domain's owner is verified.
-    if claims.get("email_verified", claims.get("xms_edov")) not in (True, "true", "1"):
-        raise BlinkError("the account's e-mail address is not verified. With Entra ID, add the xms_edov claim.")
+    is_verified = claims.get("email_verified", claims.get("xms_edov")) in (True, "true", "1")
+    is_google = claims["iss"] in _GOOGLE_ISSUERS
+    if not is_verified and (is_google or not trusts_addresses):
+        raise BlinkError("the account's e-mail address is not verified." + ("" if is_google else _HOW_TO_VERIFY))
     return Identity(str(claims["sub"]), str(claims["email"]), _owns_email(claims))
 
 
@@ -158,7 +178,9 @@ def _owns_email(claims: dict[str, Any]) -> bool:
 
 
 def _get_json(url: str, headers: dict[str, str] | None = None) -> dict[str, Any]:
-    response = requests.get(url, headers=headers, timeout=_TIMEOUT_SECONDS)
+    with requests.Session() as session:
+        session.mount("https://", _TlsAdapter())
+        response = session.get(url, headers=headers, timeout=_TIMEOUT_SECONDS)
     response.raise_for_status()
     return dict(response.json())
 

@@ -81,6 +81,7 @@ class Google:
     client_secret: str = field(repr=False)
     hosted_domain: str
     issuer: str
+    trusts_addresses: bool = False  # though the provider does not call them verified
 
     @property
     def name(self) -> str:
@@ -123,6 +124,7 @@ def read_sign_in(base_path: str | None = None, default_url: str = DEFAULT_URL) -
         text("BLINK_GOOGLE_CLIENT_SECRET"),
         text("BLINK_GOOGLE_ALLOWED_HD").lower().removeprefix("@"),
         text("BLINK_GOOGLE_ISSUER", GOOGLE).rstrip("/"),
+        switch("BLINK_GOOGLE_TRUST_ADDRESSES"),
     )
     https_only = "BLINK_SESSION_HTTPS_ONLY"
     return SignIn(

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from blink.check.archive import archived_copy
+from blink.check.archive import Archive
 from blink.check.browser_fallback import BrowserFallback
 from blink.check.host_probes import HostProbes
 from blink.check.ignore import apply_ignore
@@ -36,6 +36,7 @@ class Checker:
         self.fallback = BrowserFallback(session)
         self._hosts = HostProbes(session)
         self._soft404 = Soft404Detector(session)
+        self._archive = Archive(session)
         self._screenshots = Screenshots(self.job, session.browser, session.options.artifacts)
 
     def close(self) -> None:
@@ -124,7 +125,7 @@ class Checker:
         internal = self.scope.is_internal(target)
         failure = await self._screenshots.save(result.http, failure, internal)
         if self.job.link_check.archive and failure.verdict is Verdict.BROKEN and not internal:
-            failure = replace(failure, suggestion=await archived_copy(self.session, target))
+            failure = replace(failure, suggestion=await self._archive.copy_of(target))
         return failure
 
     def judge_link(self, url: str, target: str, result: TargetResult) -> Finding | None:

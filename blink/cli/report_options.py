@@ -122,6 +122,7 @@ def present(report: Report, options: ReportOptions, keep_urls: bool = False) -> 
             link for link in report.links if link.finding.verdict is not Verdict.OK or link.finding.warnings
         ]
     rank_links(report, options.traffic)
+    report.stats.notes += filter(None, [options.traffic.note])
     for link in report.links:
         del link.sources[options.max_sources :]
     if options.trace:

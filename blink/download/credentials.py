@@ -9,17 +9,16 @@ from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from urllib.request import getproxies
 
-from aiohttp import CookieJar
-from yarl import URL
-
+from blink.download.cookies import Cookies
 from blink.download.fetch import Fetch
 from blink.errors import BlinkError
 from blink.job.model import HostRule, Job
 from blink.job.start_url import is_loopback, start_addresses
 from blink.links.results import HttpResult
 from blink.links.urls import host_of, netloc_of, origin_of, split_login
+from blink.util.proxies import proxy_for
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -37,6 +36,14 @@ def _variable(name: str) -> str:
     return value
 
 
+def _with_contact(user_agent: str) -> str:
+    """Add the address in BLINK_CONTACT, so that a site's owner can reach whoever runs blink."""
+    contact = os.environ.get("BLINK_CONTACT", "").strip()
+    if contact and not re.fullmatch("[!-'*-~]+", contact):
+        raise BlinkError("BLINK_CONTACT must be one URL or e-mail address, in ASCII.")
+    return f"{user_agent} (+{contact})" if contact else user_agent
+
+
 def _headers(given: Mapping[str, str], from_variables: Mapping[str, str]) -> dict[str, str]:
     headers = {**given, **{name: _variable(variable) for name, variable in from_variables.items()}}
     for name, value in headers.items():
@@ -51,7 +58,7 @@ class Credentials:
     def __init__(self, job: Job, proxy: str | None = None) -> None:
         locale = job.crawl.browser.locale
         self.default_headers = {
-            "User-Agent": job.crawl.user_agent,
+            "User-Agent": _with_contact(job.crawl.user_agent),
             "Accept": _ACCEPT,
             "Accept-Language": f"{locale},*;q=0.5",
         }
@@ -67,12 +74,13 @@ class Credentials:
         self._plain_http = any(url.startswith("http:") for url, _ in starts)
         self._has_site = bool(starts)
         self._proxies = {"all": proxy} if proxy else getproxies()
-        self._site_jar: CookieJar | None = None
         self.state = _read_state(job.crawl.browser.storage_state_path)
         self.own_state = {
             "cookies": [cookie for cookie in self.state["cookies"] if self._is_own_cookie(cookie)],
             "origins": [entry for entry in self.state["origins"] if self.is_own(entry["origin"])],
         }
+        self.site_cookies = Cookies()  # sent only where `is_own` allows, so they stay with the site's ports
+        self.site_cookies.keep_from_browser(self.own_state["cookies"])
         self.signed_in = any(map(_SIGNS_IN.search, self._for_site)) or any(self.own_state.values())
         # Any header of the user's own may be what lets a request change the site.
         self.has_credentials = self.signed_in or not self._for_site.keys() <= _HARMLESS_HEADERS
@@ -122,49 +130,19 @@ class Credentials:
             headers.update(item for item in private if not fetch.anonymous or item[0] in _HARMLESS_HEADERS)
             if split_login(url)[1]:
                 headers.pop("Authorization", None)  # the link brings its own
-        jar = self._own_jar() if self.is_own(url) and not fetch.anonymous else fetch.cookies
-        if jar and (cookies := jar.filter_cookies(URL(url, encoded=True))):
-            given = headers.get("Cookie", "")
-            taken = {pair.partition("=")[0].strip() for pair in given.split(";")}
-            kept = (f"{name}={cookie.coded_value}" for name, cookie in cookies.items() if name not in taken)
-            headers["Cookie"] = "; ".join(filter(None, (given, *kept)))
+        jar = self.site_cookies if self.is_own(url) and not fetch.anonymous else fetch.cookies
+        if jar and (cookies := jar.header(url, headers.get("Cookie", ""))):
+            headers["Cookie"] = cookies
         return headers
 
     def keep_cookies(self, result: HttpResult, fetch: Fetch) -> None:
-        if not result.cookies:
-            return
-        if fetch.cookies is None:
-            fetch.cookies = _new_jar()
-        jar = self._own_jar() if self.is_own(result.url) and not fetch.anonymous else fetch.cookies
-        jar.update_cookies_from_headers(result.cookies, URL(result.url, encoded=True))
-
-    def _own_jar(self) -> CookieJar:
-        if self._site_jar is None:
-            self._site_jar = _new_jar()
-            for cookie in self.own_state["cookies"]:
-                origin = URL.build(scheme="https", host=cookie["domain"].lstrip("."))
-                self._site_jar.update_cookies_from_headers([_set_cookie_header(cookie)], origin)
-        return self._site_jar
+        if result.cookies:
+            fetch.cookies = fetch.cookies or Cookies()
+            jar = self.site_cookies if self.is_own(result.url) and not fetch.anonymous else fetch.cookies
+            jar.keep(result.url, result.cookies)
 
     def proxy_for(self, url: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all") if self._proxies else None
-        if not proxy or proxy_bypass(netloc_of(url)):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _set_cookie_header(cookie: dict[str, Any]) -> str:
-    """Write a cookie of a browser's state as the header that would set it."""
-    parts = [f"{cookie['name']}={cookie['value']}", f"Path={cookie.get('path', '/')}"]
-    if cookie["domain"].startswith("."):
-        parts.append(f"Domain={cookie['domain']}")
-    if cookie.get("secure"):
-        parts.append("Secure")
-    return "; ".join(parts)
-
-
-def _new_jar() -> CookieJar:
-    return CookieJar(unsafe=True, quote_cookie=False)  # unsafe: hosts given by address have cookies too
+        return proxy_for(url, self._proxies) if self._proxies else None
 
 
 def _read_state(path: str | None) -> dict[str, list[dict[str, Any]]]:

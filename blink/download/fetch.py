@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from aiohttp import CookieJar
 from scrapy import Request
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 from scrapy.http import Headers, Response
 
+from blink.download.cookies import Cookies
 from blink.extract.html import HtmlPage
 from blink.links.results import HttpResult
 from blink.links.traps import TrapStep
@@ -71,7 +71,7 @@ class Fetch:
     redirects: list[Redirect] = field(default_factory=list)
     requested: list[str] = field(default_factory=list)  # the URLs that answered with a redirect
     headers: Headers | None = None  # the first request's own
-    cookies: CookieJar | None = None  # set by other hosts, and gone with the chain
+    cookies: Cookies | None = None  # set by other hosts, and gone with the chain
     anonymous: bool = False  # from a doubtful hop on, the chain goes without the site's credentials
     shows_fragments: bool = True  # False once a redirect has named a fragment, which replaces the link's
 

@@ -8,7 +8,7 @@ import ssl
 import time
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, Self
 
 import aiohttp
@@ -25,11 +25,10 @@ from blink.download.lag import LoopLag
 from blink.download.memory import BodyBudget
 from blink.download.session import Session, session_of
 from blink.download.throttle import max_connections
-from blink.download.tls import no_trust
+from blink.download.tls import link_context, no_trust
 from blink.extract.registry import EXTRACTORS
 from blink.links.results import HTML_TYPES, HttpResult, NetworkError, Truncation
 from blink.links.urls import host_of
-from blink.util.tls import client_context
 
 PREFIX_BYTES = 262_144
 _CHEAPER_THAN_RECONNECTING = 65_536
@@ -103,14 +102,11 @@ class HttpHandler:
     def __init__(self, session: Session) -> None:
         self._run, self._guard = session, session.guard
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._trust = cache(link_context if session.options.verifies_tls else lambda _: no_trust())
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(session_of(crawler))
-
-    @cached_property
-    def _trust(self) -> ssl.SSLContext:
-        return client_context() if self._run.options.verifies_tls else no_trust()
 
     def _session(self, proxied: bool) -> aiohttp.ClientSession:
         """Return the client. The one for proxies has no guard: a proxy is the user's own choice, and often private."""
@@ -165,7 +161,7 @@ class HttpHandler:
                     result.truncation = Truncation.TOO_LARGE
                     return result
             await _read_body(response, result, wanted, max_bytes, timeout, run.budget)
-        if result.certificate and (fetch.tls or self._trust).verify_mode != ssl.CERT_NONE:
+        if result.certificate and (fetch.tls or self._trust("_" in host_of(url))).verify_mode != ssl.CERT_NONE:
             result.chain_completed = fetch.tls is not None
             run.certificates.record(result)
         return result
@@ -184,7 +180,7 @@ class HttpHandler:
             data=request.body or None,
             allow_redirects=False,
             proxy=proxy,
-            ssl=(tls or self._trust) if secure else True,
+            ssl=(tls or self._trust("_" in host)) if secure else True,
         )
 
     async def close(self) -> None:

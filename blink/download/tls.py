@@ -5,6 +5,7 @@ import base64
 import hashlib
 import ssl
 from contextlib import suppress
+from typing import Any, cast
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, pkcs7
@@ -16,6 +17,7 @@ from blink.links.results import HttpResult
 from blink.links.urls import is_web, origin_of, resolve
 from blink.util.tls import client_context
 
+_HOSTNAME_MISMATCH = 62  # OpenSSL's code
 _MAX_MISSING = 3
 _MAX_REMEMBERED = 2000
 
@@ -23,6 +25,29 @@ _MAX_REMEMBERED = 2000
 def no_trust() -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+class _NameCheckingConnection(ssl.SSLObject):
+    """Checks the host's name after the handshake, and so before any request is sent."""
+
+    def do_handshake(self) -> None:
+        from urllib3.util.ssl_match_hostname import CertificateError, match_hostname
+
+        super().do_handshake()
+        try:
+            match_hostname(cast(Any, self.getpeercert()), self.server_hostname or "")
+        except CertificateError:
+            refusal = ssl.SSLCertVerificationError(1, "the certificate is for another name")
+            refusal.verify_code, refusal.verify_message = _HOSTNAME_MISMATCH, "Hostname mismatch"
+            raise refusal from None
+
+
+def link_context(has_underscore: bool) -> ssl.SSLContext:
+    """Return the context for a link's host. OpenSSL lets no wildcard match a name with `_`, and browsers do."""
+    context = client_context()
+    if has_underscore and type(context) is ssl.SSLContext:  # macOS checks names itself
+        context.check_hostname, context.sslobject_class = False, _NameCheckingConnection
     return context
 
 
@@ -70,7 +95,7 @@ class Certificates:
                 chain.append(certificate)
         if not chain:
             return None
-        trust = client_context()
+        trust = link_context("_" in origin)
         trust.verify_flags &= ~ssl.VERIFY_X509_PARTIAL_CHAIN  # what was fetched is a link, never an anchor
         trust.load_verify_locations(cadata=b"".join(link.public_bytes(Encoding.DER) for link in chain))
         return trust

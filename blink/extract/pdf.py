@@ -90,9 +90,10 @@ def pdf_anchor(fragment: str) -> str:
 
 def _links(found: dict[str, Any], url: str) -> dict[str, tuple[str, int]]:
     links: dict[str, tuple[str, int]] = {}
-    for href, page in found["links"]:
+    for href, base, page in found["links"]:
         # PDF viewers take an address that starts with `www.` for a web address.
-        target = resolve(f"http://{href}" if href.lower().startswith("www.") else href, url) or href
+        written = f"http://{href}" if href.lower().startswith("www.") else href
+        target = resolve(written, resolve(base, url) or url) or href
         if not target.startswith(_NO_TARGET):
             links.setdefault(target, (href, page))
     return links

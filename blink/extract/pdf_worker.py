@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
+from urllib.parse import quote
 
-from pikepdf import Array, Dictionary, NameTree, Object, PasswordError, Pdf, PdfError, String
+from pikepdf import Array, Dictionary, Name, NameTree, Object, PasswordError, Pdf, PdfError, String
 
 from blink.util.subprocesses import ignore_stop_signals, parent_connection
 
@@ -20,16 +21,22 @@ def _content(body: bytes) -> dict[str, Any]:
         # The parser would read what is left, and links to the rest would then be blamed.
         raise PdfError("The file is cut short.")
     with Pdf.open(BytesIO(body), inherit_page_attributes=False) as pdf:
-        links = [(href, number) for number, page in enumerate(pdf.pages, 1) for href in _hrefs(page.obj)]
+        base = _text(_entry(pdf.Root, "/URI", "/Base")).strip()
+        links = [(*link, number) for number, page in enumerate(pdf.pages, 1) for link in _hrefs(page.obj, base)]
         title = " ".join(_text(_entry(pdf.trailer, "/Info", "/Title")).split())[:200]
         return {"title": title, "pages": len(pdf.pages), "names": _destinations(pdf.Root), "links": links}
 
 
-def _hrefs(page: Object) -> Iterator[str]:
+def _hrefs(page: Object, base: str) -> Iterator[tuple[str, str]]:
+    """Yield each link with the address that it is relative to, or "" for the PDF's own."""
     annotations = _entry(page, "/Annots")
     for annotation in annotations if isinstance(annotations, Array) else ():
         if href := _text(_entry(annotation, "/A", "/URI")).strip("\0 \r\n"):
-            yield href
+            yield href, base
+        elif _entry(annotation, "/A", "/S") == Name.GoToR:
+            file = _entry(annotation, "/A", "/F")  # a name, or a dictionary that holds one
+            if name := _text(file) or _text(_entry(file, "/UF")) or _text(_entry(file, "/F")):
+                yield name if "://" in name else quote(name, safe="/\\: "), ""
 
 
 def _destinations(catalog: Object) -> list[str]:

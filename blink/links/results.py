@@ -81,6 +81,9 @@ class HttpResult:
 
     @property
     def succeeded(self) -> bool:
+        if self.status in REDIRECT_STATUSES:  # a browser shows the page of a redirect that leads nowhere
+            is_page = self.content_type in HTML_TYPES and self.headers.get("content-length") != "0"
+            return is_page and "location" not in self.headers
         return self.status is not None and (200 <= self.status <= 300 or self.status == 304)
 
     @property

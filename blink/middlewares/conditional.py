@@ -1,5 +1,7 @@
 """Spare the download of a page that has not changed."""
 
+import re
+
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
@@ -27,7 +29,16 @@ class ConditionalMiddleware(Middleware):
             return None
         if known.finished:
             return Response(request.url, 304)
-        for name, value in (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified)):
+        for name, value in (
+            ("If-None-Match", known.etag and _spellings(known.etag)),
+            ("If-Modified-Since", known.last_modified),
+        ):
             if value and value.isascii():
                 request.headers[name] = value
         return None
+
+
+def _spellings(etag: str) -> str:
+    """List an ETag with and without the suffix that Apache adds when it compresses, and then fails to match."""
+    plain = re.sub('-(?:gzip|br)"$', '"', etag)
+    return etag if plain == etag else f"{plain}, {etag}"

@@ -68,21 +68,25 @@ def _encoded(url: str) -> str:
     return quote(_path(url))
 
 
+def _pattern(url: str) -> str:
+    """Return a regular expression for the path, less its first slash."""
+    path = _path(url)[1:].encode()
+    return re.sub(rb"[^\w/-]", lambda found: rb"\." if found[0] == b"." else rb"\x%02x" % found[0][0], path).decode()
+
+
 def _nginx(redirects: Sequence[Redirect]) -> str:
     lines = [_HEADING, "# Include this file in the site's server block."]
     for source, target in redirects:
-        path = re.sub(r'["\\]', r"\\\g<0>", _path(source))
-        lines.append(f'location = "{path}" {{ return 301 "{_encoded(target)}$is_args$args"; }}')
+        # nginx does not start if a `location` comes twice, as it may in two exports.
+        lines.append(f'if ($uri ~ "^/{_pattern(source)}$") {{ return 301 "{_encoded(target)}$is_args$args"; }}')
     return "\n".join([*lines, ""])
 
 
 def _apache(redirects: Sequence[Redirect]) -> str:
     lines = [_HEADING, "# Put this in the virtual host, or first in the root's .htaccess.", "RewriteEngine On"]
     for source, target in redirects:
-        path = _path(source)[1:].encode()
-        pattern = re.sub(rb"[^\w/-]", lambda found: rb"\." if found[0] == b"." else rb"\x%02x" % found[0][0], path)
         replacement = _encoded(target).replace("%", r"\%")
-        lines.append(f"RewriteRule ^/?{pattern.decode()}$ {replacement} [R=301,L,NE]")
+        lines.append(f"RewriteRule ^/?{_pattern(source)}$ {replacement} [R=301,L,NE]")
     return "\n".join([*lines, ""])
 
 

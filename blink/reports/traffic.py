@@ -19,6 +19,7 @@ from blink.links.redact import redact
 from blink.links.scope import looks_like_listing
 from blink.reports.traffic_rows import Row, read_rows
 
+_TOP_PAGES = 100
 _CAMPAIGN_PARAMETER = re.compile(r"(utm_\w+|mtm_\w+|pk_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl)=")
 _MATOMO_404_TITLE = re.compile(r"404 ?/ ?URL = (?P<target>.+?)(?: ?/ ?From = ?(?P<referrer>.*))?")
 _INDEX = re.compile(r"/index(?:\.html?|\.php)?$")  # Matomo calls a folder's own page `index`
@@ -39,6 +40,7 @@ class Traffic:
 
     views: dict[str, int] = field(default_factory=dict)  # by absolute URL
     not_found: list[NotFound] = field(default_factory=list)  # one for each target and referrer
+    note: str = ""  # for the user, if the export seems to be cut short
 
     def __bool__(self) -> bool:
         return bool(self.views or self.not_found)
@@ -95,7 +97,9 @@ def read_traffic(path: str | Path, base_url: str) -> Traffic:
     base = URL(base_url)
     views: dict[int, Counter[str]] = defaultdict(Counter)
     not_found: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
+    rows = 0
     for row in read_rows(Path(path)):
+        rows += 1
         written, referrer = _page_and_referrer(row.cells)
         if url := _absolute(written, base, row.cells.get("host", "")):
             if referrer is None:
@@ -105,7 +109,13 @@ def read_traffic(path: str | Path, base_url: str) -> Traffic:
     if not views and not not_found:
         raise BlinkError(f"{path}: no row has a page and its views. Export a report by page path or URL, not by title.")
     # A whole report lists its pages again, by entries and exits. Only the tables with the best measure count.
-    return _moved_to(base, views[min(views, default=0)], not_found[min(not_found, default=0)])
+    traffic = _moved_to(base, views[min(views, default=0)], not_found[min(not_found, default=0)])
+    if rows == _TOP_PAGES:
+        traffic.note = (
+            f"{Path(path).name} has exactly {_TOP_PAGES} rows, where Plausible's and Matomo's dashboards cut an export "
+            "off. Other pages count as having no views: export all rows."
+        )
+    return traffic
 
 
 def _page_and_referrer(cells: dict[str, str]) -> tuple[str, str | None]:

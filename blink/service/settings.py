@@ -85,6 +85,8 @@ OPTIONS = (
     _option("signingAlgorithm", _TEXT, "RS384", "of the tokens (default: RS384)"),
     _option("pubKeyFile", _TEXT, "public.cer", "the public key or certificate, as PEM (default: public.cer)"),
     _option("jwksUrl", _TEXT, "", "where to fetch the keys, at the start and each hour"),
+    _option("jwtAudience", _TEXT, "", "the `aud` that a token must name (default: it may name none)"),
+    _option("jwtIssuer", _TEXT, "", "the `iss` that a token must have (default: any)"),
     _option("privKeyFile", _TEXT, "", _UNUSED),
     _option("HTTPClient.timeoutSeconds", _DURATION, 30, "for each outgoing request (default: 30)", "--timeout"),
     _option("HTTPClient.maxRedirectsCount", _COUNT, 20, "maximum redirects to follow (default: 20)"),

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -28,6 +29,7 @@ class Tokens:
         self._url, algorithm = settings["jwksUrl"], settings["signingAlgorithm"].upper()
         if algorithm not in _ALGORITHMS:
             raise BlinkError(f"signingAlgorithm: expected one of {', '.join(_ALGORITHMS)}, not {algorithm}.")
+        self._audience, self._issuer = settings["jwtAudience"], settings["jwtIssuer"]
         self._algorithms = _ALGORITHMS if self._url else [algorithm]
         self._keys = self._fetch_keys() if self._url else _key_in(Path(settings["pubKeyFile"]), algorithm)
 
@@ -38,7 +40,16 @@ class Tokens:
             jwt.JWTClaimsRegistry(exp={"essential": True}).validate(claims)
         except (JoseError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
             return False
-        return scheme.lower() == "bearer"
+        return scheme.lower() == "bearer" and self._is_for_us(claims)
+
+    def _is_for_us(self, claims: dict[str, Any]) -> bool:
+        """Check the issuer and the audience. By RFC 7519, a token that names only other audiences is refused."""
+        if self._issuer and claims.get("iss") != self._issuer:
+            return False
+        named = claims.get("aud")
+        if not self._audience:
+            return not named
+        return self._audience in (named if isinstance(named, list) else [named])
 
     async def keep_fresh(self) -> None:
         while self._url:

@@ -4,7 +4,9 @@ import pytest
 
 from blink.auth import google
 from blink.auth.accounts import Accounts, UnprovenEmailError
+from blink.auth.google import identity_of
 from blink.auth.settings import GOOGLE
+from blink.errors import BlinkError
 from blink.store import users
 from tests.support.serving import SECRET, SIGN_IN
 
@@ -64,3 +66,13 @@ def test_the_sign_in_page_says_what_to_do(serve):
     page = serve("--no-scheduler", **SIGN_IN).get("/auth/login?error=unproven")
 
     assert "Use such an account, or a password." in page.text
+
+
+def test_an_admin_may_vouch_for_another_providers_addresses():
+    claims = {"iss": "https://sso.test", "sub": "1", "email": ADA, "email_verified": False}
+
+    with pytest.raises(BlinkError, match="BLINK_GOOGLE_TRUST_ADDRESSES"):
+        identity_of(claims)
+    assert identity_of(claims, trusts_addresses=True).email == ADA
+    with pytest.raises(BlinkError, match=r"not verified\.$"):
+        identity_of(claims | {"iss": "https://accounts.google.com"}, trusts_addresses=True)

@@ -243,3 +243,23 @@ def test_a_file_that_is_no_cache_is_left_alone(site, other, scan, tmp_path):
     scan(site, options={"cache_path": tmp_path / "notes.json"})
 
     assert (tmp_path / "notes.json").read_text() == '{"mine": 1}'
+
+
+@pytest.mark.parametrize("status", [302, 307, 308])
+def test_a_redirect_that_leads_nowhere_works_if_it_has_a_page(site, other, scan, status):
+    empty, inner = other.add("/empty", Answer(status)), site.page("/inner", links("/lost"), status=status)
+    site.page("/", links(other.page("/page", status=status), empty, inner))
+
+    assert scan(site).faults == {empty: "bad_response", site.url("/lost"): "not_found"}
+
+
+def test_an_archive_that_refuses_is_left_alone(web, site, other, scan, monkeypatch):
+    archive = web.host()
+    archive.fallback = Answer(429, "", {"Retry-After": "600"})
+    monkeypatch.setenv("BLINK_ARCHIVE_API", archive.url("/available"))
+    site.page("/", links(*(other.url(f"/lost{number}") for number in range(6))))
+
+    scanned = scan(site, link_check={"archive": True})
+
+    assert (len(scanned.broken), len(archive.requests)) == (6, 1)
+    assert ["Wayback Machine" in note for note in scanned.stats.notes] == [True]

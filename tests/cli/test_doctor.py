@@ -1,5 +1,6 @@
 import subprocess
 
+from blink.cli.commands import doctor
 from tests.support.scheduling import write_job
 
 
@@ -52,3 +53,13 @@ def test_bash_completes_commands_and_options(run_blink):
 
     assert completed("blink jobs vali") == ["validate"]
     assert completed("blink scan --render n") == ["never"]
+
+
+def test_a_machine_without_authorities_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    assert doctor._authorities()[::2] == ("FAULT", f"SSL_CERT_FILE names {tmp_path}/ca.pem, which cannot be read.")
+    (tmp_path / "ca.pem").write_text("none")
+    assert "holds no certificate" in doctor._authorities().message
+    monkeypatch.setattr(doctor, "trust_problem", lambda: None)
+    assert "uses its copy of Mozilla's" in doctor._authorities().message

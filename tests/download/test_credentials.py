@@ -5,11 +5,12 @@ import json
 
 import pytest
 
+from blink.download.cookies import Cookies
 from blink.download.credentials import Credentials
 from blink.errors import BlinkError
 from blink.job.load import job_from
 from tests.support.scanning import job_for, wait_for
-from tests.support.web import Answer, html, links, redirect
+from tests.support.web import Answer, Host, html, links, redirect
 
 TOKEN = {"crawl": {"browser": {"extra_http_headers": {"Authorization": "Bearer s3cret"}}}}
 LOGIN_FORM = html('<input type="password">', "Sign in")
@@ -184,3 +185,69 @@ def test_a_host_rules_credentials_go_unencrypted_only_if_the_rule_says_so(match,
     headers = Credentials(job_from({"link_check": {"hosts": [rule]}})).private_headers(url)
 
     assert headers == {"Accept": "text/html", **({"Authorization": "Bearer s3cret"} if is_sent else {})}
+
+
+@pytest.mark.parametrize("cookie", ['a="x y"', r'a="a\073b"', "nameless", 'a={"b":[1,2]}', "a=b=c==", "a[b]=1", "a=é"])
+def test_a_cookie_goes_back_as_it_was_set(other, check, cookie):
+    def gate(request):
+        sent = request.headers.get("cookie", "").encode("latin-1").decode()
+        return html() if sent == cookie else redirect("/gate", headers={"Set-Cookie": f"{cookie}; Path=/; HttpOnly"})
+
+    assert check(other.add("/gate", gate), crawl={"render_mode": "never"}).reason is None
+
+
+@pytest.mark.parametrize(
+    ("header", "url", "is_sent"),
+    [
+        ("a=1", "https://www.shop.test/cart/x", True),
+        ("a=1", "https://www.shop.test/", False),
+        ("a=1; Path=/", "https://img.www.shop.test/", False),
+        ("a=1; Path=/; Domain=shop.test", "https://img.shop.test/", True),
+        ("a=1; Path=/; Domain=else.test", "https://else.test/", False),
+        ("a=1; Path=/; Secure", "http://www.shop.test/", False),
+        ("a=1; Path=/; Max-Age=0", "https://www.shop.test/", False),
+        ("a=\udcff; Path=/", "https://www.shop.test/", False),
+    ],
+)
+def test_a_cookie_goes_only_where_it_was_set_for(header, url, is_sent):
+    (jar := Cookies()).keep("https://www.shop.test/cart/add", [header])
+
+    assert jar.header(url) == "a=1" * is_sent
+
+
+def test_the_sites_cookies_stay_with_its_port(site, scan, tmp_path):
+    beside = Host(site.address)
+    state = tmp_path / "state.json"
+    state.write_text(json.dumps({"cookies": [{"name": "sid", "value": "s3cret", "domain": site.address}]}))
+    page = html(links(beside.add("/plain"), site.add("/out", redirect(beside.add("/by-redirect")))))
+    site.add("/", guarded(Answer(200, page.body, {"Set-Cookie": "more=s3cret"}), "sid=s3cret"))
+
+    scan(site, crawl={"render_mode": "never", "browser": {"storage_state_path": str(state)}})
+    beside.close()
+
+    assert {"/plain", "/by-redirect"} <= set(beside.hits)
+    assert "s3cret" not in str([request.headers for request in beside.requests])
+
+
+@pytest.mark.parametrize(
+    ("entry", "direct", "proxied"),
+    [
+        ("10.0.0.0/8", "10.2.3.4:8080", "11.0.0.1"),
+        ("*.corp.example", "wiki.corp.example", "notcorp.example"),
+        ("::1", "[::1]:8080", "[::2]"),
+        ("a.test, .b.test", "www.b.test", "ab.test"),
+    ],
+)
+def test_no_proxy_takes_ranges_and_wildcards(monkeypatch, entry, direct, proxied):
+    monkeypatch.setenv("no_proxy", entry)
+    credentials = Credentials(job_from({}), proxy="proxy.test:3128")
+
+    assert credentials.proxy_for(f"http://{direct}/") is None
+    assert credentials.proxy_for(f"http://{proxied}/") == "http://proxy.test:3128"
+
+
+def test_a_contact_is_added_to_the_user_agent(site, scan, monkeypatch):
+    monkeypatch.setenv("BLINK_CONTACT", "web@example.org")
+    scan(site.add("/"))
+
+    assert all(request.headers["user-agent"].endswith(") (+web@example.org)") for request in site.requests)

@@ -1,10 +1,20 @@
 import ssl
+from contextlib import suppress
 
 import pytest
 import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
+from blink.alerts.destinations import DeliveryError
+from blink.alerts.transports.slack import api
+from blink.alerts.transports.webhook import WebhookSender
+from blink.auth.google import GoogleSignIn, LoginSecrets
+from blink.auth.settings import Google
+from blink.download.tls import link_context
+from blink.errors import BlinkError
+from blink.job.load import job_from
+from blink.store.outbox import Draft
 from tests.support.tls import signed_by
 from tests.support.web import file, html, links, redirect
 
@@ -94,3 +104,78 @@ def test_the_browser_takes_the_authority_that_blink_was_given(web, scan, authori
     secure.page("/", f"<script>document.write('<a href=/lost>x</a><a href={second.url('/doc#made')}>y</a>')</script>")
 
     assert scan(secure).faults == {secure.url("/lost"): "not_found"}
+
+
+def test_a_wildcard_covers_a_name_with_an_underscore(web, site, scan, authority, names):
+    hosts = {
+        "my_game.pages.test": web.host(signed_by(authority, name="*.pages.test")),
+        "my_game.other.test": web.host(signed_by(authority, name="*.pages.test")),
+        "a_b.c.pages.test": web.host(signed_by(authority, name="*.pages.test")),
+        "own_ca.pages.test": web.host(signed_by(trustme.CA(), name="*.pages.test")),
+    }
+    names.update({name: host.address for name, host in hosts.items()})
+    good, *bad = (host.add("/").replace(host.address, name) for name, host in hosts.items())
+    site.page("/", links(good, *bad))
+
+    assert scan(site, **NO_BROWSER).faults == dict.fromkeys(bad, "tls_error")
+    assert hosts["my_game.pages.test"].hits["/"] == 1
+    assert not hosts["my_game.other.test"].requests
+
+
+@pytest.mark.parametrize(
+    ("cipher", "reason"),
+    [("ECDHE-RSA-AES128-SHA", None), ("AES256-GCM-SHA384", None), ("CAMELLIA128-SHA", "tls_error")],
+)
+def test_the_ciphers_are_a_browsers(web, check, authority, cipher, reason):
+    def context_for(address):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(address, key_type=trustme.KeyType.RSA).configure_cert(context)
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
+        context.set_ciphers(cipher)
+        return context
+
+    assert check(web.host(context_for).add("/"), **NO_BROWSER).reason == reason
+
+
+def test_a_machine_with_no_authorities_trusts_mozillas(web, check, authority, tmp_path, monkeypatch):
+    monkeypatch.setattr("certifi.where", lambda: str(tmp_path / "ca.pem"))
+    url = web.host(signed_by(authority)).add("/")
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "none"))
+    trustme.CA().cert_pem.write_to_path(tmp_path / "system.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "system.pem"))
+    assert check(url, **NO_BROWSER).reason == "tls_error"
+
+    (tmp_path / "system.pem").write_text("")
+    assert check(url, **NO_BROWSER).reason is None
+
+
+def test_the_context_for_macos_takes_the_same_settings(monkeypatch):
+    pytest.importorskip("truststore")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setattr("sys.platform", "darwin")
+
+    context = link_context(has_underscore=True)
+
+    assert (type(context).__module__, context.check_hostname) == ("truststore._api", True)
+    assert "AES128-SHA" in [cipher["name"] for cipher in context.get_ciphers()]
+
+
+def test_sign_in_slack_and_webhooks_trust_what_links_do(web, authority, monkeypatch):
+    def send_each(host):
+        host.fallback = file("application/json", '{"ok": true}')
+        monkeypatch.setenv("HOOK", host.url())
+        monkeypatch.setenv(api.API_VARIABLE, host.url())
+        hook = {"notifications": {"destinations": [{"type": "webhook", "url_env": "HOOK"}]}}
+        sender = WebhookSender(job := job_from(hook), None, job.notifications.destinations[0])
+        for send in (
+            lambda: sender.send(Draft("json", None, {})),
+            lambda: api.call("xoxb-1", "auth.test", {}),
+            lambda: api.post_to_webhook(host.url(), {}),
+            lambda: GoogleSignIn(Google("id", "secret", "", host.url("")), "").start_url(LoginSecrets("", "", "")),
+        ):
+            with suppress(DeliveryError, BlinkError):
+                send()
+        return len(host.requests)
+
+    assert send_each(web.host(signed_by(authority))) == 4
+    assert send_each(web.host(signed_by(trustme.CA()))) == 0

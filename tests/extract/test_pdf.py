@@ -1,5 +1,8 @@
 """Links in and to PDFs."""
 
+from io import BytesIO
+
+import pikepdf
 import pytest
 
 from blink.extract import pdf as pdf_module
@@ -85,3 +88,24 @@ def test_a_job_does_not_download_an_unchanged_pdf_again(site, job_folder):
         == {site.url(): None, site.url("/a.pdf#page=2"): "missing_fragment", site.url("/gone"): "not_found"}
     )
     assert ["if-none-match" in seen.headers for seen in site.requests if seen.path == "/a.pdf"] == [False, True]
+
+
+def test_links_to_other_pdfs_and_a_base_address():
+    def link(**action):
+        return pikepdf.Dictionary(Subtype=pikepdf.Name.Link, A=pikepdf.Dictionary(**action))
+
+    document, remote = pikepdf.new(), pikepdf.Name.GoToR
+    document.Root.URI = pikepdf.Dictionary(Base="https://else.test/docs/")
+    document.add_blank_page().Annots = [
+        link(S=pikepdf.Name.URI, URI="faq.html"),
+        link(S=remote, F="part #2.pdf"),
+        link(S=remote, F=pikepdf.Dictionary(UF="../annex.pdf")),
+        link(S=pikepdf.Name.Launch, F="setup.exe"),
+    ]
+    document.save(saved := BytesIO())
+
+    assert pdf_module.pdf_outline(pdf_module.read_pdf(saved.getvalue()), "http://b.test/files/a.pdf").links == (
+        "https://else.test/docs/faq.html",
+        "http://b.test/files/part%20%232.pdf",
+        "http://b.test/annex.pdf",
+    )

@@ -69,6 +69,7 @@ def test_a_server_redirects_just_the_dead_addresses(moved, tmp_path, name, comma
     if not (program := shutil.which(command[0]) or shutil.which(command[0], path="/usr/sbin")):
         pytest.skip(f"{command[0]} is not installed")
     assert moved.run("export redirects", "--format", name, "-o", tmp_path / "rules")[0] == 0
+    (tmp_path / "rules").write_text((tmp_path / "rules").read_text() * 2)  # two exports may name one address
 
     with web_server([program, *command[1:]], configuration, tmp_path) as client:
         for old, new in MOVES.items():
@@ -96,3 +97,19 @@ def test_the_dashboard_has_the_same_files(moved, serve):
     assert server.get(f"{page}/download?format=nginx").text == moved.run("export redirects")[1]
     assert server.get(f"{page}/download?format=iis").status == 400
     assert all(text in server.get(page).text for text in ("4 redirects", "/no-idea"))
+
+
+def test_apache_answers_304_for_a_page_that_it_compressed(job_folder, tmp_path):
+    if not (program := shutil.which("apache2") or shutil.which("apache2", path="/usr/sbin")):
+        pytest.skip("apache2 is not installed")
+    modules = (f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so" for name in ("deflate", "filter"))
+    (tmp_path / "rules").write_text("\n".join([*modules, "SetOutputFilter DEFLATE", "ForceType text/html"]))
+    (tmp_path / "a.html").write_text("<p>Bees</p>" * 100)
+    log = 'CustomLog {0}/access "%U %s"\n'
+
+    with web_server([program, "-X", "-f"], log + APACHE, tmp_path) as client:
+        job_folder.write(f"http://127.0.0.1:{client.port}/a.html", crawl={"concurrency": 1})
+        job_folder.crawl()
+        job_folder.crawl()
+
+    assert [line for line in (tmp_path / "access").read_text().splitlines() if "a.html" in line][-1] == "/a.html 304"

@@ -137,3 +137,10 @@ def test_more_views_never_rank_lower(weights):
     priorities = list(rank(dict(enumerate(sorted(weights)))).values())
 
     assert priorities == sorted(priorities, key=["low", "medium", "high"].index)
+
+
+@pytest.mark.parametrize("rows", [99, 100, 101])
+def test_an_export_that_a_dashboard_cut_off_is_noted(tmp_path, rows):
+    (path := tmp_path / "pages.csv").write_text("name,visitors\n" + "".join(f"/{n},5\n" for n in range(rows)))
+
+    assert ("export all rows" in read_traffic(path, "https://example.org/").note) == (rows == 100)

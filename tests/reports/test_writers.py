@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 from sarif_pydantic import Sarif
 
 from blink.errors import BlinkError
+from blink.links.verdicts import Reason
 from blink.model.pages import Source
 from blink.reports import writers
 from blink.reports.writers import text
@@ -115,6 +116,16 @@ def test_sarif_of_a_site_is_what_code_scanning_accepts(shown):
     assert result["message"]["text"].endswith("Also in [http://localhost:8000/c line 41](1).")
     assert list(result["partialFingerprints"]) == ["primaryLocationLineHash"]
     assert "Correct the link" in run["tool"]["driver"]["rules"][0]["fullDescription"]["text"]
+
+
+def test_sarif_keeps_the_failures_within_githubs_limit(shown, monkeypatch):
+    monkeypatch.setattr("blink.reports.writers.sarif.MAX_RESULTS", 2)
+    report = report_of(link("wall", Reason.BOT_WALL), link("a"), link("b"))
+
+    [run] = json.loads(shown(report, "--format", "sarif")[1])["runs"]
+
+    assert [result["level"] for result in run["results"]] == ["error", "error"]
+    assert "Only 2 of 3 results" in str(run["invocations"])
 
 
 def test_the_summary_is_appended_beside_any_format(shown):

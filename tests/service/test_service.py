@@ -13,10 +13,12 @@ from contextlib import closing
 import jsonschema
 import pytest
 from joserfc import jwt
-from joserfc.jwk import RSAKey
+from joserfc.jwk import ECKey, RSAKey
 from playwright.sync_api import expect
 
 from blink.links.verdicts import Reason
+from blink.service.settings import read_settings
+from blink.service.tokens import Tokens
 from tests.support.chromium import in_chromium
 from tests.support.scanning import command_environment
 from tests.support.web import Answer, file, hang, html, redirect
@@ -210,6 +212,28 @@ def test_cors(service):
     assert "Content-Type" in preflight.getheader("Access-Control-Allow-Headers")
     origins = ("http://a.test", "http://c.test", f"http://127.0.0.1:{client.port}")
     assert [client.call("/version", Origin=origin).status for origin in origins] == [200, 403, 200]
+
+
+@pytest.mark.parametrize(
+    ("flags", "claims", "is_accepted"),
+    [
+        ({}, {"iss": "any"}, True),
+        ({}, {"aud": "billing"}, False),
+        ({"jwtAudience": "links"}, {"aud": "links"}, True),
+        ({"jwtAudience": "links"}, {"aud": ["billing", "links"]}, True),
+        ({"jwtAudience": "links"}, {"aud": "links-admin"}, False),
+        ({"jwtAudience": "links"}, {}, False),
+        ({"jwtIssuer": "https://sso.test"}, {"iss": "https://sso.test"}, True),
+        ({"jwtIssuer": "https://sso.test"}, {"iss": "https://else.test"}, False),
+        ({"jwtIssuer": "https://sso.test"}, {}, False),
+    ],
+)
+def test_a_token_must_be_meant_for_the_service(tmp_path, flags, claims, is_accepted):
+    (tmp_path / "public.pem").write_bytes((key := ECKey.generate_key("P-256")).as_pem(private=False))
+    tokens = Tokens(read_settings(None, {"pubKeyFile": f"{tmp_path}/public.pem", "signingAlgorithm": "ES256", **flags}))
+    token = jwt.encode({"alg": "ES256"}, {"exp": int(time.time()) + 600, **claims}, key)
+
+    assert tokens.accepts(f"Bearer {token}") == is_accepted
 
 
 @pytest.mark.parametrize("source", ["file", "key set"])

@@ -96,6 +96,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_CONNECT = do_GET
 
+    def do_POST(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.do_GET()
+
     def log_message(self, *_):
         pass
 

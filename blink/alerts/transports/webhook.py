@@ -10,7 +10,7 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 from blink import __version__
 from blink.alerts.destinations import TIMEOUT_SECONDS, DeliveryError, link_page, secret_in, unreachable, url_in
@@ -21,6 +21,7 @@ from blink.model.alerts import FOREVER, Alert, Event, EventType
 from blink.store.jobs import JobStore
 from blink.store.outbox import Draft
 from blink.util.clock import now
+from blink.util.tls import client_context
 
 _MAX_ALERTS = 100  # in one request
 _ABOUT_THE_BODY = (400, 413, 415, 422)
@@ -109,7 +110,8 @@ class WebhookSender:
 
     def send(self, draft: Draft) -> None:
         try:
-            build_opener(_NoRedirects).open(self._request(draft), timeout=TIMEOUT_SECONDS).close()
+            opener = build_opener(_NoRedirects, HTTPSHandler(context=client_context()))
+            opener.open(self._request(draft), timeout=TIMEOUT_SECONDS).close()
         except HTTPError as error:
             with error:
                 retry_after = error.headers["Retry-After"] if error.code in (429, 503) else None

@@ -22,6 +22,7 @@ from blink.reports.wording import counted, printable
 from blink.schedule.scrapyd.client import PROJECT, Node
 from blink.store.database import URL_VARIABLE, Database
 from blink.util import environment
+from blink.util.tls import system_has_authorities, trust_problem
 
 _OK, _NOTE, _FAULT = "ok", "note", "FAULT"
 
@@ -54,6 +55,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def _diagnose(args: argparse.Namespace) -> Iterator[Diagnosis]:
     yield _browser()
+    yield _authorities()
     if url := os.environ.get(URL_VARIABLE):
         yield _database("database", url, f"Check {URL_VARIABLE}, and that the server runs and lets this user in.")
     yield from _sign_in()
@@ -70,6 +72,15 @@ def _browser() -> Diagnosis:
     except NoBrowser as error:
         named = " BLINK_BROWSER names the program to start." if os.environ.get("BLINK_BROWSER") else ""
         return Diagnosis(_FAULT, "browser", str(error), HOW_TO_INSTALL + named)
+
+
+def _authorities() -> Diagnosis:
+    if problem := trust_problem():
+        return Diagnosis(_FAULT, "TLS", problem, "Name a file of PEM certificates, or unset the variable.")
+    if system_has_authorities():
+        return Diagnosis(_OK, "TLS", "This machine has certificate authorities.")
+    message = "This machine has no certificate authorities, so blink uses its copy of Mozilla's."
+    return Diagnosis(_NOTE, "TLS", message, "Install ca-certificates, or name a private authority in SSL_CERT_FILE.")
 
 
 def _database(subject: str, location: Path | str, remedy: str) -> Diagnosis:
@@ -125,11 +136,15 @@ def _job(job: Job) -> Iterator[Diagnosis]:
     yield Diagnosis(_OK, name, f"{job.path.name} is valid.")
     for note in notes_on(job, load.written_settings(job.path)):
         yield Diagnosis(_NOTE, name, note)
-    for needs in (Credentials, traffic_of):
-        try:
-            needs(job)
-        except BlinkError as error:
-            yield Diagnosis(_FAULT, name, str(error))
+    try:
+        Credentials(job)
+    except BlinkError as error:
+        yield Diagnosis(_FAULT, name, str(error))
+    try:
+        if note := traffic_of(job).note:
+            yield Diagnosis(_NOTE, name, note)
+    except BlinkError as error:
+        yield Diagnosis(_FAULT, name, str(error))
     folder = next(path for path in (paths.data_dir(job), *paths.data_dir(job).parents) if path.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         yield Diagnosis(_FAULT, name, f"blink cannot write in {folder}.", "Give it to the user that runs blink.")

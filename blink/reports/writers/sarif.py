@@ -13,13 +13,18 @@ from blink.reports import wording
 from blink.reports.baseline import root_of
 from blink.reports.model import VISITOR, Report, ReportedLink
 
+MAX_RESULTS = 25_000  # GitHub refuses a whole upload that has more
+
 
 def write(report: Report) -> str:
     links = [link for link in report.links if link.finding.noteworthy]
-    root = root_of(report)
+    root, remarks = root_of(report), list(wording.remarks(report))
+    if len(links) > MAX_RESULTS:
+        remarks.append(f"Only {MAX_RESULTS:,} of {len(links):,} results are listed, failures first.")
+        links = sorted(links, key=lambda link: not link.fails)[:MAX_RESULTS]
     invocation = {
         "executionSuccessful": all(entry.is_cap for entry in report.stats.incomplete),
-        "toolExecutionNotifications": [{"message": {"text": _escaped(remark)}} for remark in wording.remarks(report)],
+        "toolExecutionNotifications": [{"message": {"text": _escaped(remark)}} for remark in remarks],
     }
     rules = [_rule(code) for code in sorted({_code(link) for link in links})]
     run = {

@@ -61,8 +61,13 @@ class Node:
     ) -> dict[str, Any]:
         sent: dict[str, Any] = {"params" if method == "GET" else "data": fields, "ssl": self._trust}
         timeout = aiohttp.ClientTimeout(total=seconds)
+        # With aiodns installed, aiohttp would ask DNS itself, and miss the names that only the system knows.
+        connector = aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver())
         try:
-            async with aiohttp.request(method, f"{self._address}/{route}.json", timeout=timeout, **sent) as response:
+            async with (
+                aiohttp.ClientSession(connector=connector, timeout=timeout) as session,
+                session.request(method, f"{self._address}/{route}.json", **sent) as response,
+            ):
                 if not response.ok:
                     raise NodeError(f"{self.url} responds with status {response.status}.")
                 data = await response.json(content_type=None)

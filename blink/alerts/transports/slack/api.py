@@ -2,6 +2,7 @@
 
 import logging
 import re
+import ssl
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
@@ -11,6 +12,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
 from blink.alerts.destinations import TIMEOUT_SECONDS, DeliveryError, unreachable, variable
+from blink.util.tls import client_context
 
 API_VARIABLE = "BLINK_SLACK_API_URL"
 
@@ -18,9 +20,13 @@ QUIET = logging.Logger("slack_sdk", logging.CRITICAL)
 _NETWORK_ERRORS = (OSError, HTTPException, ValueError, SlackClientError)
 
 
+def _trust(url: str) -> ssl.SSLContext | None:
+    return client_context() if url.lower().startswith("https:") else None
+
+
 def call(token: str, method: str, arguments: dict[str, Any]) -> SlackResponse:
     base_url = variable(API_VARIABLE) or WebClient.BASE_URL
-    client = WebClient(token, base_url, TIMEOUT_SECONDS, logger=QUIET, retry_handlers=[])
+    client = WebClient(token, base_url, TIMEOUT_SECONDS, _trust(base_url), logger=QUIET, retry_handlers=[])
     try:
         # Only the methods that write take JSON.
         return (
@@ -43,7 +49,7 @@ def socket_url(app_token: str) -> str:
 
 def post_to_webhook(url: str, body: dict[str, Any]) -> None:
     try:
-        response = WebhookClient(url, TIMEOUT_SECONDS, logger=QUIET, retry_handlers=[]).send_dict(body)
+        response = WebhookClient(url, TIMEOUT_SECONDS, _trust(url), logger=QUIET, retry_handlers=[]).send_dict(body)
     except _NETWORK_ERRORS as error:
         raise unreachable(error) from None
     # A mistyped hook redirects to a page that returns 200.
