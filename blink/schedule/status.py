@@ -13,6 +13,7 @@ from blink.job.model import Job, Task
 from blink.job.paths import server_dir
 from blink.links.redact import redact
 from blink.model.runs import RunKind
+from blink.schedule.task_table import TIMED_OUT
 from blink.schedule.timetable import Timetable, is_scheduled, timetable_of
 from blink.store.database import Database, location_of
 from blink.store.owners import is_alive
@@ -43,11 +44,15 @@ class Runtime:
     next_run_at: datetime | None
     last_start_at: datetime | None
     last_end_at: datetime | None
-    last_exit_code: int | None  # -9: out of time, -1: could not run
+    last_exit_code: int | None  # or TIMED_OUT, or COULD_NOT_RUN
     last_error: str | None
     failed: bool  # the last run; a crawl of a site that is down fails with status 0
     pid: int | None
     node: str | None
+
+    @property
+    def timed_out(self) -> bool:
+        return self.last_exit_code == TIMED_OUT
 
 
 @dataclass(frozen=True)

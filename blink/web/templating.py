@@ -10,8 +10,10 @@ from markupsafe import Markup
 
 from blink import __version__
 from blink.links.redact import redact
+from blink.model.alerts import FOREVER
 from blink.reports.wording import counted, printable, readable
 from blink.util.clock import now
+from blink.web import wording
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
@@ -61,7 +63,7 @@ templates = Environment(
     lstrip_blocks=True,
     undefined=StrictUndefined,
 )
-templates.globals.update(static_path=static_path, version=__version__)
+templates.globals.update(static_path=static_path, version=__version__, FOREVER=FOREVER)
 templates.filters.update(
     n="{:,}".format,
     counted=counted,
@@ -73,6 +75,12 @@ templates.filters.update(
     printable=printable,
     redact=redact,
     words=lambda code: str(code).replace("_", " "),
+    finding_title=wording.finding_title,
+    advice=wording.advice,
+    tolerance_note=wording.tolerance_note,
+    job_file_error=wording.job_file_error,
+    node_error=wording.node_error,
+    log_tone=wording.log_tone,
 )
 # A crawled `javascript:` link must never become a link here.
 templates.tests["web"] = lambda url: str(url).lower().startswith(("http://", "https://"))

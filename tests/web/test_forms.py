@@ -57,7 +57,7 @@ def test_lengths_and_who_acted(watched, serve):
     server = serve("--no-scheduler")
     for length, said in (("2w", "on hold until"), ("12h", "on hold until"), ("365d", "90 days at most"), ("x", "12h,")):
         server.post(f"{PAGE}/1", action="on_hold", length=length)
-        assert said in re.search(r'id="flash".*', server.get(PAGE).text)[0]
+        assert said in re.search(r'(?s)id="flash".*?</div>', server.get(PAGE).text)[0]
     body = json.dumps({"action": "claim", "ids": [1, 2, 9]})
     assert json.loads(server.call("POST", API, body, Content_Type="application/json").text)["unchanged"] == [9]
     assert '"api"' in json.dumps(server.json(f"{API}/2")["events"][-1])
