@@ -81,16 +81,16 @@ class Checker:
 
     async def judge(self, fetch: Fetch) -> FetchResult:
         """Give the verdict on a fetch that has ended."""
-        if await self.session.parse(fetch) is None:
-            await self.session.extract(fetch)
+        if await self.session.bodies.parse(fetch) is None:
+            await self.session.bodies.extract(fetch)
         result = FetchResult.of(fetch)
-        fetch.page = None  # Scrapy may hold on to the request
+        fetch.hop.page = None  # Scrapy may hold on to the request
         return await self._confirm(fetch, result)
 
     async def _confirm(self, fetch: Fetch, result: FetchResult) -> FetchResult:
         """Correct a verdict for what the status cannot tell: bot blocks, logins, soft 404s and the job's rules."""
         target = fetch.url
-        if not result.anonymous and not fetch.refusal:
+        if not result.anonymous and not fetch.hop.refusal:
             # The crawl renders the pages that it reads.
             is_crawled_page = fetch.is_crawled and result.http.succeeded and self.scope.is_crawled(result.http.url)
             result = await self.fallback.recheck(result, is_crawled_page)

@@ -35,19 +35,26 @@ class FetchResult:
     @classmethod
     def of(cls, fetch: Fetch) -> Self:
         """Judge a fetch that has ended by its last response and its redirects."""
-        assert fetch.result
-        if fetch.refusal:
+        assert fetch.hop.result
+        if fetch.hop.refusal:
             url = (
-                without_fragment(fetch.redirects[-1].url)
-                if fetch.redirects and fetch.result.status
-                else fetch.result.url
+                without_fragment(fetch.chain.redirects[-1].url)
+                if fetch.chain.redirects and fetch.hop.result.status
+                else fetch.hop.result.url
             )
-            result = cls(fetch.refusal, HttpResult(url), anonymous=fetch.anonymous)
+            result = cls(fetch.hop.refusal, HttpResult(url), anonymous=fetch.chain.anonymous)
         else:
-            finding = judge(fetch.result, fetch.page)
-            result = cls(finding, fetch.result, fetch.page, fetch.shows_fragments, fetch.anonymous, fetch.content)
-        if fetch.redirects:
-            result.finding = _with_redirects(result.finding, fetch.url, tuple(fetch.redirects))
+            finding = judge(fetch.hop.result, fetch.hop.page)
+            result = cls(
+                finding,
+                fetch.hop.result,
+                fetch.hop.page,
+                fetch.chain.shows_fragments,
+                fetch.chain.anonymous,
+                fetch.hop.content,
+            )
+        if fetch.chain.redirects:
+            result.finding = _with_redirects(result.finding, fetch.url, tuple(fetch.chain.redirects))
         return result
 
 

@@ -64,8 +64,8 @@ class Soft404Detector:
         async def request() -> PageFingerprint:
             fetch = Fetch(url, proxy_override=suspect_fetch.proxy_override)
             result = await self._session.download(fetch)
-            final_url = fetch.redirects[-1].url if fetch.redirects else url
-            return fingerprint(url, final_url, result.succeeded, await self._session.parse(fetch))
+            final_url = fetch.chain.redirects[-1].url if fetch.chain.redirects else url
+            return fingerprint(url, final_url, result.succeeded, await self._session.bodies.parse(fetch))
 
         if key not in self._probes:
             if len(self._probes) > _MAX_REMEMBERED:

@@ -127,18 +127,18 @@ class Credentials:
         headers: dict[str, str] = {}
         if self.adds_headers:
             private = self.private_headers(url).items()
-            headers.update(item for item in private if not fetch.anonymous or item[0] in _HARMLESS_HEADERS)
+            headers.update(item for item in private if not fetch.chain.anonymous or item[0] in _HARMLESS_HEADERS)
             if split_login(url)[1]:
                 headers.pop("Authorization", None)  # the link brings its own
-        jar = self.site_cookies if self.is_own(url) and not fetch.anonymous else fetch.cookies
+        jar = self.site_cookies if self.is_own(url) and not fetch.chain.anonymous else fetch.chain.cookies
         if jar and (cookies := jar.header(url, headers.get("Cookie", ""))):
             headers["Cookie"] = cookies
         return headers
 
     def keep_cookies(self, result: HttpResult, fetch: Fetch) -> None:
         if result.cookies:
-            fetch.cookies = fetch.cookies or Cookies()
-            jar = self.site_cookies if self.is_own(result.url) and not fetch.anonymous else fetch.cookies
+            fetch.chain.cookies = fetch.chain.cookies or Cookies()
+            jar = self.site_cookies if self.is_own(result.url) and not fetch.chain.anonymous else fetch.chain.cookies
             jar.keep(result.url, result.cookies)
 
     def proxy_for(self, url: str) -> str | None:

@@ -50,35 +50,24 @@ class Refused(IgnoreRequest):
         self.finding = finding
 
 
-@dataclass(slots=True, eq=False)
-class Fetch:
-    """What blink's middlewares know of one URL. Each request of its chain holds the same one, as `meta["fetch"]`."""
+@dataclass(slots=True)
+class Chain:
+    """The progress of a fetch through its redirects."""
 
-    url: str
-    body_limit: BodyLimit = BodyLimit.PREFIX
-    proxy_override: ProxyOverride | None = None
-    obeys_robots: bool = True
-    is_probe: bool = False  # one request that only tests a host: no rules, redirects, retries or credentials
-    is_link: bool = False  # a page holds it, so its failure must be told from an outage of the site
-    is_urgent: bool = False  # other requests wait for it, so it goes first and is not retried
-    is_crawled: bool = False  # the site spider made it, so it may be conditional, or part of a trap
-    is_screened: bool = True  # False if no one has put `url` to the rules yet
-    trap_step: TrapStep | None = None
-    timeout: float | None = None
-    max_bytes: int | None = None
-
-    # Of the chain so far.
     redirects: list[Redirect] = field(default_factory=list)
     requested: list[str] = field(default_factory=list)  # the URLs that answered with a redirect
     headers: Headers | None = None  # the first request's own
     cookies: Cookies | None = None  # set by other hosts, and gone with the chain
     anonymous: bool = False  # from a doubtful hop on, the chain goes without the site's credentials
     shows_fragments: bool = True  # False once a redirect has named a fragment, which replaces the link's
-
     restarts: int = 0
     failed_with_open: int = 0  # how many requests its host had open when it first failed
 
-    # Of the latest request.
+
+@dataclass(slots=True)
+class Hop:
+    """The progress of the request for one address of a chain, with its retries."""
+
     started: float = 0
     delay: float = 0  # to wait before it is sent
     failures: int = 0
@@ -94,9 +83,30 @@ class Fetch:
     page: HtmlPage | None = None
     content: bytes | None = None  # of another format that holds links, as its extractor makes it
 
+
+@dataclass(slots=True, eq=False)
+class Fetch:
+    """How to request one URL, and how far that has got. Each request for it holds the same one, as `meta["fetch"]`."""
+
+    url: str
+    body_limit: BodyLimit = BodyLimit.PREFIX
+    proxy_override: ProxyOverride | None = None
+    obeys_robots: bool = True
+    is_probe: bool = False  # one request that only tests a host: no rules, redirects, retries or credentials
+    is_link: bool = False  # a page holds it, so its failure must be told from an outage of the site
+    is_urgent: bool = False  # other requests wait for it, so it goes first and is not retried
+    is_crawled: bool = False  # the site spider made it, so it may be conditional, or part of a trap
+    is_screened: bool = True  # False if no one has put `url` to the rules yet
+    trap_step: TrapStep | None = None
+    timeout: float | None = None
+    max_bytes: int | None = None
+
+    chain: Chain = field(default_factory=Chain)
+    hop: Hop = field(default_factory=Hop)
+
     @property
     def is_retry(self) -> bool:
-        return bool(self.failures or self.rate_limits or self.tls or self.restarts)
+        return bool(self.hop.failures or self.hop.rate_limits or self.hop.tls or self.chain.restarts)
 
     def request(self, meta: dict[str, Any] | None = None, **options: Any) -> Request:
         """Make the first request of the chain."""
@@ -109,37 +119,37 @@ class Fetch:
 
     def redirect(self, request: Request, url: str) -> Request:
         """Make the request for the next URL of the chain."""
-        self.failures = self.rate_limits = 0
-        self.tls = None
+        self.hop.failures = self.hop.rate_limits = 0
+        self.hop.tls = None
         return self._next_request(request, url)
 
     def restart(self, request: Request) -> Request:
         """Make the first request of the chain again."""
-        self.restarts += 1
-        self.redirects, self.requested, self.shows_fragments = [], [], True
+        self.chain.restarts += 1
+        self.chain.redirects, self.chain.requested, self.chain.shows_fragments = [], [], True
         return self.redirect(request, self.url)
 
     def _next_request(self, request: Request, url: str) -> Request:
         # The middlewares add their headers afresh, so that none reaches a host that it is not meant for.
-        self.result = self.page = None
-        headers = self.headers if self.headers and origin_of(url) == origin_of(self.url) else None
+        self.hop.result = self.hop.page = None
+        headers = self.chain.headers if self.chain.headers and origin_of(url) == origin_of(self.url) else None
         return request.replace(url=url, headers=headers, meta=request.meta | {"verbatim_url": True}, dont_filter=True)
 
     def record_response(self, response: Response) -> HttpResult:
         """Return the result for a response, which a user's middleware may have made or changed."""
-        result = self.result
+        result = self.hop.result
         if result is None or result.body is not response.body or result.status != response.status:
             headers = {str(name).lower(): value for name, value in response.headers.to_unicode_dict().items()}
-            self.result = result = HttpResult(response.url, response.status, headers, response.body)
-            self.page = None
+            self.hop.result = result = HttpResult(response.url, response.status, headers, response.body)
+            self.hop.page = None
         return result
 
     def record_error(self, url: str, error: BaseException | None) -> bool:
         """Take in the error that ended the chain at `url`. Return False if it is none of blink's."""
         if isinstance(error, NoResponse):
-            self.result = error.result
+            self.hop.result = error.result
         elif isinstance(error, Refused):
-            self.result, self.refusal = HttpResult(url), error.finding
+            self.hop.result, self.hop.refusal = HttpResult(url), error.finding
         else:
             return False
         return True

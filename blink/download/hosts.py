@@ -93,14 +93,14 @@ class Host:
             return
         now, status = self._now(), result.status or 0
         if result.error in _OVERLOAD_ERRORS or status in (403, 429) or 500 <= status < 600:
-            if not fetch.failed_with_open:
-                fetch.failed_with_open = open_requests
+            if not fetch.chain.failed_with_open:
+                fetch.chain.failed_with_open = open_requests
                 self.window.record_failure(started, now)
         elif status:
-            if fetch.failed_with_open:
+            if fetch.chain.failed_with_open:
                 self.has_been_overloaded = True
-                self.window.record_overload(fetch.failed_with_open)
-                fetch.failed_with_open = 0
+                self.window.record_overload(fetch.chain.failed_with_open)
+                fetch.chain.failed_with_open = 0
             is_page = status == 304 or (status == 200 and result.is_html)
             self.window.record(started, now, open_requests, result.seconds if is_page else None, result.lag)
         self.throttle.limit = self.window.size

@@ -86,7 +86,7 @@ class _Response(aiohttp.ClientResponse):
             self.peer = connection.transport.get_extra_info("peername")
             self.tls = connection.transport.get_extra_info("ssl_object")
         if fetch := _current_fetch.get(None):
-            fetch.is_connected = True
+            fetch.hop.is_connected = True
         sent, loop_lag = time.monotonic(), _loop_lag(asyncio.get_running_loop())
         loop_lag.watch()
         await super().start(connection)
@@ -130,22 +130,22 @@ class HttpHandler:
 
     async def download_request(self, request: Request) -> Response:
         fetch: Fetch = request.meta["fetch"]
-        if fetch.abandoned:
+        if fetch.hop.abandoned:
             raise IgnoreRequest("Nothing waits for this request any more.")
-        fetch.transfer, fetch.is_connected = asyncio.current_task(), False
+        fetch.hop.transfer, fetch.hop.is_connected = asyncio.current_task(), False
         _current_fetch.set(fetch)
         try:
-            fetch.result = await self._download(request, fetch)
+            fetch.hop.result = await self._download(request, fetch)
         finally:
-            fetch.transfer = None
-        return _response_of(fetch.result)
+            fetch.hop.transfer = None
+        return _response_of(fetch.hop.result)
 
     async def _download(self, request: Request, fetch: Fetch) -> HttpResult:
         run, url = self._run, request.url
         proxy, timeout = run.proxy_for(request), run.timeout_for(request)
         try:
             async with asyncio.timeout(timeout):
-                response = await self._send(request, proxy, fetch.tls)
+                response = await self._send(request, proxy, fetch.hop.tls)
         except (aiohttp.ClientError, OSError, ValueError) as exception:
             error, detail = _error_of(exception, bool(proxy), timeout)
             raise NoResponse(HttpResult(url, error=error, detail=detail)) from None
@@ -161,8 +161,8 @@ class HttpHandler:
                     result.truncation = Truncation.TOO_LARGE
                     return result
             await _read_body(response, result, wanted, max_bytes, timeout, run.budget)
-        if result.certificate and (fetch.tls or self._trust("_" in host_of(url))).verify_mode != ssl.CERT_NONE:
-            result.chain_completed = fetch.tls is not None
+        if result.certificate and (fetch.hop.tls or self._trust("_" in host_of(url))).verify_mode != ssl.CERT_NONE:
+            result.chain_completed = fetch.hop.tls is not None
             run.certificates.record(result)
         return result
 

@@ -70,7 +70,7 @@ class OutageMonitor:
     async def judge_failure(self, fetch: Fetch, is_common: bool) -> Advice:
         """Say what to do about a failure. `is_common` marks one that healthy sites have too, such as a 404."""
         worked = fetch.url in self._worked_before
-        self._lost_pages += worked and not fetch.restarts
+        self._lost_pages += worked and not fetch.chain.restarts
         failed_at, in_burst = time.monotonic(), await self._gather()
         reference = self._reference_for(fetch.url)
         in_doubt = self.in_outage or (
@@ -80,9 +80,13 @@ class OutageMonitor:
             return Advice.UNAVAILABLE if self.is_down else Advice.RETRY
         if worked and (self._lost_pages >= _BURST or fetch.url == self._start_url) and await self._pause():
             return Advice.RETRY
-        under_load = fetch.failed_with_open > 1
-        may_pass = worked or under_load or (in_burst and not is_common) or fetch.started < self._recovered_at
-        if reference and may_pass and fetch.restarts < (3 if under_load and self._host.has_been_overloaded else 1):
+        under_load = fetch.chain.failed_with_open > 1
+        may_pass = worked or under_load or (in_burst and not is_common) or fetch.hop.started < self._recovered_at
+        if (
+            reference
+            and may_pass
+            and fetch.chain.restarts < (3 if under_load and self._host.has_been_overloaded else 1)
+        ):
             await asyncio.sleep(_GATHER_SECONDS if under_load else 0)
             return Advice.RETRY
         return Advice.ACCEPT
@@ -91,7 +95,7 @@ class OutageMonitor:
         """Say what to do about a page with status 200 that may be a maintenance page."""
         if reference := self._references.get(""):
             if not await self._had_outage(reference, result):
-                return Advice.RETRY if fetch.started < self._recovered_at else Advice.ACCEPT
+                return Advice.RETRY if fetch.hop.started < self._recovered_at else Advice.ACCEPT
             return Advice.UNAVAILABLE if self.is_down else Advice.RETRY
         if not await self._stands_for_every_page(fetch, result):
             return Advice.ACCEPT

@@ -1,6 +1,5 @@
 """What all the requests of one run share, and the way to send one from outside a spider."""
 
-import asyncio
 import re
 from collections.abc import Collection
 from weakref import WeakKeyDictionary
@@ -13,26 +12,23 @@ from scrapy.http import Response
 from blink.control import RunControl, Stopped
 from blink.download.browser.browser import Browser
 from blink.download.credentials import Credentials
-from blink.download.fetch import BodyLimit, Fetch
+from blink.download.fetch import Fetch
 from blink.download.guard import Guard, address_policy
 from blink.download.hosts import Hosts
 from blink.download.memory import BodyBudget
 from blink.download.network import NetworkMonitor
 from blink.download.options import SessionOptions
 from blink.download.outages import OutageMonitor
+from blink.download.parsing import BodyParser
 from blink.download.robots import Robots
 from blink.download.targets import Targets
 from blink.download.tls import Certificates
-from blink.extract.html import HtmlPage, page_in
-from blink.extract.parser import ParserProcess
-from blink.extract.pdf import UnreadablePdf
-from blink.extract.registry import EXTRACTORS
 from blink.job.load import job_from
 from blink.job.model import Job
 from blink.job.scrapy_settings import job_overrides
 from blink.job.start_url import start_addresses
 from blink.links.action_rules import ActionRules
-from blink.links.results import HttpResult, Truncation
+from blink.links.results import HttpResult
 from blink.links.rules import LinkRules
 from blink.links.scope import Scope
 from blink.links.traps import Traps
@@ -41,8 +37,6 @@ from blink.links.verdicts import Reason, by_rule
 from blink.model.runs import RunStats
 
 _DROPPED = by_rule(Reason.NOT_CHECKED, "A middleware dropped the request.")
-_MAX_NOTES = 10
-_THREAD_MIN_BYTES = 40_000  # a smaller page is parsed sooner than it is handed to a thread
 
 
 class Session:
@@ -68,10 +62,8 @@ class Session:
             self.send, job, self.rules, self.credentials, self.guard, self.hosts, self.certificates, self.robots, stats
         )
         self.budget = BodyBudget()
-        self._parsing_thread = asyncio.Lock()  # a second would add a tree, and no speed
-        self._unread_files = 0
+        self.bodies = BodyParser(scope, stats, self.budget, options, self.credentials.has_credentials)
         self._outage_monitors: dict[str, OutageMonitor] = {}
-        self._parser = ParserProcess(options.source_detail, options.parser)
 
     async def open(self) -> None:
         for host in {host_of(url) for url, _ in start_addresses(self.job)}:
@@ -92,61 +84,15 @@ class Session:
         try:
             return fetch.record_response(await self.send(fetch.request()))
         except Exception as error:
-            last = self.targets.of_redirect(fetch.redirects[-1].url) if fetch.redirects else fetch.url
+            last = self.targets.of_redirect(fetch.chain.redirects[-1].url) if fetch.chain.redirects else fetch.url
             if not fetch.record_error(last, error):
                 if self.control.stopped:
                     raise Stopped from None
                 if not isinstance(error, IgnoreRequest):
                     raise
-                fetch.result, fetch.refusal = HttpResult(last), _DROPPED
-        assert fetch.result
-        return fetch.result
-
-    async def parse(self, fetch: Fetch) -> HtmlPage | None:
-        """Return the HTML page of the latest response, if it is one. It is parsed once, off the reactor."""
-        result = fetch.result
-        if fetch.page or result is None or result.location is not None:
-            return fetch.page
-        fetch.page = page = page_in(result, self.credentials.has_credentials)
-        if page is None:
-            return None
-        with self.budget.parsing(len(page.body)):
-            if fetch.is_crawled and result.succeeded and self.scope.is_internal(result.url):
-                await self._parser.parse(page)
-            elif len(page.body) > _THREAD_MIN_BYTES:
-                async with self._parsing_thread:
-                    await asyncio.to_thread(page.digest, fetch.body_limit is not BodyLimit.PREFIX)
-        return page
-
-    async def extract(self, fetch: Fetch) -> None:
-        """Set `fetch.content`, if the latest response is a whole file in a format other than HTML that holds links."""
-        result = fetch.result
-        if result is None or fetch.page or fetch.body_limit is not BodyLimit.PAGE or result.status != 200:
-            return
-        extractor = EXTRACTORS.get(result.content_type)
-        if extractor is None or result.is_html or result.truncation is Truncation.ENOUGH:
-            return
-        if not extractor.is_slow:
-            fetch.content = extractor.content(result)
-        elif result.truncation:
-            limit = f"it is larger than {(extractor.max_bytes or 0) // 1_000_000} MB"
-            self._note_unread(
-                result,
-                f"was not read: {limit if result.truncation is Truncation.TOO_LARGE else result.truncation.value}",
-            )
-        else:
-            try:
-                with self.budget.parsing(len(result.body)):
-                    fetch.content = await asyncio.to_thread(extractor.content, result)
-            except UnreadablePdf as problem:
-                self._note_unread(result, str(problem))
-
-    def _note_unread(self, result: HttpResult, problem: str) -> None:
-        if self.scope.is_internal(result.url):
-            self._unread_files += 1
-            if self._unread_files <= _MAX_NOTES:
-                more = " Further such files are not named." if self._unread_files == _MAX_NOTES else ""
-                self.stats.notes.append(f"{result.url} {problem}, so its links are unchecked.{more}")
+                fetch.hop.result, fetch.hop.refusal = HttpResult(last), _DROPPED
+        assert fetch.hop.result
+        return fetch.hop.result
 
     def outage_monitor(self, url: str) -> OutageMonitor:
         origin = origin_of(url)
@@ -183,7 +129,7 @@ class Session:
             monitor.close()
         self.hosts.close()
         self.browser.close()
-        self._parser.close()
+        self.bodies.close()
 
 
 _plain_sessions: WeakKeyDictionary[Crawler, Session] = WeakKeyDictionary()

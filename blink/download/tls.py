@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat,
 from cryptography.x509.oid import AuthorityInformationAccessOID
 
 from blink.control import shared_task
-from blink.download.fetch import BodyLimit, Download, Fetch, ProxyOverride
+from blink.download.fetch import BodyLimit, Download, Fetch, Hop, ProxyOverride
 from blink.links.results import HttpResult
 from blink.links.urls import is_web, origin_of, resolve
 from blink.util.tls import client_context
@@ -83,7 +83,7 @@ class Certificates:
 
     async def _fetch_chain(self, origin: str, proxy: str | None) -> ssl.SSLContext | None:
         # The host is not yet trusted, so it gets a probe, which carries no credentials.
-        probe = Fetch(origin + "/", proxy_override=ProxyOverride(proxy), is_probe=True, tls=no_trust())
+        probe = Fetch(origin + "/", proxy_override=ProxyOverride(proxy), is_probe=True, hop=Hop(tls=no_trust()))
         chain: list[x509.Certificate] = []
         with suppress(ValueError, x509.ExtensionNotFound, x509.DuplicateExtension):
             certificate = x509.load_der_x509_certificate((await self._download(probe)).certificate)

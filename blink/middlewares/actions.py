@@ -19,12 +19,12 @@ class ActionsMiddleware(Middleware):
             return
         url, rules = request.url, self.session.rules
         is_start = rules.actions.is_start(fetch.url)
-        if fetch.redirects:
+        if fetch.chain.redirects:
             if is_start and not action_sign(url, tokens=False) and not is_login_url(url):
                 rules.actions.add_start(url)
             if skip := rules.skip(url):
-                raise Refused(replace(skip.finding, http_status=fetch.redirects[-1].status, stage="http"))
+                raise Refused(replace(skip.finding, http_status=fetch.chain.redirects[-1].status, stage="http"))
         elif not fetch.is_screened and (skip := rules.skip(url)):
             raise Refused(skip.finding)
         if not is_start and self.session.credentials.has_credentials_for(url) and not rules.actions.trusts(url):
-            fetch.anonymous = True
+            fetch.chain.anonymous = True

@@ -24,7 +24,7 @@ class ConditionalMiddleware(Middleware):
         fetch: Fetch | None = request.meta.get("fetch")
         if fetch is None or not fetch.is_crawled:
             return None
-        fetch.known = known = self._known_page(request.url)
+        fetch.hop.known = known = self._known_page(request.url)
         if known is None:
             return None
         if known.finished:

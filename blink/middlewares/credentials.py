@@ -18,6 +18,6 @@ class CredentialsMiddleware(Middleware):
 
     def process_response(self, request: Request, response: Response) -> Response:
         fetch: Fetch | None = request.meta.get("fetch")
-        if fetch and fetch.result and not fetch.is_probe:
-            self.session.credentials.keep_cookies(fetch.result, fetch)
+        if fetch and fetch.hop.result and not fetch.is_probe:
+            self.session.credentials.keep_cookies(fetch.hop.result, fetch)
         return response

@@ -35,22 +35,22 @@ class OutageMiddleware(Middleware):
                 await monitor.wait_until_up()
             if monitor.is_down:
                 raise Refused(_UNAVAILABLE)
-            request.meta["fetch"].started = time.monotonic()
+            request.meta["fetch"].hop.started = time.monotonic()
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if (monitor := self._monitor(request)) is None:
             return response
         fetch: Fetch = request.meta["fetch"]
         result = fetch.record_response(response)
-        if fetch.refusal or (fetch.known and fetch.known.finished):
+        if fetch.hop.refusal or (fetch.hop.known and fetch.hop.known.finished):
             return response
         if response.status in _COMMON_STATUSES or (500 <= response.status < 600 and not is_challenge(result, None)):
             advice = await self._held(monitor.judge_failure(fetch, response.status in _COMMON_STATUSES))
         elif result.succeeded:
             suspect = self._may_be_maintenance(fetch, result)
             advice = await self._held(monitor.judge_page(fetch, result)) if suspect else Advice.ACCEPT
-            if advice is Advice.ACCEPT and not fetch.anonymous:
-                monitor.record_success(request.url, result, fetch.started)
+            if advice is Advice.ACCEPT and not fetch.chain.anonymous:
+                monitor.record_success(request.url, result, fetch.hop.started)
         else:
             return response
         return self._follow(advice, request, fetch) or response
@@ -79,7 +79,7 @@ class OutageMiddleware(Middleware):
             return False
         self._alike = self._alike + 1 if body == self._last_body else 1
         self._last_body = body
-        lost_links = fetch.known is not None and len(fetch.known.outline.links) > 2 * (
+        lost_links = fetch.hop.known is not None and len(fetch.hop.known.outline.links) > 2 * (
             body.count(b"href") + body.count(b"src")
         )
         return lost_links or self._alike == _ALIKE_IN_A_ROW or says_maintenance(result)
@@ -92,8 +92,8 @@ class OutageMiddleware(Middleware):
             self.session.hosts.paused_requests -= 1
 
     def _follow(self, advice: Advice, request: Request, fetch: Fetch) -> Request | None:
-        if advice is Advice.RETRY and fetch.restarts < _MAX_RESTARTS:
+        if advice is Advice.RETRY and fetch.chain.restarts < _MAX_RESTARTS:
             return fetch.restart(request)
         if advice is not Advice.ACCEPT:
-            fetch.refusal = _UNAVAILABLE
+            fetch.hop.refusal = _UNAVAILABLE
         return None

@@ -35,24 +35,24 @@ class RedirectMiddleware(Middleware):
         location = _location(result) or await self._location_in_page(fetch, result)
         if location is None:
             return response
-        fetch.redirects.append(Redirect(response.status, location))
-        fetch.requested.append(request.url)
-        fetch.shows_fragments = fetch.shows_fragments and "#" not in location
+        fetch.chain.redirects.append(Redirect(response.status, location))
+        fetch.chain.requested.append(request.url)
+        fetch.chain.shows_fragments = fetch.chain.shows_fragments and "#" not in location
         url = session.targets.of_redirect(location)
-        if len(fetch.redirects) > session.options.max_redirects or fetch.requested.count(url) > _MAX_VISITS:
+        if len(fetch.chain.redirects) > session.options.max_redirects or fetch.chain.requested.count(url) > _MAX_VISITS:
             refusal = Finding().because(Reason.REDIRECT_LOOP)
         elif not (is_web(url) and resolve(url)) and (skip := session.rules.skip(url)):
             refusal = skip.finding  # Scrapy makes no request for such an address
         else:
             return fetch.redirect(request, url)
-        fetch.refusal = replace(refusal, http_status=response.status, stage="http")
+        fetch.hop.refusal = replace(refusal, http_status=response.status, stage="http")
         return response
 
     async def _location_in_page(self, fetch: Fetch, result: HttpResult) -> str | None:
         """Return where a refresh or a script sends a visitor who does nothing."""
         if not result.succeeded or not _may_redirect(result):
             return None
-        page = await self.session.parse(fetch)
+        page = await self.session.bodies.parse(fetch)
         is_brief = page is not None and page.brief_text is not None
         refresh = parse_refresh(result.headers.get("refresh", "")) or (page and page.refresh)
         if refresh and (refresh[0] <= 1 or (refresh[0] <= _MAX_REFRESH_SECONDS and is_brief)):

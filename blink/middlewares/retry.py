@@ -56,28 +56,28 @@ class RetryMiddleware(Middleware):
         session, url = self.session, request.url
         proxy = session.proxy_for(request)
         host = session.hosts.get(url, proxy)
-        if result.error is NetworkError.UNKNOWN_ISSUER and not fetch.tls:
-            fetch.tls = await session.certificates.complete_chain(url, proxy)
-            if fetch.tls:
+        if result.error is NetworkError.UNKNOWN_ISSUER and not fetch.hop.tls:
+            fetch.hop.tls = await session.certificates.complete_chain(url, proxy)
+            if fetch.hop.tls:
                 return True
         if host.cached_failure(url):
             return False
         retries = (session.job.crawl if session.scope.is_internal(url) else session.job.link_check).retry_count
-        if (fetch.is_urgent or fetch.restarts) and not fetch.was_rate_limited:
+        if (fetch.is_urgent or fetch.chain.restarts) and not fetch.hop.was_rate_limited:
             return False
-        if fetch.was_rate_limited:
-            fetch.rate_limits += 1
+        if fetch.hop.was_rate_limited:
+            fetch.hop.rate_limits += 1
             allowed = _RATE_LIMIT_RETRIES if host.limits_rate and retries else retries
             # The host's throttle does the waiting.
-            return fetch.rate_limits <= allowed and (result.retry_after or 0) <= MAX_PAUSE_SECONDS
-        fetch.failures += 1
+            return fetch.hop.rate_limits <= allowed and (result.retry_after or 0) <= MAX_PAUSE_SECONDS
+        fetch.hop.failures += 1
         if result.error is NetworkError.TIMEOUT:
             if await host.is_unresponsive():
                 host.give_up(result)
                 return False
-            return fetch.failures <= min(retries, 1)
-        if _is_transient(result) and fetch.failures <= retries:
-            fetch.delay = min(_FIRST_DELAY_SECONDS * 3 ** (fetch.failures - 1), 5)
+            return fetch.hop.failures <= min(retries, 1)
+        if _is_transient(result) and fetch.hop.failures <= retries:
+            fetch.hop.delay = min(_FIRST_DELAY_SECONDS * 3 ** (fetch.hop.failures - 1), 5)
             session.hosts.paused_requests += 1
             return True
         self._record_last_failure(host, result)

@@ -32,8 +32,8 @@ class SessionMiddleware(Middleware):
             if not session.job.target.base_url:  # `scrapy fetch` or `scrapy shell`, where the user names each URL
                 await session.add_site(request.url)
         fetch: Fetch | None = meta.get("fetch")
-        if fetch and request.headers and not (fetch.redirects or fetch.is_retry):
-            fetch.headers = request.headers.copy()
+        if fetch and request.headers and not (fetch.chain.redirects or fetch.is_retry):
+            fetch.chain.headers = request.headers.copy()
         if fetch and fetch.is_probe:
             return  # a stopped run still tests its own network
         if session.control.stopped:

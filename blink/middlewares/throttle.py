@@ -44,15 +44,15 @@ class ThrottleMiddleware(Middleware):
         fetch: Fetch | None = request.meta.get("fetch")
         if fetch is None:
             return None
-        if fetch.delay:
-            delay, fetch.delay = fetch.delay, 0
+        if fetch.hop.delay:
+            delay, fetch.hop.delay = fetch.hop.delay, 0
             try:
                 await asyncio.sleep(delay)
             finally:
                 self.session.hosts.paused_requests -= 1
         proxy = self.session.proxy_for(request)
         host = self.session.hosts.get(request.url, proxy)
-        fetch.was_rate_limited = fetch.abandoned = False
+        fetch.hop.was_rate_limited = fetch.hop.abandoned = False
         if not fetch.is_probe and (failure := host.cached_failure(request.url)):
             return _repeat(failure, fetch)
         if fetch.is_probe and not host.responses and host.throttle.open < host.throttle.limit:
@@ -96,15 +96,15 @@ class ThrottleMiddleware(Middleware):
             self.session.stats.requests += result.error is not NetworkError.BLOCKED_ADDRESS
         if result and not slot.fetch.is_probe:
             self.session.network.record(result, slot.proxy, slot.started)
-            slot.fetch.was_rate_limited = not is_challenge(result, None) and slot.host.record(result, slot.started)
+            slot.fetch.hop.was_rate_limited = not is_challenge(result, None) and slot.host.record(result, slot.started)
             slot.host.adapt(slot.fetch, result, slot.started, slot.open_requests)
         self._release(slot)
 
     def _abandon(self, task: asyncio.Future[Any]) -> None:
         if slot := self._slots.pop(task, None):
-            slot.fetch.abandoned = True
-            if slot.fetch.transfer:
-                slot.fetch.transfer.cancel()
+            slot.fetch.hop.abandoned = True
+            if slot.fetch.hop.transfer:
+                slot.fetch.hop.transfer.cancel()
             self._release(slot)
 
     def _release(self, slot: _Slot) -> None:
@@ -126,7 +126,7 @@ class ThrottleMiddleware(Middleware):
         if not host.responses and host.probe is None:
             host.probe = shared_task(responds())
             # Some firewalls keep only robots waiting.
-            if slot.fetch.is_connected and host.throttle.limit > 2 and self.session.browser.judges(url):
+            if slot.fetch.hop.is_connected and host.throttle.limit > 2 and self.session.browser.judges(url):
                 host.browser_probe = shared_task(self.session.browser.gets_response(url, timeout))
 
 
@@ -134,5 +134,5 @@ def _repeat(failure: HttpResult, fetch: Fetch) -> Response:
     """Give a request the result that its host is known to give."""
     if failure.status is None:
         raise NoResponse(failure)
-    fetch.result = failure
+    fetch.hop.result = failure
     return Response(failure.url, failure.status, body=failure.body)

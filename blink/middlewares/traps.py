@@ -16,9 +16,9 @@ class TrapsMiddleware(Middleware):
         if fetch is None or fetch.is_retry or self.session.rules.actions.is_start(fetch.url):
             return
         trap = None
-        if fetch.redirects and self.session.scope.is_internal(request.url):
-            trap = redirect_trap(fetch.requested[-1], request.url)
-        elif fetch.is_crawled and not fetch.redirects:
+        if fetch.chain.redirects and self.session.scope.is_internal(request.url):
+            trap = redirect_trap(fetch.chain.requested[-1], request.url)
+        elif fetch.is_crawled and not fetch.chain.redirects:
             trap = self.session.traps.trap_at(request.url, fetch.trap_step)
         if trap:
             raise Refused(by_rule(Reason.CRAWL_TRAP, f"The crawl was cut off at {trap}."))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from blink.check.checker import Checker
 from blink.check.results import FetchResult
 from blink.crawl.rendering import Rendering
-from blink.download.fetch import BodyLimit, Fetch
+from blink.download.fetch import BodyLimit, Fetch, Hop
 from blink.extract.registry import EXTRACTORS, positions_in
 from blink.items import PageItem
 from blink.links.redact import is_redacted, redact_finding
@@ -36,7 +36,7 @@ class PageReader:
     async def request(self, url: str, known: Mapping[str, Source]) -> FetchResult:
         """Request a page. Its `known` links help to tell it from a maintenance page."""
         earlier = KnownPage(Outline(tuple(known)), "text/html", None, None) if known else None
-        return await self._checker.fetch(Fetch(url, BodyLimit.PAGE, is_link=True, known=earlier))
+        return await self._checker.fetch(Fetch(url, BodyLimit.PAGE, is_link=True, hop=Hop(known=earlier)))
 
     async def read(self, url: str, known: Mapping[str, Source]) -> Reread:
         if is_redacted(url):

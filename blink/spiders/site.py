@@ -68,7 +68,7 @@ class SiteSpider(RunSpider):
         self.site.frontier.downloaded(crawl)
         try:
             if result := await self.judge(request, outcome):
-                async for output in self.site.pages.process(crawl, result, request.meta["fetch"].known):
+                async for output in self.site.pages.process(crawl, result, request.meta["fetch"].hop.known):
                     if isinstance(output, PageItem):
                         self.run.unrecorded += 1
                         self.count("ITEMCOUNT")
