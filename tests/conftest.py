@@ -11,5 +11,6 @@ pytest_plugins = [
     "tests.support.dokuwiki",
     "tests.support.jobs",
     "tests.support.tls",
+    "tests.support.clock",
     "tests.support.smtp",
 ]

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from blink.alerts.lifecycle import Limits
 from blink.job.formats import check_http_url
 from blink.job.model import EmailDestination, Job, SlackDestination, WebhookDestination
+from blink.store.outbox import Wait
 
 Destination = SlackDestination | WebhookDestination | EmailDestination
 
@@ -15,7 +16,8 @@ Destination = SlackDestination | WebhookDestination | EmailDestination
 ASSIGNEES = EmailDestination(type="email", id="(assignees)", enabled=True, to=(), after_runs=False, weekly_digest=False)
 
 TIMEOUT_SECONDS = 10
-_MAX_RETRY_AFTER_SECONDS = 3600
+SEND_TIMEOUT_SECONDS = 60  # a destination that is left too soon may keep the message, and then gets it again
+MAX_WAIT_SECONDS = 3600  # between two tries of a message
 
 
 def error_code(error: str) -> str:
@@ -26,26 +28,31 @@ def error_code(error: str) -> str:
 class DeliveryError(Exception):
     """A message could not be sent. The text never holds a secret."""
 
-    def __init__(self, error: str, retry_after: str | None = None, message_rejected: bool = False) -> None:
-        """Set `message_rejected` if the destination works, but rejects this one message."""
+    def __init__(self, error: str, retry_after: str | None = None, wait: Wait = Wait.BACKOFF) -> None:
+        """Give `wait` if the destination works, but refuses this one message."""
         super().__init__(error)
         self.code = error_code(error)
         seconds = re.fullmatch("[0-9]{1,9}", retry_after or "")
-        self.retry_after = min(int(seconds[0]), _MAX_RETRY_AFTER_SECONDS) if seconds else None
-        self.message_rejected = message_rejected
+        self.retry_after = min(int(seconds[0]), MAX_WAIT_SECONDS) if seconds else None
+        self.wait = Wait.RETRY_AFTER if seconds else wait
 
 
 class NotConfiguredError(DeliveryError):
     """This process lacks a credential. Another process, with the right environment, may have it."""
 
 
-def destinations_of(job: Job) -> list[Destination]:
-    """Return the enabled destinations. The outbox is keyed by id, so a repeated id gets its position added."""
+def named_destinations(job: Job) -> list[Destination]:
+    """Return all the job's destinations. The outbox is keyed by id, so a repeated id gets its position added."""
     found: dict[str, Destination] = {}
     for position, destination in enumerate(job.notifications.destinations, 1):
         name = f"{destination.id}-{position}" if destination.id in found else destination.id
         found[name] = replace(destination, id=name)
-    return [destination for destination in found.values() if destination.enabled and job.notifications.enabled]
+    return list(found.values())
+
+
+def destinations_of(job: Job) -> list[Destination]:
+    """Return the enabled destinations."""
+    return [each for each in named_destinations(job) if each.enabled and job.notifications.enabled]
 
 
 def queues_of(job: Job) -> list[Destination]:

@@ -7,12 +7,13 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
 from blink.alerts import workflow
 from blink.alerts.delivery import deliver_to
-from blink.alerts.destinations import queues_of
+from blink.alerts.destinations import MAX_WAIT_SECONDS, queues_of
 from blink.alerts.job_health import JOB_FILE, close_incident, open_incident
 from blink.alerts.transports.slack.channels import channel_conflicts
 from blink.errors import BlinkError
@@ -22,7 +23,7 @@ from blink.model.alerts import Alert
 from blink.store.alerts import awaiting_retest
 from blink.store.incidents import open_incidents
 from blink.store.jobs import JobStore
-from blink.store.outbox import next_message
+from blink.store.outbox import due_destinations
 from blink.store.pool import StorePool
 from blink.util.clock import now
 
@@ -124,8 +125,9 @@ class AlertWorker:
     def _tasks_of(self, job: Job) -> Tasks:
         name, tasks, store = job.meta.job_id, Tasks(), self._stores.of(job)
         with store.read() as db:
+            due = due_destinations(db, timedelta(seconds=MAX_WAIT_SECONDS))
             for destination in queues_of(job):
-                if next_message(db, destination.id):
+                if destination.id in due:
                     send = partial(deliver_to, job, store, destination, stop=self._stopping)
                     tasks[name, "messages", destination.id] = partial(self._in_thread, send)
             # What one person requested at one moment is one batch, and gets one reply.

@@ -27,9 +27,22 @@ def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]
     saved = save_alerts(db, [change.alert for change in changes])
     changes = [change._replace(alert=alert) for change, alert in zip(changes, saved, strict=True)]
     add_events(db, [(change.alert.id, change.event) for change in changes if change.event])
-    if announced := [change for change in changes if change.alert.notice]:
-        publish(job, db, Changes(announced))
+    if news := list(filter(_is_news, changes)):
+        publish(job, db, Changes(news))
     return changes
+
+
+def _is_news(change: Change) -> bool:
+    """Return whether to publish a change.
+
+    An alert that has had no message is older than the destinations, or was ignored from its start. What people do to
+    it is published, and so is its end. For the rest, `announce` gives it a message.
+    """
+    alert, event, _ = change
+    if alert.notice or not event:
+        return bool(alert.notice)
+    is_result = event.kind in (EventType.RESOLVED, EventType.RETEST_COMPLETED)
+    return bool(event.actor) or (is_result and not alert.ignore_until)
 
 
 def apply_observations(job: Job, db: JobDb, observations: Mapping[str, Observation], now: datetime) -> None:

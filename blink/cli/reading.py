@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from blink.alerts.backlog import backlogs
 from blink.cli.job_options import job_from_args
 from blink.cli.output import fetch_limit, print_note
 from blink.job.model import Job
@@ -12,7 +13,6 @@ from blink.reports.wording import counted
 from blink.runs.job_store import open_store
 from blink.store.jobs import JobDb
 from blink.store.listing import Listing
-from blink.store.outbox import backlogs
 from blink.store.runs import Status, StoredRun, existing_run, find_run
 from blink.store.snapshots import SiteState, Snapshot, latest_results
 from blink.store.texts import count_waiting
@@ -54,10 +54,10 @@ def sorted_listing(args: argparse.Namespace) -> Listing:
     )
 
 
-def report_backlogs(db: JobDb) -> bool:
-    waiting = backlogs(db)
-    for destination, count, error in waiting:
-        print_note(f"Not yet sent to {destination}: {counted(count, 'message')}" + (f" ({error})" if error else ""))
+def report_backlogs(job: Job, db: JobDb) -> bool:
+    waiting = backlogs(job, db)
+    for each in waiting:
+        print_note(f"{each.title}: {counted(each.messages, 'message')}" + (f" ({each.error})" if each.error else ""))
     return bool(waiting)
 
 

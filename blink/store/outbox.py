@@ -2,12 +2,12 @@
 
 import os
 import secrets
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, func, select, update
+from sqlalchemy import ColumnElement, and_, delete, select, update
 
 from blink.store.jobs import JobDb
 from blink.store.owners import is_alive, this_machine
@@ -18,9 +18,12 @@ from blink.util.clock import now
 class Wait(StrEnum):
     """Why a message is not due before its `due_at`."""
 
-    BACKOFF = "backoff"  # blink's own choice, which a run or a command may overrule
+    BACKOFF = "backoff"  # the destination does not work
     RETRY_AFTER = "asked"  # the destination's Retry-After
-    REJECTED = "aside"  # the destination refuses just this message, so later ones may pass it
+    # The destination refuses just this message, so later ones may pass it.
+    DEFERRED = "later"  # it says to try again
+    REJECTED = "aside"  # it does not say whether that would help
+    FAILED = "failed"  # for good
 
 
 class Draft(NamedTuple):
@@ -48,22 +51,16 @@ class Message(NamedTuple):
     machine: str
     pid: int
     claimed_at: datetime | None
+    refused_at: datetime | None  # when the destination first refused it; once it has failed, when that was
 
-    @property
-    def being_sent(self) -> bool:
-        return bool(self.token and self.claimed_at and is_alive(self.machine, self.pid, self.claimed_at))
-
-
-class Backlog(NamedTuple):
-    destination: str
-    messages: int
-    error: str  # of the oldest that has failed
+    def is_being_sent(self, longest_send: timedelta) -> bool:
+        return bool(self.token and self.claimed_at and is_alive(self.machine, self.pid, self.claimed_at, longest_send))
 
 
 def enqueue(db: JobDb, destination: str, drafts: Sequence[Draft]) -> None:
     if drafts:
         moment = now()
-        unsent = (moment, 0, "", Wait.BACKOFF.value, moment, "", "", 0, None)
+        unsent = (moment, 0, "", Wait.BACKOFF.value, moment, "", "", 0, None, None)
         numbered = zip(db.take_numbers("message", len(drafts)), drafts, strict=True)
         db.insert(outbox, Message._fields, [(number, destination, *draft, *unsent) for number, draft in numbered])
 
@@ -81,11 +78,22 @@ def take_untried(db: JobDb, destination: str) -> list[Draft]:
     return [Draft._make(row[1:]) for row in sorted(rows, key=lambda row: row.id)]
 
 
-def next_message(db: JobDb, destination: str) -> Message | None:
-    rejected = and_(outbox.c.wait == Wait.REJECTED.value, outbox.c.due_at > now())
-    query = select(*outbox.c[Message._fields]).where(_of(db, destination), ~rejected).order_by(outbox.c.id)
+def next_message(db: JobDb, destination: str, after: int = 0) -> Message | None:
+    query = select(*outbox.c[Message._fields]).where(_of(db, destination), outbox.c.id > after).order_by(outbox.c.id)
     row = db.execute(query.limit(1)).first()
     return Message._make(row) if row else None
+
+
+def all_messages(db: JobDb) -> list[Message]:
+    query = select(*outbox.c[Message._fields]).where(db.owns(outbox)).order_by(outbox.c.id)
+    return list(map(Message._make, db.execute(query)))
+
+
+def due_destinations(db: JobDb, max_wait: timedelta) -> set[str]:
+    """Return the destinations that have a message whose wait is over, or is longer than any that blink sets."""
+    is_due = (outbox.c.error == "") | ~outbox.c.due_at.between(now(), now() + max_wait)
+    query = select(outbox.c.destination).where(db.owns(outbox), outbox.c.wait != Wait.FAILED.value, is_due)
+    return set(db.execute(query.distinct()).scalars())
 
 
 def claim(db: JobDb, message: Message) -> Message | None:
@@ -96,23 +104,15 @@ def claim(db: JobDb, message: Message) -> Message | None:
     return message._replace(**mine) if db.execute(taking).rowcount else None
 
 
-def postpone(db: JobDb, message: Message, error: str, wait: Wait, due_at: datetime) -> None:
-    db.execute(
-        update(outbox).where(_as_read(db, message)).values(token="", error=error, wait=wait.value, due_at=due_at)
-    )
+def postpone(
+    db: JobDb, message: Message, error: str, wait: Wait, due_at: datetime, refused_at: datetime | None
+) -> None:
+    waiting = {"token": "", "error": error, "wait": wait.value, "due_at": due_at, "refused_at": refused_at}
+    db.execute(update(outbox).where(_as_read(db, message)).values(waiting))
 
 
-def remove(db: JobDb, message: Message) -> None:
-    db.execute(delete(outbox).where(db.owns(outbox), outbox.c.id == message.id))
-
-
-def backlogs(db: JobDb) -> list[Backlog]:
-    found = []
-    counts = select(outbox.c.destination, func.count()).where(db.owns(outbox)).group_by(outbox.c.destination)
-    for destination, count in sorted(map(tuple, db.execute(counts))):
-        failed = select(outbox.c.error).where(_of(db, destination), outbox.c.error != "").order_by(outbox.c.id)
-        found.append(Backlog(destination, count, db.execute(failed.limit(1)).scalar() or ""))
-    return found
+def remove(db: JobDb, ids: Collection[int]) -> None:
+    db.execute(delete(outbox).where(db.owns(outbox), db.among(outbox.c.id, ids)))
 
 
 def _of(db: JobDb, destination: str) -> ColumnElement[bool]:

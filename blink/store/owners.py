@@ -21,8 +21,8 @@ def this_machine() -> str:
     return " ".join(parts)
 
 
-def is_alive(machine: str, pid: int, heartbeat_at: datetime) -> bool:
-    if now() - heartbeat_at > TIMEOUT:
+def is_alive(machine: str, pid: int, heartbeat_at: datetime, timeout: timedelta = TIMEOUT) -> bool:
+    if abs(now() - heartbeat_at) > timeout:  # one from the future is from a clock that was wrong
         return False
     if machine == this_machine():
         try:

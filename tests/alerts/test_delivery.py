@@ -3,11 +3,13 @@
 import hashlib
 import hmac
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
 from blink.alerts.credentials import check_destinations
-from blink.alerts.delivery import deliver
+from blink.alerts.delivery import deliver, deliver_to
+from blink.alerts.destinations import destinations_of
 from blink.runs.job_store import open_store
 from tests.support.slack import BY_WEBHOOK, THREADED, notifications
 from tests.support.stores import OK
@@ -152,3 +154,39 @@ def test_a_refused_edit_or_reply_holds_up_no_alert(watched, slack, error):
 def test_a_comment_in_the_signing_secret_is_caught(watched, monkeypatch):
     monkeypatch.setenv("BLINK_SLACK_SIGNING_SECRET", "abc123   # from Basic Information")
     assert check_destinations(watched.job)[0].problem == "invalid_env:BLINK_SLACK_SIGNING_SECRET"
+
+
+def test_slack_gets_a_short_burst_and_then_a_message_a_second(watched, slack, clock):
+    times = []
+    slack.before_call = lambda: times.append(clock.monotonic())
+    started = clock.monotonic()
+    watched.breaks(*(f"/gone{number}" for number in range(8)))
+
+    assert len(times) == 16
+    assert all(at - started >= count - 5 for count, at in enumerate(times, 1))
+
+
+def test_a_wait_that_a_wrong_clock_set_is_over(watched, slack, clock):
+    clock.error, slack.down = timedelta(days=30), True
+    watched.breaks(A)
+    clock.error, slack.down = timedelta(), False
+
+    deliver_to(watched.job, watched.store, destinations_of(watched.job)[0])
+    assert len(slack.messages) == 1
+
+
+@pytest.mark.parametrize("destination", [{"type": "webhook"}, THREADED], ids=["webhook", "slack"])
+def test_a_destination_that_is_added_later_hears_of_changes_to_older_alerts(watched, slack, receiver, destination):
+    watched.configure()
+    watched.breaks("/a", "/b", "/c", "/d")
+    watched.configure(notifications=notifications(destination))
+    for verb, number in (("claim", "1"), ("hold", "2"), ("ignore", "3")):
+        watched.act(verb, number, "--as", "Ann")
+    watched.breaks("/a", "/b")
+
+    if destination is THREADED:
+        said = [message.text.split()[0] for message in slack.messages]
+        assert said == ["Claimed", "Put", "Ignored", "Resolved.", ":bust_in_silhouette:"]
+    else:
+        kinds = [(message["type"], len(message["alerts"])) for message in receiver.received]
+        assert kinds == [(f"alert.{kind}", 1) for kind in ("claimed", "on_hold", "ignored", "resolved", "opened")]

@@ -13,6 +13,8 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from blink.util import clock
+
 CHANNEL, TOKEN, SIGNING_SECRET = "C0SITE", "xoxb-for-tests", "signing secret for tests"
 APP_TOKEN = "xapp-for-tests"
 BOT_USER, ANN, BOB = "U0BOT", "U0ANN", "U0BOB"
@@ -149,10 +151,10 @@ class Slack(Loopback):
             self.calls.append(method)
             if self.down:
                 return 503, {}, "<html>Slack is down</html>"
-            if time.monotonic() < self._limited_until:
+            if clock.monotonic() < self._limited_until:
                 self.violations.append("a call before Retry-After had passed")
             if seconds := self._next_limit:
-                self._limited_until, self._next_limit = time.monotonic() + seconds - 0.01, None
+                self._limited_until, self._next_limit = clock.monotonic() + seconds - 0.01, None
                 return 429, {"Retry-After": seconds}, '{"ok": false, "error": "ratelimited"}'
             is_json = headers.get_content_type() == "application/json"
             arguments = json.loads(body) if is_json else dict(parse_qsl(body.decode()))
@@ -288,7 +290,7 @@ class Receiver(Loopback):
 
 
 @pytest.fixture
-def slack(monkeypatch):
+def slack(monkeypatch, clock):
     """Its variables are set, for this process and its children."""
     stand_in = Slack()
     for name, value in {

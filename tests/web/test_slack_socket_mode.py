@@ -2,11 +2,13 @@
 
 import asyncio
 import threading
+from contextlib import contextmanager
 
 import pytest
 from aiohttp import web
 
 from blink.alerts.credentials import check_destinations
+from blink.alerts.transports.slack.socket_mode import listen
 from tests.support.serving import until
 from tests.support.slack import APP_TOKEN
 
@@ -14,6 +16,7 @@ from tests.support.slack import APP_TOKEN
 class Sockets:
     def __init__(self):
         self.connections, self.acknowledged = [], []
+        self.refusal = None
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self.run(self._start())
@@ -39,6 +42,8 @@ class Sockets:
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})
         self.connections.append(socket)
+        if self.refusal:
+            await socket.send_json({"type": "disconnect", "reason": self.refusal})
         async for message in socket:
             self.acknowledged.append(message.json()["envelope_id"])
         return socket
@@ -82,3 +87,31 @@ def test_a_wrong_token_is_named_and_stops_nothing(watched, sockets, serve, monke
     until(lambda: "invalid_auth" in server.log)
     assert (server.get("/health").status, "xapp-wrong" in server.log) == (200, False)
     assert check_destinations(watched.job)[0].problem == "app_token: invalid_auth"
+
+
+@contextmanager
+def listening(sockets, handle):
+    running = asyncio.run_coroutine_threadsafe(listen("BLINK_SLACK_APP_TOKEN", handle), sockets._loop)
+    yield
+    running.cancel()
+
+
+def test_too_many_connections_are_backed_off_from(sockets, clock, caplog):
+    sockets.refusal = "too_many_websockets"
+    with listening(sockets, print):
+        until(lambda: len(sockets.connections) >= 6)
+
+    assert clock.skipped > 60
+    assert caplog.text.count("too_many_websockets") == 1
+
+
+def test_a_refresh_loses_no_answer(sockets):
+    stored = threading.Event()
+    with listening(sockets, lambda _: stored.wait(30)):
+        until(lambda: sockets.connections)
+        sockets.send(type="events_api", envelope_id="1", payload={})
+        sockets.send(type="disconnect", reason="refresh_requested")
+        until(lambda: len(sockets.connections) == 2)
+        assert not sockets.connections[0].closed
+        stored.set()
+        until(lambda: sockets.acknowledged == ["1"])

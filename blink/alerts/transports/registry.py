@@ -1,6 +1,7 @@
 """The table of notification transports. A new kind of destination needs a module, and one entry here."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, NamedTuple, Protocol
 
 from blink.alerts.destinations import Destination
@@ -12,6 +13,8 @@ from blink.job.model import EmailDestination, Job, SlackDestination
 from blink.store.jobs import JobStore
 from blink.store.outbox import Draft
 from blink.store.slack import Post
+
+_LONGEST_MAIL = timedelta(minutes=45)  # a mail server may take ten minutes for each of its replies
 
 
 class Sender(Protocol):
@@ -32,6 +35,7 @@ class Transport(NamedTuple):
     check: Callable[[Job, Any], None]  # tests the credentials without posting, and raises `DeliveryError`
     coalesced_kind: str | None = None  # drafts of this kind are written when sent, so one for each notice is enough
     merge: Callable[[list[Draft]], list[Draft]] | None = None  # joins new drafts with those that were not tried yet
+    longest_send: timedelta = timedelta(minutes=5)  # after this, another process takes a message over
 
 
 # slack_sdk and Jinja are slow to load, and most runs send nothing.
@@ -60,7 +64,9 @@ def _check_email(job: Job, destination: EmailDestination) -> None:
 
 
 TRANSPORTS = {
-    "email": Transport(email_drafts.drafts_for, _email_sender, _check_email, merge=email_drafts.merge),
+    "email": Transport(
+        email_drafts.drafts_for, _email_sender, _check_email, merge=email_drafts.merge, longest_send=_LONGEST_MAIL
+    ),
     "slack": Transport(slack_drafts.drafts_for, _slack_sender, _check_slack, coalesced_kind=slack_drafts.EDIT),
     "webhook": Transport(webhook.drafts_for, webhook.WebhookSender, webhook.check_credentials),
 }

@@ -13,13 +13,13 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 from blink import __version__
-from blink.alerts.destinations import TIMEOUT_SECONDS, DeliveryError, link_page, secret_in, unreachable, url_in
+from blink.alerts.destinations import SEND_TIMEOUT_SECONDS, DeliveryError, link_page, secret_in, unreachable, url_in
 from blink.alerts.notifications import Announcement, Changes, JobNotification, Notification
 from blink.job.model import Job, WebhookDestination
 from blink.links.redact import redact
 from blink.model.alerts import FOREVER, Alert, Event, EventType
 from blink.store.jobs import JobStore
-from blink.store.outbox import Draft
+from blink.store.outbox import Draft, Wait
 from blink.util.clock import now
 from blink.util.tls import client_context
 
@@ -111,11 +111,12 @@ class WebhookSender:
     def send(self, draft: Draft) -> None:
         try:
             opener = build_opener(_NoRedirects, HTTPSHandler(context=client_context()))
-            opener.open(self._request(draft), timeout=TIMEOUT_SECONDS).close()
+            opener.open(self._request(draft), timeout=SEND_TIMEOUT_SECONDS).close()
         except HTTPError as error:
             with error:
                 retry_after = error.headers["Retry-After"] if error.code in (429, 503) else None
-                raise DeliveryError(f"HTTP {error.code}", retry_after, error.code in _ABOUT_THE_BODY) from None
+                wait = Wait.REJECTED if error.code in _ABOUT_THE_BODY else Wait.BACKOFF
+                raise DeliveryError(f"HTTP {error.code}", retry_after, wait) from None
         except (OSError, HTTPException, ValueError) as error:
             raise unreachable(error) from None
 

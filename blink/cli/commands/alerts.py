@@ -105,7 +105,7 @@ def _listing(args: argparse.Namespace) -> None:
         alerts = alerts_numbered(db, truncate(matching_alerts(db, states, args.search), args.limit))
         for incident in open_incidents(db).values():
             print_note(f"{INCIDENT_TITLES[incident.subject]} (since {format_time(incident.since)}). {incident.message}")
-        report_backlogs(db)
+        report_backlogs(job, db)
     if args.format == "json":
         print_json([alert_json(job, alert) for alert in alerts])
     elif alerts:

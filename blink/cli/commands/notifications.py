@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from blink.alerts.credentials import remedy_for
-from blink.alerts.delivery import deliver
+from blink.alerts.delivery import Urgency, deliver
 from blink.alerts.destinations import DeliveryError, destinations_of
 from blink.alerts.notifications import JobNotification
 from blink.alerts.publishing import drafts_for
@@ -76,9 +76,9 @@ def _greeting(job: Job, store: JobStore) -> JobNotification:
 def _send(args: argparse.Namespace) -> int:
     job = job_from_args(args)
     with open_store(job, args.db, create=False) as store:
-        deliver(job, store)
+        deliver(job, store, urgency=Urgency.ASKED)
         with store.read() as db:
-            if report_backlogs(db):
+            if report_backlogs(job, db):
                 return 1
     print("No message waits.")
     return 0

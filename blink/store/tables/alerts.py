@@ -85,6 +85,7 @@ outbox = Table(
     Column("machine", SafeText, nullable=False),
     Column("pid", Integer, nullable=False),
     Column("claimed_at", UtcMillis),
+    Column("refused_at", UtcMillis),
 )
 
 slack_posts = Table(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
+from blink.alerts.backlog import backlogs
 from blink.alerts.credentials import remedy_for
 from blink.alerts.destinations import limits_of
 from blink.alerts.lifecycle import Limits
@@ -25,7 +26,6 @@ from blink.store.alerts import (
 )
 from blink.store.incidents import open_incidents
 from blink.store.jobs import JobDb
-from blink.store.outbox import backlogs
 from blink.store.snapshots import SiteState
 from blink.store.text_search import links_with_text, status_matches
 from blink.store.users import Role
@@ -101,11 +101,11 @@ def page(ctx: RequestContext) -> Response:
         retests = _retest_results(db, alerts)
         fixed = _just_fixed(db) if state != State.RESOLVED else []
         incidents = [(INCIDENT_TITLES[incident.subject], incident) for incident in open_incidents(db).values()]
-        stuck = [backlog for backlog in backlogs(db) if backlog.error]
+        undelivered = backlogs(ctx.job, db)
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
     listed: dict[str, Any] = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
     listed |= {"retests": retests, "fixed": fixed, "whole_list": digest(sorted(numbers))}
-    return ctx.page("alerts.html", incidents=incidents, stuck=stuck, limits=limits_of(ctx.job), **listed)
+    return ctx.page("alerts.html", incidents=incidents, backlogs=undelivered, limits=limits_of(ctx.job), **listed)
 
 
 @routes.post("/dashboard/results/<job_id>/alerts/<int:number>", Role.SOLVER)

@@ -3,7 +3,9 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
+from blink.alerts.backlog import backlogs
 from blink.errors import Refusal
 from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
 from blink.store.runs import StoredRun, run_history
@@ -43,9 +45,8 @@ async def job_page(ctx: RequestContext) -> Response:
             runs = paged(ctx, newest_first(crawls, checks), _RECENT_RUNS)
             known = results.broken | results.ignored if results else frozenset()
             found = found_so_far(Results(ctx.job, RunSnapshot(db, summary.live[0])), known) if summary.live else []
-            return ctx.page(
-                "job.html", summary=summary, results=results, first=first, runs=runs, tasks=tasks, found=found
-            )
+            shown: dict[str, Any] = {"first": first, "runs": runs, "tasks": tasks, "found": found}
+            return ctx.page("job.html", summary=summary, results=results, backlogs=backlogs(ctx.job, db), **shown)
 
     return await asyncio.to_thread(page)
 

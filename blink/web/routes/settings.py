@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
 
+from blink.alerts.backlog import backlogs
 from blink.errors import Refusal
 from blink.job.change_log import changes_of
 from blink.job.editable import BASE_URL, EXCLUDE, RECIPIENTS, InvalidSettingsError, editable_values
@@ -69,10 +70,12 @@ def _page(
     previewed = new_patterns or (values[EXCLUDE] if "preview" in ctx.form else [])
     with ctx.read() as db:
         coverage = coverage_of(db, previewed) if previewed else []
+        undelivered = backlogs(job, db)
     assert job.path
     return ctx.page(
         "settings.html",
         status,
+        backlogs=undelivered,
         saved=saved,
         values=values,
         field_text=field_text,

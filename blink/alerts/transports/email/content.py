@@ -1,5 +1,9 @@
 """Write a draft as a mail: its subject, its text and its HTML."""
 
+import json
+from datetime import datetime
+from hashlib import sha256
+
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from blink.alerts.destinations import job_page
@@ -43,7 +47,10 @@ def mail_for(job: Job, draft: Draft) -> Mail:
         "sections": sections,
     }
     text, html = (_templates.get_template(name).render(context) for name in ("mail.txt.jinja", "mail.html"))
-    return Mail(body["to"], printable(f"[{job.meta.name[:80]}] {headline}"), text, html)
+    # The id and the date are the same at each try.
+    identity = sha256(json.dumps([job.meta.job_id, body], sort_keys=True).encode()).hexdigest()[:32]
+    date = datetime.fromisoformat(body["at"]) if "at" in body else None
+    return Mail(body["to"], printable(f"[{job.meta.name[:80]}] {headline}"), text, html, identity, date)
 
 
 def _title(section: str, count: int) -> str:

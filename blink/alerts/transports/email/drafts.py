@@ -1,5 +1,6 @@
 """Turn notifications into drafts of mails. Each draft has one recipient, so a bad address holds up no other."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
@@ -9,6 +10,7 @@ from blink.job.model import EmailDestination, Job
 from blink.model.alerts import Alert, EventType
 from blink.reports.wording import counted
 from blink.store.outbox import Draft
+from blink.util.clock import now
 
 NEWS, DIGEST = "news", "digest"
 ASSIGNED, BROKEN, STILL_BROKEN, FIXED = SECTIONS = ("assigned", "broken", "still_broken", "fixed")
@@ -48,7 +50,8 @@ def drafts_for(job: Job, destination: EmailDestination, notification: Notificati
     sections = {name: _section(job, alerts) for name, alerts in groups.items() if alerts}
     if not (sections or notes):
         return []
-    return [Draft(kind, None, {"to": to, "notes": notes, "sections": sections}) for to in dict.fromkeys(recipients)]
+    body = {"notes": notes, "sections": sections, "at": now().isoformat(), "all_to": list(recipients)}
+    return [Draft(kind, None, {"to": to, **body}) for to in dict.fromkeys(recipients)]
 
 
 def _changed(notification: Changes) -> dict[str, Sequence[Alert]]:
@@ -91,10 +94,21 @@ def merge(drafts: Iterable[Draft]) -> list[Draft]:
     """Join the drafts of one kind for each recipient, so that a run sends one mail."""
     bodies: dict[tuple[str, str], dict[str, Any]] = {}
     for kind, _, part in drafts:
-        body = bodies.setdefault((kind, part["to"]), {"to": part["to"], "notes": [], "sections": {}})
+        body = bodies.setdefault((kind, part["to"]), {**part, "notes": [], "sections": {}})
         body["notes"] += [note for note in part["notes"] if note not in body["notes"]]
         for name, section in part["sections"].items():
             joined = body["sections"].setdefault(name, Section(count=0, links=[]))
             joined["count"] += section["count"]
             joined["links"] = [*joined["links"], *section["links"]][:_MAX_LINKS]
     return [Draft(kind, None, body) for (kind, _), body in bodies.items()]
+
+
+def readdressed(drafts: Iterable[Draft], recipients: Sequence[str]) -> list[Draft]:
+    """Address the mails of people who were removed to those of `recipients` who were added since, once to each."""
+    distinct = {json.dumps([kind, {**body, "to": ""}], sort_keys=True): (kind, body) for kind, _, body in drafts}
+    return merge(
+        Draft(kind, None, {**body, "to": to, "all_to": list(recipients)})
+        for kind, body in distinct.values()
+        for to in dict.fromkeys(recipients)
+        if to not in body.get("all_to", recipients)
+    )

@@ -4,8 +4,10 @@ from blink.alerts.destinations import DeliveryError, NotConfiguredError
 from blink.alerts.transports.email.content import mail_for
 from blink.errors import BlinkError
 from blink.job.model import EmailDestination, Job
-from blink.store.outbox import Draft
-from blink.util.mail import MailError, Smtp, check_login, read_smtp, send_mail
+from blink.store.outbox import Draft, Wait
+from blink.util.mail import MailError, Refusal, Smtp, check_login, read_smtp, send_mail
+
+_WAITS = {None: Wait.BACKOFF, Refusal.TEMPORARY: Wait.DEFERRED, Refusal.PERMANENT: Wait.FAILED}
 
 
 class EmailSender:
@@ -21,7 +23,7 @@ class EmailSender:
         try:
             send_mail(_smtp(), mail_for(self._job, draft))
         except MailError as error:
-            raise DeliveryError(f"smtp: {error}", message_rejected=error.message_rejected) from None
+            raise DeliveryError(f"smtp: {error}", wait=_WAITS[error.refusal]) from None
 
 
 def check_credentials(job: Job, destination: EmailDestination) -> None:

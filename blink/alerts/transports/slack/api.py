@@ -11,7 +11,8 @@ from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
-from blink.alerts.destinations import TIMEOUT_SECONDS, DeliveryError, unreachable, variable
+from blink.alerts.destinations import SEND_TIMEOUT_SECONDS, TIMEOUT_SECONDS, DeliveryError, unreachable, variable
+from blink.alerts.transports.slack.pacing import wait_for_turn
 from blink.util.tls import client_context
 
 API_VARIABLE = "BLINK_SLACK_API_URL"
@@ -26,14 +27,14 @@ def _trust(url: str) -> ssl.SSLContext | None:
 
 def call(token: str, method: str, arguments: dict[str, Any]) -> SlackResponse:
     base_url = variable(API_VARIABLE) or WebClient.BASE_URL
-    client = WebClient(token, base_url, TIMEOUT_SECONDS, _trust(base_url), logger=QUIET, retry_handlers=[])
+    writes = method.startswith("chat.")
+    if writes:
+        wait_for_turn(f"{base_url} {arguments['channel']}")
+    timeout = SEND_TIMEOUT_SECONDS if writes else TIMEOUT_SECONDS
+    client = WebClient(token, base_url, timeout, _trust(base_url), logger=QUIET, retry_handlers=[])
     try:
         # Only the methods that write take JSON.
-        return (
-            client.api_call(method, json=arguments)
-            if method.startswith("chat.")
-            else client.api_call(method, params=arguments)
-        )
+        return client.api_call(method, json=arguments) if writes else client.api_call(method, params=arguments)
     except SlackApiError as error:
         response = error.response
         code = response.data.get("error") if isinstance(response.data, dict) else None
@@ -48,8 +49,10 @@ def socket_url(app_token: str) -> str:
 
 
 def post_to_webhook(url: str, body: dict[str, Any]) -> None:
+    wait_for_turn(url)
+    client = WebhookClient(url, SEND_TIMEOUT_SECONDS, _trust(url), logger=QUIET, retry_handlers=[])
     try:
-        response = WebhookClient(url, TIMEOUT_SECONDS, _trust(url), logger=QUIET, retry_handlers=[]).send_dict(body)
+        response = client.send_dict(body)
     except _NETWORK_ERRORS as error:
         raise unreachable(error) from None
     # A mistyped hook redirects to a page that returns 200.

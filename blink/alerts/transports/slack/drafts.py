@@ -56,7 +56,7 @@ def _about_changes(notification: Changes, threads: bool) -> list[Draft]:
         alert.notice for alert, event, _ in notification.changes if not event or event.kind not in unchanged
     )
     replies = [Draft(REPLY, notice, summarize_events(events)) for (notice, _), events in alike.items()]
-    return replies + [Draft(EDIT, notice, {}) for notice in edited]
+    return replies + [Draft(EDIT, notice, {}) for notice in edited if notice]
 
 
 def summarize_events(events: Sequence[tuple[Alert, Event]]) -> dict[str, Any]:

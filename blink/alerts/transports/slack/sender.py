@@ -19,7 +19,7 @@ from blink.alerts.transports.slack.drafts import CARD, EDIT, HELP, PLAIN
 from blink.job.model import Job, SlackDestination
 from blink.store.alerts import alerts_in_notice
 from blink.store.jobs import JobStore
-from blink.store.outbox import Draft
+from blink.store.outbox import Draft, Wait
 from blink.store.slack import Post, post_of
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,8 @@ class SlackSender:
                 log.warning("Slack refused a message's layout (%s), so only its first line is sent.", failure)
                 return self._send(draft, {**body, "blocks": []}, post)
         except DeliveryError as failure:
-            failure.message_rejected = _may_be_passed(draft, failure)
+            if failure.wait is Wait.BACKOFF and _may_be_passed(draft, failure):
+                failure.wait = Wait.REJECTED
             raise
 
     def _send(self, draft: Draft, body: dict[str, Any], post: Post | None) -> Post | None:

@@ -1,0 +1,36 @@
+"""A clock that runs like the real one, but skips each wait, and can be set."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from blink.util import clock as blink_clock
+
+
+class FastClock(blink_clock.Clock):
+    """`skipped` is the seconds that were not waited. `error` is how wrong the time of day is."""
+
+    def __init__(self):
+        self.skipped, self.error = 0.0, timedelta()
+
+    def now(self):
+        return super().now() + timedelta(seconds=self.skipped) + self.error
+
+    def monotonic(self):
+        return super().monotonic() + self.skipped
+
+    def sleep(self, seconds):
+        self.skipped += seconds
+
+    async def wait(self, seconds):
+        end = self.monotonic() + seconds
+        await asyncio.sleep(min(seconds, 0.02))  # so that waits which start together overlap
+        self.skipped += max(0, end - self.monotonic())
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """It holds in this process only."""
+    monkeypatch.setattr(blink_clock, "source", fast := FastClock())
+    return fast
