@@ -1,4 +1,5 @@
 pytest_plugins = [
+    "tests.support.forking",
     "tests.support.scanning",
     "tests.support.serving",
     "tests.support.documents",

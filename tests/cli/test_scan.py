@@ -101,6 +101,7 @@ def test_scan_takes_linkchecks_version_flag(run_blink):
     assert run_blink("scan", "--version").stdout == run_blink("--version").stdout != ""
 
 
+@pytest.mark.real_processes
 def test_ctrl_c_while_the_browser_starts_shows_no_traceback(site, tmp_path):
     site.page("/", PROSE + "<script>1</script>")
     driver, started = tmp_path / "driver", tmp_path / "started"

@@ -7,8 +7,12 @@ import socket
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.scanning import command_environment
 from tests.support.web import file, html, links
+
+pytestmark = pytest.mark.real_processes
 
 
 def scan_with_file_limit(site, tmp_path, limit):

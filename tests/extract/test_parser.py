@@ -30,6 +30,7 @@ def test_finding_lines_in_the_same_parse_changes_nothing_else(markup):
 
 
 @pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.real_processes
 def test_a_second_process_gives_the_same_report_even_if_it_dies(site, scan, killed):
     def surveyors():
         return [child for child in psutil.Process().children() if "blink.extract.parser_worker" in child.cmdline()]

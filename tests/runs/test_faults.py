@@ -37,6 +37,7 @@ def job(site, tmp_path, capsys):
     history.store.database.close()
 
 
+@pytest.mark.real_processes
 def test_checks_that_are_killed_at_random_moments_lose_nothing(either_database, job, site, other):
     other.fallback = Answer(200, "fine", {"Content-Type": "text/plain"}, delay=0.02)
     gone = other.add("/gone", Answer(404))
@@ -56,6 +57,7 @@ def test_checks_that_are_killed_at_random_moments_lose_nothing(either_database, 
     assert (len(job.json("check show", "--limit", "0")), broken(job)) == (402, [gone])
 
 
+@pytest.mark.real_processes
 def test_a_purge_that_is_killed_deletes_all_or_nothing(history):
     for run_number in range(6):
         history.crawl({f"/{run_number}-{page}": [f"/{run_number}-{page + 1}"] for page in range(400)}, check=True)
@@ -80,6 +82,7 @@ def test_a_purge_that_is_killed_deletes_all_or_nothing(history):
     assert history.rows()["pages"] == 400
 
 
+@pytest.mark.real_processes
 def test_a_killed_run_takes_its_browser_and_workers_with_it(job, site):
     job.configure(target={"base_url": site.url()}, crawl={"render_mode": "always"})
     site.page("/", "<script>fetch('/slow')</script>" + links("/never"))
@@ -95,6 +98,7 @@ def test_a_killed_run_takes_its_browser_and_workers_with_it(job, site):
     assert job.column("status", "jobs history") == ["interrupted"]
 
 
+@pytest.mark.real_processes
 def test_few_open_files_slow_a_run_and_change_no_verdict(job, site, web):
     hosts = [web.host() for _ in range(30)]
     for host in hosts:

@@ -101,6 +101,7 @@ def test_a_dead_writer_ends_the_run_with_a_message(on_sqlite):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.real_processes
 def test_a_full_disk_fails_the_run_and_it_can_be_resumed(on_sqlite):
     pages = [html_page("/"), html_page("/big", text=os.urandom(3_000_000).hex())]
 

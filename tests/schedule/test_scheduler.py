@@ -46,6 +46,7 @@ def test_an_invalid_job_is_named_and_the_others_go_on(serve, jobs_root, site, ru
     assert "Did you mean max_depth?" in status.stderr
 
 
+@pytest.mark.real_processes
 def test_a_frozen_run_is_ended_with_its_browser(serve, jobs_root, site, run_blink):
     site.page("/", "<script>fetch('/slow')</script>" + links("/never"))
     site.add("/slow", hang), site.add("/never", hang)
@@ -81,6 +82,7 @@ def test_a_crash_is_recorded_and_frees_its_place(serve, jobs_root, site, other):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.real_processes
 def test_a_run_goes_on_when_its_server_is_back(serve, jobs_root, site, run_blink, blow):
     site.page("/", links("/slow"))
     site.add("/slow", hang)
@@ -98,6 +100,7 @@ def test_a_run_goes_on_when_its_server_is_back(serve, jobs_root, site, run_blink
     assert not survivors(tree)
 
 
+@pytest.mark.real_processes
 def test_two_servers_start_each_run_once(either_database, serve, jobs_root, web, run_blink):
     servers, release = [serve(), serve()], threading.Event()
     jobs = {}
