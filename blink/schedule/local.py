@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import subprocess
-import time
 from contextlib import suppress
 
 import psutil
@@ -12,6 +11,7 @@ from blink.model.runs import RunKind
 from blink.schedule.attempt import GRACE_SECONDS, RunAttempt
 from blink.schedule.task_table import Exited, RunOutcome, Unfinished
 from blink.store.owners import this_machine
+from blink.util import clock
 from blink.util.subprocesses import ErrorFile, start_module
 
 _POLL_SECONDS = 0.2
@@ -44,8 +44,8 @@ class ProcessTree:
 
 
 async def _wait_for_exit(processes: set[psutil.Process], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+    deadline = clock.monotonic() + seconds
+    while any(map(_is_alive, processes)) and clock.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS / 4)
 
 
@@ -81,14 +81,14 @@ async def run_locally(attempt: RunAttempt) -> RunOutcome:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        attempt.run_pid, started = process.pid, time.monotonic()
+        attempt.run_pid, started = process.pid, clock.monotonic()
         tree = ProcessTree(psutil.Process(process.pid))
         stopped: RunOutcome | None = None
         try:
             while process.poll() is None and not stopped:
                 await asyncio.to_thread(tree.refresh)
                 await asyncio.sleep(_POLL_SECONDS)
-                stopped = attempt.stop_as or attempt.out_of_time(time.monotonic() - started)
+                stopped = attempt.stop_as or attempt.out_of_time(clock.monotonic() - started)
         finally:
             await tree.end()
             code = await asyncio.to_thread(process.wait)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 
@@ -56,7 +57,7 @@ def test_on_the_dashboard(crawled, serve):
     page = server.get(f"{path}?q=BEES").text
 
     assert all(text in page for text in ("1 page to fix", "Bees &amp; co", "Edit page", "#:~:text=Gone"))
-    assert server.get(page.partition('" title="See all its links')[0].rpartition('"')[2]).status == 200
+    assert server.get(re.search(r'"([^"]+)"\s+title="See all its links', page)[1]).status == 200
     assert server.get(f"{path}.csv").text == crawled.run("export work-list")[1]
 
 

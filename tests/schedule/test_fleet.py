@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from blink.store.database import URL_VARIABLE
-from tests.support.scheduling import EGG_VERSION, ended, family_of, runtime, survivors, write_job
+from tests.support.scheduling import EGG_VERSION, ended, ended_as_time_flies, family_of, runtime, survivors, write_job
 from tests.support.serving import until
 from tests.support.web import hang, html, links
 
@@ -57,11 +57,12 @@ def test_four_jobs_outlive_one_of_two_nodes(shared, scrapyd, serve, jobs_root, w
         site.page("/", links("/slow"))
         site.add("/slow", lambda _, name=name: release.wait(200) and html(links(f"/no-{name}")))
         write_job(jobs_root, name, site)
-    server = serve("--scrapyd", nodes[0].url, "--scrapyd", nodes[1].url)
+    server = serve("--scrapyd", nodes[0].url, "--scrapyd", nodes[1].url, on_clock=True)
     until(lambda: all(site.hits["/slow"] for site in sites.values()), 150)
     assert [node.ask("daemonstatus")["running"] for node in nodes] == [2, 2]
 
     nodes[0].die()
+    until(lambda: server.skip(5) or nodes[1].ask("daemonstatus")["running"] == 4)
     release.set()
 
     for name in sites:
@@ -82,13 +83,13 @@ def test_a_run_gets_its_files_outlives_the_server_and_sends_its_pictures(
     settings = {"traffic": {"file": "visits.csv"}, "crawl": {"browser": {"extra_http_headers": {"X-Key": "hush"}}}}
     settings["link_check"] = {"save_failure_screenshot": True}
     write_job(jobs_root, "bees", site, link_check={"enabled": True}, settings=settings)
-    first = serve(BLINK_SCRAPYD_URLS=node.url)
+    first = serve(BLINK_SCRAPYD_URLS=node.url, on_clock=True)
     until(lambda: site.hits["/"])
     assert "hush" not in str([process.cmdline() for process in family_of(node.process.pid)])
 
     first.stop()
     release.set()
-    server = serve(BLINK_SCRAPYD_URLS=node.url)
+    server = serve(BLINK_SCRAPYD_URLS=node.url, on_clock=True)
 
     assert uploaded(server, "bees", "link_check")["last_exit_code"] == 0
     assert site.hits["/lost"]
@@ -103,7 +104,7 @@ def test_a_run_on_a_node_is_stopped_at_its_limit(shared, scrapyd, serve, jobs_ro
     node = scrapyd()
     site.add("/", hang)
     write_job(jobs_root, "bees", site, {"max_runtime_seconds": 3})
-    server = serve("--scrapyd", node.url)
+    server = serve("--scrapyd", node.url, on_clock=True)
 
     assert until(lambda: runtime(server, "bees")["node"]) == node.url
     assert ended(server, "bees")["last_exit_code"] == -9
@@ -114,7 +115,10 @@ def test_a_node_without_the_database_is_named(shared, scrapyd, serve, jobs_root,
     node = scrapyd(**{URL_VARIABLE: ""})
     write_job(jobs_root, "bees", site)
 
-    assert f"{node.url} never reached this database" in ended(serve("--scrapyd", node.url), "bees")["last_error"]
+    server = serve("--scrapyd", node.url, on_clock=True)
+    until(lambda: node.ask("daemonstatus")["finished"])
+
+    assert f"{node.url} never reached this database" in ended_as_time_flies(server, "bees")["last_error"]
 
 
 def test_nodes_need_postgresql(run_blink, jobs_root):

@@ -7,7 +7,7 @@ import threading
 import psutil
 import pytest
 
-from tests.support.scheduling import ended, family_of, runtime, survivors, write_job
+from tests.support.scheduling import ended, ended_as_time_flies, family_of, runtime, survivors, write_job
 from tests.support.serving import until
 from tests.support.slack import notifications
 from tests.support.web import hang, html, links
@@ -51,7 +51,7 @@ def test_a_frozen_run_is_ended_with_its_browser(serve, jobs_root, site, run_blin
     site.page("/", "<script>fetch('/slow')</script>" + links("/never"))
     site.add("/slow", hang), site.add("/never", hang)
     job = write_job(jobs_root, "bees", site, {"max_runtime_seconds": 25}, settings={"crawl": {"render_mode": "always"}})
-    server = serve()
+    server = serve(on_clock=True)
     until(lambda: site.hits["/slow"])
     tree = family_of(until(lambda: runtime(server, "bees")["pid"]))
     assert any("chrom" in process.name() for process in tree)
@@ -59,7 +59,7 @@ def test_a_frozen_run_is_ended_with_its_browser(serve, jobs_root, site, run_blin
     for process in survivors(tree):
         process.suspend()
 
-    last = ended(server, "bees")
+    last = ended_as_time_flies(server, "bees")
     assert (last["last_exit_code"], "limit of 25 seconds" in last["last_error"]) == (-9, True)
     until(lambda: not survivors(tree))
     assert crawls(run_blink, job) == ["interrupted"]

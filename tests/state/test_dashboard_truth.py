@@ -177,9 +177,11 @@ def test_a_crawl_that_the_scheduler_stops_at_its_limit_is_checked(monitor, serve
         "startup_delay_seconds": 0,
         "phase_offset_seconds": 0,
     }
-    monitor.configure(schedule={"crawl": soon | {"max_runtime_seconds": 8}, "link_check": soon})
+    monitor.configure(schedule={"crawl": soon | {"max_runtime_seconds": 600}, "link_check": soon})
+    server = serve(on_clock=True)
+    until(lambda: monitor.site.host.hits["/10"])
 
-    server = serve()
+    server.skip(600)
 
     until(lambda: "/dead" in monitor.alerts())
     assert not [task for task in server.json("/api/schedule")["tasks"] if task["runtime"]["failed"]]

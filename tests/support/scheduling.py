@@ -44,6 +44,12 @@ def ended(server, job, task_type="crawl", seconds=120):
     return runtime(server, job, task_type)
 
 
+def ended_as_time_flies(server, job):
+    """Like `ended`, while the server's clock runs through each time limit."""
+    until(lambda: server.skip(5) or runtime(server, job).get("last_end_at"))
+    return runtime(server, job)
+
+
 def family_of(pid):
     head = psutil.Process(pid)
     return [head, *head.children(recursive=True)]
@@ -61,6 +67,11 @@ def kill(processes):
     for process in processes:
         with suppress(psutil.Error):
             process.kill()
+
+
+def scrapyd_deploy(checkout, *words):
+    command = [sys.executable, "-c", "from scrapyd_client.deploy import main; main()", *words]
+    return subprocess.run(command, cwd=checkout, capture_output=True, text=True)
 
 
 class Scrapyd:
@@ -84,12 +95,11 @@ class Scrapyd:
         with urlopen(f"{self.url}/{route}.json", urlencode(form).encode() or None, timeout=60) as response:
             return json.load(response)
 
-    def deploy(self, checkout):
+    def deploy(self, egg):
         config = f"{(CHECKOUT / 'scrapy.cfg').read_text()}\n[deploy:node]\nurl = {self.url}/\n"
-        (checkout / "scrapy.cfg").write_text(config)
+        (egg.parent / "scrapy.cfg").write_text(config)
         until(self.answers)
-        command = [sys.executable, "-c", "from scrapyd_client.deploy import main; main()", "node"]
-        deployed = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+        deployed = scrapyd_deploy(egg.parent, "node", "--egg", egg)
         assert '"spiders": 2' in deployed.stdout, deployed
 
     def die(self):
@@ -99,19 +109,28 @@ class Scrapyd:
             self.process.wait()
 
 
-@pytest.fixture
-def scrapyd(tmp_path):
-    """`scrapyd(**variables)` starts a node and deploys a copy of the checkout, which has a version of its own."""
-    checkout, nodes = tmp_path / "checkout", []
+@pytest.fixture(scope="session")
+def egg(tmp_path_factory):
+    """An egg of a copy of the checkout, which has a version of its own."""
+    checkout = tmp_path_factory.mktemp("checkout")
     shutil.copytree(CHECKOUT / "blink", checkout / "blink", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.cfg", "setup.py", "README.md"):
+    for name in ("setup.cfg", "setup.py", "README.md", "scrapy.cfg"):
         shutil.copy(CHECKOUT / name, checkout)
     with (checkout / "blink" / "__init__.py").open("a") as file:
         file.write(f"__version__ = {EGG_VERSION!r}\n")
+    built = scrapyd_deploy(checkout, "--build-egg", "blink.egg")
+    assert built.returncode == 0, built
+    return checkout / "blink.egg"
+
+
+@pytest.fixture
+def scrapyd(tmp_path, egg):
+    """`scrapyd(**variables)` starts a node, and deploys blink to it."""
+    nodes = []
 
     def start(**variables):
         nodes.append(Scrapyd(tmp_path / f"node-{len(nodes)}", variables))
-        nodes[-1].deploy(checkout)
+        nodes[-1].deploy(egg)
         return nodes[-1]
 
     yield start

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 
 from blink.auth.accounts import Accounts
 from blink.store import users
-from tests.support.scanning import command_environment
+from tests.support.scanning import CHECKOUT, command_environment
 
 SECRET = "a secret for tests"
 PASSWORD = "correct horse battery"
@@ -67,9 +68,13 @@ class Client:
 class Served(Client):
     """The server, and an anonymous client of it."""
 
-    def __init__(self, root, flags, variables):
+    def __init__(self, root, flags, variables, on_clock):
         self.root, self._log = root, root.parent / f"serve-{time.monotonic_ns()}.log"
-        command = [sys.executable, "-m", "blink", "serve", "--jobs-root", root, "--port", "0", *flags]
+        self._skipped, module = self._log.with_suffix(".skipped"), ["blink"]
+        if on_clock:
+            self._skipped.touch()
+            module, variables = ["tests.support.on_clock", self._skipped], {"PYTHONPATH": str(CHECKOUT), **variables}
+        command = [sys.executable, "-m", *module, "serve", "--jobs-root", root, "--port", "0", *flags]
         environment = command_environment(root.parent, **variables)
         with self._log.open("w") as log:
             self.process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
@@ -84,6 +89,10 @@ class Served(Client):
     @property
     def log(self):
         return self._log.read_text()
+
+    def skip(self, seconds):
+        """Move the clock of a server that was started `on_clock`."""
+        os.truncate(self._skipped, self._skipped.stat().st_size + seconds)
 
     def url(self, path=""):
         return f"http://127.0.0.1:{self.port}{path}"
@@ -125,8 +134,8 @@ def serve(jobs_root):
     """`serve(*flags, **variables)` serves `jobs_root`. Pass `--no-scheduler` unless jobs are to run by themselves."""
     started = []
 
-    def start(*flags, **variables):
-        started.append(Served(jobs_root, flags, variables))
+    def start(*flags, on_clock=False, **variables):
+        started.append(Served(jobs_root, flags, variables, on_clock))
         return started[-1]
 
     yield start

@@ -1,7 +1,6 @@
 """Execute a run on the least busy scrapyd node, and monitor it there."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,7 +15,7 @@ from blink.store import tickets
 from blink.store.database import URL_VARIABLE, Database, DatabaseBusyError, retry_if_busy
 from blink.store.jobs import JobStore
 from blink.store.runs import interrupt_runs_of
-from blink.util.clock import now
+from blink.util import clock
 
 _POLL_SECONDS = 1
 _HEARTBEAT_TIMEOUT_SECONDS = 15  # a run sends one every 2
@@ -39,23 +38,23 @@ class Fleet:
 
     async def run(self, attempt: RunAttempt) -> RunOutcome | None:
         """Send a run to a node, and return its outcome, or None if this server stops and leaves it to another."""
-        bundle, began = await asyncio.to_thread(bundle_of, attempt.job), time.monotonic()
+        bundle, began = await asyncio.to_thread(bundle_of, attempt.job), clock.monotonic()
         while errors := await self._send(attempt, bundle):
-            if attempt.stop_as or time.monotonic() - began > _NO_NODE_SECONDS:
+            if attempt.stop_as or clock.monotonic() - began > _NO_NODE_SECONDS:
                 await self._withdraw(attempt)
                 return attempt.stop_as or Exited(COULD_NOT_RUN, f"No scrapyd node took the run. {' '.join(errors)}")
-            await asyncio.sleep(_POLL_SECONDS)
+            await clock.wait(_POLL_SECONDS)
         return await self.follow(attempt)
 
     async def follow(self, attempt: RunAttempt) -> RunOutcome | None:
-        beats, last_heartbeat = -1, time.monotonic()
+        beats, last_heartbeat = -1, clock.monotonic()
         while attempt.stop_as is not Unfinished.POSTPONED:
             try:
                 ticket = await self._ticket(attempt)
             except DatabaseBusyError:
                 # The run cannot send a heartbeat either.
-                await asyncio.sleep(_POLL_SECONDS)
-                last_heartbeat = time.monotonic()
+                await clock.wait(_POLL_SECONDS)
+                last_heartbeat = clock.monotonic()
                 continue
             if ticket is None:
                 return Unfinished.LOST
@@ -63,18 +62,18 @@ class Fleet:
                 await self._withdraw(attempt)
                 return Exited(ticket.exit_code, ticket.error)
             node = self.nodes.get(ticket.node) or Node(ticket.node)
-            seconds = (now() - ticket.taken_at).total_seconds() if ticket.taken_at else 0
+            seconds = (clock.now() - ticket.taken_at).total_seconds() if ticket.taken_at else 0
             if stopped := attempt.stop_as or attempt.out_of_time(seconds):
                 await self._stop(attempt, node)
                 return stopped
             state = await _state_of(node, attempt)
             # A run can outlive its scrapyd, and a busy one can miss its heartbeats: it is gone only if both say so.
             if state in ("pending", "running") or ticket.beats != beats:
-                beats, last_heartbeat = ticket.beats, time.monotonic()
-            elif time.monotonic() - last_heartbeat > _HEARTBEAT_TIMEOUT_SECONDS:
+                beats, last_heartbeat = ticket.beats, clock.monotonic()
+            elif clock.monotonic() - last_heartbeat > _HEARTBEAT_TIMEOUT_SECONDS:
                 await self._withdraw(attempt)
                 return _crash(node, ticket) if state == "finished" else Unfinished.LOST
-            await asyncio.sleep(_POLL_SECONDS)
+            await clock.wait(_POLL_SECONDS)
         return None
 
     async def _send(self, attempt: RunAttempt, bundle: bytes) -> list[str]:
@@ -96,11 +95,11 @@ class Fleet:
         return errors
 
     async def _stop(self, attempt: RunAttempt, node: Node) -> None:
-        deadline = time.monotonic() + GRACE_SECONDS
+        deadline = clock.monotonic() + GRACE_SECONDS
         with suppress(NodeError):
             await node.cancel(attempt.token, "INT")
-            while await node.state_of(attempt.token) == "running" and time.monotonic() < deadline:
-                await asyncio.sleep(_POLL_SECONDS / 4)
+            while await node.state_of(attempt.token) == "running" and clock.monotonic() < deadline:
+                await clock.wait(_POLL_SECONDS / 4)
             await node.cancel(attempt.token, "KILL")
         await self._withdraw(attempt)
 

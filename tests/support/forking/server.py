@@ -18,7 +18,7 @@ import warnings
 from contextlib import suppress
 
 # Python or a library reads these as it starts, so a command that changes one gets a real process.
-READ_AT_START = ("PYTHONIO", "PYTHONUTF8", "PYTHONHASH", "LANG", "LC_", "TZ", "SSL_")
+READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "SSL_")
 # What blink imports late.
 LIBRARIES = (
     *("alembic.migration", "alembic.operations", "psycopg", "sqlalchemy.dialects.postgresql.psycopg", "trafilatura"),
@@ -45,7 +45,8 @@ def preload():
 
 
 def read_at_start(environment):
-    return {name: value for name, value in environment.items() if name.startswith(READ_AT_START)}
+    names = environment.keys() - {"PYTHONPATH", "PYTHONWARNINGS"}  # which a fork applies itself
+    return {name: environment[name] for name in names if name.startswith(READ_AT_START)}
 
 
 def supervise(client):
@@ -54,7 +55,7 @@ def supervise(client):
     arguments, environment, folder, umask, numbers = marshal.load(client.makefile("rb"))
     path = [] if arguments[0] == "-P" else [folder]
     flag, module, *words = [*arguments[arguments[0] == "-P" :], ""]
-    is_ours = flag == "-m" and module.split(".")[0] in ("blink", "scrapy") and module != LIMITS_ITS_MEMORY
+    is_ours = flag == "-m" and module.split(".")[0] in ("blink", "scrapy", "tests") and module != LIMITS_ITS_MEMORY
     if not is_ours or read_at_start(environment) != read_at_start(os.environ):
         return
     client.send(b".")
