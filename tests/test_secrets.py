@@ -241,3 +241,21 @@ def test_an_ignore_rule_may_name_the_link_in_clear(history):
 
     assert history.json("check show", "--only-failed") == []
     assert not rows_with_secret(history.store)
+
+
+def test_links_that_differ_in_a_code_are_alerts_of_their_own(watched):
+    products = [f"/product?code=AB12CD34EF56GH0{number}" for number in range(3)]
+    watched.breaks(*products, *(f"/reset/{SECRET}aB3dE5fG7hJ{number}" for number in range(3)))
+
+    assert len(states := watched.states()) == 6
+    assert set(products) < states.keys()
+    assert not rows_with_secret(watched.store)
+
+
+def test_an_alert_follows_a_link_whose_token_is_renewed(watched, slack):
+    watched.breaks(f"/file?token={SECRET}aB3dE5fG7hJ1")
+    watched.act("claim", "1")
+    watched.breaks(f"/file?token={SECRET}aB3dE5fG7hJ2")
+
+    [(url, state)] = watched.states().items()
+    assert (url.startswith("/file?token=***7hJ2~"), state, len(slack.messages)) == (True, "claimed", 1)

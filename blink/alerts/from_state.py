@@ -1,6 +1,7 @@
 """Bring a job's alerts into line with the state of its site."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from blink.alerts import workflow
@@ -8,9 +9,10 @@ from blink.alerts.assignment_rules import apply_assignment_rules
 from blink.alerts.evidence import evidence_on
 from blink.alerts.lifecycle import LinkState, Observation
 from blink.job.model import Job
+from blink.links.redact import successors
 from blink.links.verdicts import Reason, Verdict
 from blink.model.alerts import Evidence
-from blink.store.alerts import alerted_links
+from blink.store.alerts import alerted_links, alerts_on, save_alerts
 from blink.store.ignore_rules import IgnoreRule, all_rules, rule_for
 from blink.store.jobs import JobDb
 from blink.store.results import LinkResult, link_results, results_on
@@ -36,6 +38,7 @@ def sync_alerts(
     reportable = [result for result in results.values() if result.outcome.decision is Decision.REPORTABLE]
     evidence = evidence_on(job, state, [result for result in reportable if not rule_for(rules, result.url)])
     results |= results_on(state, alerted - results.keys())
+    alerted = _follow_renewed_secrets(db, alerted, results)
     observations = {
         url: observation_of(results.get(url), evidence.get(url), rule_for(rules, url), now)
         for url in sorted(alerted | evidence.keys())
@@ -46,6 +49,14 @@ def sync_alerts(
     workflow.apply_observations(job, db, observations, now)
     apply_assignment_rules(job, state, now)
     return observations
+
+
+def _follow_renewed_secrets(db: JobDb, alerted: set[str], results: Mapping[str, LinkResult]) -> set[str]:
+    """Move each alert whose link has come back with another token, and return the URLs that then have an alert."""
+    renewed = successors(alerted - results.keys(), results.keys() - alerted)
+    if renewed:
+        save_alerts(db, [replace(alert, url=renewed[url]) for url, alert in alerts_on(db, renewed).items()])
+    return alerted - renewed.keys() | set(renewed.values())
 
 
 def observation_of(

@@ -1,14 +1,20 @@
-"""Hide the logins and credential parameters of URLs, wherever blink shows or stores them."""
+"""Hide the secrets in URLs, wherever blink shows or stores them.
+
+A secret that only says who asks, such as a password or a signature, becomes `***`: the page is the same whatever its
+value. One that may say which page is meant, such as a share token, becomes `***`, its last characters and a hash.
+"""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 from blink.links.verdicts import Finding
 
 MASK = "***"
-RULES_VERSION = 1  # raise it when the rules hide more, so that stored jobs are redacted again
+RULES_VERSION = 2  # raise it when the rules hide more, so that stored jobs are redacted again
 
 # Names are compared by their letters and digits alone, in lower case.
 _SECRET_ENDINGS = (
@@ -21,6 +27,10 @@ _HEADER_TABLES = ("headers", "extra_http_headers")
 _HARMLESS_HEADERS = ("accept", "accept-encoding", "accept-language", "cache-control", "user-agent")
 # These also name ordinary things, so the value decides.
 _AMBIGUOUS_NAMES = ("key", "sig", "code", "auth", "pass", "sid", "session", "sessionid", "ticket")
+_SELECTING_NAMES = ("key", "code", "pass", "sid", "session", "ticket")  # as are most that end in `token`
+_CALLER_TOKENS = ("access", "auth", "api", "id", "refresh", "session", "security", "csrf", "xsrf", "bearer", "private")
+_PRINTED_CODE = re.compile(r"[A-Z\d-]{1,20}")  # of a product or a booking: made for people to read and type
+_MASKED = re.compile(r"\*\*\*(?:[A-Za-z0-9]{0,4}~[0-9a-f]{8})?")
 _SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 _MIN_KEY_LENGTH = 16
 _RANDOM_RUN = re.compile(r"[a-z\d]{24}|(?=[a-z]*\d)[a-z\d]{12}", re.ASCII | re.IGNORECASE)
@@ -64,9 +74,29 @@ _ENCODED_LOGINS = tuple(
     for sign in ("%", "%25")
 )
 
+# A token in a path follows a folder that names its purpose, and perhaps one or two ids: /reset/MQ/TOKEN.
+_PURPOSES = (
+    "reset|recover|recovery|verify|verification|confirm|confirmation|activate|activation|invite|invitation|invitations"
+    "|unsubscribe|magic|token|password|webhook|webhooks|resetpassword|confirmemail|verifyemail"
+)
+
+
+def _path_token(slash: str) -> re.Pattern[str]:
+    folder = rf"(?i:(?:[a-z]{{1,12}}[_-]){{0,2}}(?:{_PURPOSES})(?:[_-][a-z]{{1,12}}){{0,2}})"
+    ids = rf"(?:(?=[a-z_-]*+[A-Z\d])[\w-]{{1,20}}+{slash}){{0,2}}?"
+    value = r"(?!0x)((?:[\w~=:-]|\.(?=[\w-]{5})){16,}+)(?!\.\w)"  # no file's name, and no blockchain address
+    first = slash.removeprefix(r"\\?")  # a pattern that starts with a literal is far quicker
+    return re.compile(rf"{first}(?=[\w-]{{5,50}}+{slash}){folder}{slash}{ids}{value}", re.ASCII)
+
+
+_PATH_TOKENS = (("/", _path_token(r"\\?/")), ("%2F", _path_token("%2F")), ("%252F", _path_token("%252F")))
+
 
 def redact(text: str) -> str:
-    """Replace the login of each URL in `text`, and the value of each credential parameter, with `***`."""
+    """Replace the login of each URL in `text`, each credential parameter and each token in a path."""
+    for slash, path_token in _PATH_TOKENS if "%" in text else _PATH_TOKENS[:1]:
+        if slash in text:
+            text = path_token.sub(_mask_path_token, text)
     if "@" in text and "/" in text:
         for login in _LOGINS:
             text = login.sub(rf"\1{MASK}\2", text)
@@ -78,6 +108,16 @@ def redact(text: str) -> str:
             if first in text and equals_sign.search(text):
                 text = _redact_parameters(text, equals_sign)
     return text
+
+
+def _mask_path_token(found: re.Match[str]) -> str:
+    return found[0].removesuffix(found[1]) + _tagged_mask(found[1]) if _looks_random(found[1]) else found[0]
+
+
+def _tagged_mask(value: str) -> str:
+    """Return a mask that differs for each value. Only a value that is too long to guess may be given one."""
+    tail = re.sub("[^A-Za-z0-9]", "", value[-4:])
+    return f"{MASK}{tail}~{sha256(value.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def _redact_parameters(text: str, equals_sign: re.Pattern[str]) -> str:
@@ -94,16 +134,26 @@ def _redact_parameters(text: str, equals_sign: re.Pattern[str]) -> str:
         value = found[0] if (found := pattern.match(text, start)) else ""
         if text[start + len(value) : start + len(value) + 1].isspace():
             value = value.rstrip(".,:;)]")  # the sentence's punctuation
-        if value and value.lower() not in _SWITCH_VALUES:
-            pieces += [text[done:start], MASK]
+        if value and value.lower() not in _SWITCH_VALUES and not _MASKED.match(value):
+            is_tagged = _may_select_page(name) and _looks_random(value)
+            pieces += [text[done:start], _tagged_mask(value) if is_tagged else MASK]
             done = start + len(value)
     return "".join([*pieces, text[done:]])
 
 
 def _is_credential(name: str, sample: re.Match[str] | None) -> bool:
     if name in _AMBIGUOUS_NAMES:
-        return bool(sample and len(sample[0]) >= _MIN_KEY_LENGTH and _RANDOM_RUN.search(sample[0]))
+        value = sample[0].rstrip(".,:;)]") if sample else ""
+        return _looks_random(value) and not (name == "code" and _PRINTED_CODE.fullmatch(value))
     return name.endswith(_SECRET_ENDINGS) and not name.endswith(_CURSOR_ENDINGS)
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) >= _MIN_KEY_LENGTH and bool(_RANDOM_RUN.search(value))
+
+
+def _may_select_page(name: str) -> bool:
+    return name in _SELECTING_NAMES or (name.endswith("token") and not name[:-5].endswith(_CALLER_TOKENS))
 
 
 @cache
@@ -121,8 +171,33 @@ def is_redacted(url: str) -> bool:
     """Return whether `***` stands where a secret was. Such a URL cannot be requested."""
     if MASK not in url:
         return False
-    restored = url.replace(MASK, "x" * 24)
+    restored = _MASKED.sub("x" * 24, url)
     return redact(restored) != restored
+
+
+def without_tags(text: str) -> str:
+    """Return redacted text with each mask as a plain `***`, which is the same for a secret that was replaced."""
+    return _MASKED.sub(MASK, text) if MASK in text else text
+
+
+def successors(old_urls: Iterable[str], new_urls: Iterable[str]) -> dict[str, str]:
+    """Pair each old URL that has a mask with a new one that differs only there, as when a page renews its tokens."""
+    by_start: dict[str, list[str]] = {}
+    for url in sorted(old_urls):
+        if is_redacted(url):
+            by_start.setdefault(url.partition(MASK)[0], []).append(url)
+    pairs, lengths = {}, {len(start) for start in by_start}
+    for new in sorted(new_urls) if by_start else ():
+        for candidates in filter(None, (by_start.get(new[:length]) for length in lengths)):
+            if old := next((old for old in candidates if _fits(old, new)), None):
+                pairs[old] = new
+                candidates.remove(old)
+                break
+    return pairs
+
+
+def _fits(masked: str, url: str) -> bool:
+    return bool(re.fullmatch("[^&#/]+".join(map(re.escape, _MASKED.split(masked))), url))
 
 
 def has_secret(url: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import unquote
 
 from blink.errors import BlinkError
-from blink.links.redact import is_redacted, redact
+from blink.links.redact import is_redacted, redact, without_tags
 from blink.links.verdicts import Verdict
 from blink.reports.model import Report
 from blink.util.files import parse_json, read_text
@@ -40,9 +40,9 @@ class Baseline:
                     url = redact(url)
                     if root.startswith("file:") and url.startswith(root):  # as reports of files once named them
                         url = unquote(url.removeprefix(root))
-                    by_verdict.get(verdict, {})[url.removeprefix(root)] = url
+                    by_verdict.get(verdict, {})[identity := without_tags(url.removeprefix(root))] = url
                     if verdict == Verdict.BROKEN:
-                        broken_counts[url.removeprefix(root)] += 1
+                        broken_counts[identity] += 1
                 case _:
                     raise not_a_report
         return cls(by_verdict[Verdict.BROKEN], frozenset(by_verdict[Verdict.UNVERIFIED]), bool(root), broken_counts)
@@ -52,7 +52,7 @@ class Baseline:
         root = root_of(report)
         not_working, unmatched = set(), self.broken_counts.copy()
         for link in report.links:
-            identity, verdict = link.url.removeprefix(root if self.has_root else ""), link.finding.verdict
+            identity, verdict = without_tags(link.url.removeprefix(root if self.has_root else "")), link.finding.verdict
             if verdict is not Verdict.OK:
                 not_working.add(identity)
             if verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):

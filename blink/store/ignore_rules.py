@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select, update
 
-from blink.links.redact import redact
+from blink.links.redact import redact, without_tags
 from blink.store.jobs import JobDb
 from blink.store.tables.jobs import ignore_rules
 from blink.util.clock import now
@@ -33,9 +33,9 @@ class IgnoreRule(NamedTuple):
         return f"ignore-rule:{self.id} ({self.match_type}={self.pattern})"
 
     def matches(self, url: str) -> bool:
-        return (
-            url.lower() == self.pattern.lower() if self.match_type == "exact" else self.pattern.lower() in url.lower()
-        )
+        """A plain `***` in the pattern stands for any secret."""
+        pattern, spellings = self.pattern.lower(), {url.lower(), without_tags(url).lower()}
+        return pattern in spellings if self.match_type == "exact" else any(pattern in each for each in spellings)
 
 
 def rule_for(rules: Iterable[IgnoreRule], url: str) -> IgnoreRule | None:

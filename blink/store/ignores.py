@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from blink.links.redact import MASK
 from blink.links.verdicts import Reason
 from blink.model.alerts import FOREVER
 from blink.store.ignore_rules import all_rules, rule_for
@@ -49,7 +50,9 @@ class Ignores:
         if not self._rules:
             query = query.where(db.among(site_links.c.url_id, self._on_alerts))
         # Every request for the state pays for this, so one search rules out the links that no rule covers.
-        may_match = re.compile("|".join(re.escape(rule.pattern.lower()) for rule in self._rules)).search
+        may_match = re.compile(
+            "|".join(re.escape(rule.pattern.lower().partition(MASK)[0]) for rule in self._rules)
+        ).search
         failing = zip(*db.columns(query), strict=True)
         likely = ((number, url) for number, url in failing if number in self._on_alerts or may_match(url.lower()))
         return {number: ignore for number, url in likely if (ignore := self.covering(number, url))}

@@ -76,7 +76,7 @@ def _text_columns() -> list[Column[Any]]:
 
 
 def _may_hold_secret(column: Column[Any]) -> ColumnElement[bool]:
-    return or_(*(cast(column, Text).contains(sign, autoescape=True) for sign in "=@%"))
+    return or_(*(cast(column, Text).contains(sign, autoescape=True) for sign in "=@%/"))
 
 
 def _column_changes(db: JobDb, column: Column[Any]) -> Iterator[Executable]:

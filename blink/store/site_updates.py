@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select
 
+from blink.links.redact import successors
 from blink.links.urls import netloc_of
 from blink.links.verdicts import Verdict
 from blink.model.runs import IncompleteReason, RunKind, RunStats
@@ -304,13 +305,18 @@ def _logging_changes(db: JobDb, at: datetime, additions: _Scope | None) -> Itera
     yield
     broken, (pages, links) = link_numbers(db, is_broken), members()
     not_fixed = link_numbers(db, db.among(site_links.c.url_id, was_broken), site_links.c.verdict != Verdict.OK)
+    broke, fixed = broken - was_broken, was_broken - not_fixed
+    if broke and fixed:
+        numbers = {url: number for number, url in urls_numbered(db, broke | fixed).items()}
+        renewed = successors(*([url for url, n in numbers.items() if n in some] for some in (fixed, broke)))
+        broke, fixed = broke - {numbers[url] for url in renewed.values()}, fixed - {numbers[url] for url in renewed}
     changes = {
-        ChangeKind.BROKE: broken - was_broken,
-        ChangeKind.FIXED: was_broken - not_fixed,
+        ChangeKind.BROKE: broke,
+        ChangeKind.FIXED: fixed,
         ChangeKind.PAGE_ADDED: pages - old_pages,
         ChangeKind.PAGE_REMOVED: old_pages - pages,
         ChangeKind.EXTERNAL_ADDED: links - old_links,
         ChangeKind.EXTERNAL_REMOVED: old_links - links,
     }
-    for kind, numbers in changes.items():
-        log_changes(db, kind, numbers, at)
+    for kind, changed in changes.items():
+        log_changes(db, kind, changed, at)

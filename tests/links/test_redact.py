@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blink.links.redact import has_secret, is_redacted, redact, redact_bytes
+from blink.links.redact import has_secret, is_redacted, redact, redact_bytes, successors, without_tags
 
 KEY = "Zq81xK0vTm42LpWd77"
 
@@ -27,6 +27,11 @@ URLS = [
     "https://a.test/?session-id=@@",
     "https://a.test/cb#access_token=@@&token_type=bearer",
     "https://a.test/#/cb?id_token=@@",
+    "https://a.test/reset/@@",
+    "https://a.test/accounts/reset/MQ/@@/?lang=en",
+    "https://a.test/Account/ResetPassword/@@#form",
+    "https://a.test/verify-email/@@",
+    "https://a.test/api/webhooks/1234567/@@",
     "https://a.test/out?to=https://b.test/?token=@@&x=1",
 ]
 SPELLINGS = {
@@ -45,7 +50,7 @@ def test_only_the_secret_is_hidden(spelling):
     spell = SPELLINGS[spelling]
 
     for url in URLS:
-        assert redact(spell(url.replace("@@", KEY))) == spell(url.replace("@@", "***"))
+        assert without_tags(redact(spell(url.replace("@@", KEY)))) == spell(url.replace("@@", "***"))
 
 
 @pytest.mark.parametrize(
@@ -83,6 +88,14 @@ def test_odd_secrets(text, shown):
         "https://a.test/?to=https%3A%2F%2Fb.test%2F%40ann&by=ann%40b.test",
         "https://a.test/?to=https%3A%2F%2Fb.test&by=ann%40b.test",
         "https://a.test/?q=***",
+        "https://a.test/product?code=AB12CD34EF56GH04",
+        "https://a.test/password/how-to-choose-a-good-one-in-2027",
+        "https://a.test/reset/router/RT2027AX86UPRO5G77",
+        "https://a.test/ann/password-hash/commit/9f8e7d6c5b4a39281706f5e4d3c2b1a0",
+        "https://a.test/presets/9f8e7d6c5b4a39281706f5e4d3c2b1a0",
+        "https://a.test/magic/9f8e7d6c5b4a39281706f5e4d3c2b1a0.png",
+        "https://a.test/token/0x9f8e7d6c5b4a39281706f5e4d3c2b1a0",
+        "https://a.test/docs/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit",
         '<input data-token="abc" name=password> sorted(rows, key=len)',
     ],
 )
@@ -98,7 +111,27 @@ def test_a_redacted_url_is_told_from_one_in_clear(url):
     assert has_secret(clear)
 
 
-PIECES = ["https://", "a", "?", "&", "#", "token", "key", "=", "%3D", "%26", "@", ":", "/", " ", ".", "\\", '"', KEY]
+PIECES = [
+    "/reset/",
+    "https://",
+    "a",
+    "?",
+    "&",
+    "#",
+    "token",
+    "key",
+    "=",
+    "%3D",
+    "%26",
+    "@",
+    ":",
+    "/",
+    " ",
+    ".",
+    "\\",
+    '"',
+    KEY,
+]
 
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
@@ -106,11 +139,46 @@ def test_redacted_json_is_still_json(text):
     assert json.loads(redact(json.dumps([text, "end"])))[1] == "end"
 
 
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_a_mask_stays_as_it_is(text):
+    masked = redact(f"https://a.test/reset/{KEY}?ticket={KEY}")
+
+    assert redact(f"{masked} {text}").startswith(masked)
+
+
+@pytest.mark.parametrize("url", ["/p?code=@@", "/p?key=@@", "/p?token=@@", "/p?share_token=@@", "/invite/@@"])
+def test_values_that_may_name_a_page_stay_apart(url):
+    shown = {redact(url.replace("@@", f"{number:03}{KEY}")) for number in range(1000)}
+
+    assert len(shown) == 1000
+    assert all(f"***{KEY[-4:]}~" in each and KEY[:-4] not in each for each in shown)
+
+
+@pytest.mark.parametrize("url", ["/p?X-Amz-Signature=@@", "/p?access_token=@@", "/p;jsessionid=@@", "/p?password=@@"])
+def test_values_that_only_say_who_asks_make_no_other_link(url):
+    assert redact(url.replace("@@", KEY)) == url.replace("@@", "***")
+
+
+def test_a_secret_that_could_be_guessed_gets_no_hash():
+    assert redact("/p?token=hunter2") == "/p?token=***"
+
+
+def test_a_renewed_token_is_paired_with_the_old_one():
+    old, new, other = (redact(f"/{page}?token={KEY}{day}&n=1") for page, day in (("a", 1), ("a", 2), ("b", 2)))
+
+    assert successors([old, "/c?code=***", "/d"], [other, new, "/c?code=AB12", "/d2"]) == {
+        old: new,
+        "/c?code=***": "/c?code=AB12",
+    }
+
+
 def test_other_bytes_of_a_page_are_kept():
     assert redact_bytes(b"\xff caf\xe9 ?token=\xc3\xa0b \x85") == b"\xff caf\xe9 ?token=*** \x85"
 
 
-@pytest.mark.parametrize("piece", ["?key=", "://a:", "//a", "%2F%2F", "&token=", "%25", "?key=a-", ";jsessionid=?"])
+@pytest.mark.parametrize(
+    "piece", ["?key=", "://a:", "//a", "%2F%2F", "&token=", "%25", "?key=a-", "/reset", "/reset/A", ";jsessionid=?"]
+)
 def test_repetitive_text_takes_no_quadratic_time(piece):
     started = time.process_time()
 

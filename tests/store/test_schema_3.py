@@ -77,3 +77,8 @@ def test_waiting_mail_is_sent(upgraded, smtp):
         deliver(upgraded.job, store)
 
     assert len(smtp.to("ada@example.org")) == 3
+
+
+def test_a_stored_token_in_a_path_is_masked(upgraded):
+    assert "/reset/***b1a0~" in (listed := upgraded.run("check show")[1] + upgraded.run("alerts list")[1])
+    assert "9f8e7d6c" not in listed
