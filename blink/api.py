@@ -14,6 +14,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from blink.errors import BlinkError
 from blink.links.verdicts import Reason, Redirect, Verdict, WarningCode
 from blink.model.pages import Source
+from blink.model.runs import UnreadFamily
 from blink.util.subprocesses import ErrorFile, start_module
 
 Location = str | os.PathLike[str]
@@ -61,6 +62,7 @@ class Result:
     links: tuple[Link, ...]  # all of them, whatever their verdict
     pages: int
     incomplete: tuple[str, ...]  # why the run did not see everything
+    unread: tuple[UnreadFamily, ...] = ()  # the families of addresses that a scan left unread
 
     @property
     def broken(self) -> list[Link]:
@@ -115,11 +117,14 @@ def scan(
     max_depth: int | None = None,
     workers: int | None = None,
     ignore_robots: bool = False,
+    read_families: Iterable[str] = (),
+    drop_families: Iterable[str] = (),
     **options: Unpack[Options],
 ) -> Result:
     """Crawl a site at and below the URL's folder, as `blink scan` does."""
     own = {"max_pages": max_pages, "max_depth": max_depth, "workers": workers, "ignore_robots": ignore_robots}
-    return _run(["blink", "scan", *_flags(own, options), "--", url])
+    families = {"read_family": read_families, "drop_family": drop_families}
+    return _run(["blink", "scan", *_flags({**own, **families}, options), "--", url])
 
 
 def _flags(own: Mapping[str, object], options: Options) -> Iterator[str]:
@@ -156,7 +161,8 @@ def _run(words: list[str], given: str = "") -> Result:
         raise BlinkError(error or f"blink ended with status {process.returncode}.") from None
     summary = report["summary"]
     incomplete = tuple(entry["message"] for entry in summary["incomplete"])
-    return Result(tuple(map(_link, report["links"])), summary["pages"], incomplete)
+    unread = tuple(UnreadFamily(**family) for family in report["unread"])
+    return Result(tuple(map(_link, report["links"])), summary["pages"], incomplete, unread)
 
 
 def _link(found: dict[str, Any]) -> Link:

@@ -25,6 +25,7 @@ class PageItem:
     encoding: str = "utf-8"  # what the body was served in
     positions: bytes = b""  # of the links that the run asked for; packed, so that they pass the reactor cheaply
     broke_off: bool = False  # the body stalled or was cut, so the page may hold more links
+    is_copy: bool = False  # it is a view that repeats another page, and has only the links that no other had
     unrendered: bool = False  # it was to be rendered and could not be, so its scripts may add links
 
     @property
@@ -43,6 +44,13 @@ class LinkItem(NamedTuple):
     url: str  # absolute, with its fragment
     finding: Finding
     internal: bool
+
+
+@dataclass(slots=True)
+class ExternalLinks:
+    """Links for the links spider that no page of this run holds."""
+
+    links: list[str]
 
 
 @dataclass(slots=True)

@@ -12,7 +12,6 @@ DOWNLOAD_HANDLERS_BY_NAME = {"browser": "blink.download.browser.lazy.LazyBrowser
 DOWNLOADER_MIDDLEWARES_BASE = {
     "blink.middlewares.session.SessionMiddleware": 10,
     "blink.middlewares.actions.ActionsMiddleware": 100,
-    "blink.middlewares.traps.TrapsMiddleware": 150,
     "blink.middlewares.robots.RobotsMiddleware": 200,
     "blink.middlewares.conditional.ConditionalMiddleware": 300,
     "blink.middlewares.outages.OutageMiddleware": 580,

@@ -7,10 +7,11 @@ from blink.check.archive import Archive
 from blink.check.browser_fallback import BrowserFallback
 from blink.check.host_probes import HostProbes
 from blink.check.ignore import apply_ignore
+from blink.check.login import Login
 from blink.check.results import FetchResult, TargetResult, target_result
 from blink.check.screenshots import Screenshots
 from blink.check.soft404 import Soft404Detector
-from blink.download.fetch import BodyLimit, Fetch, ProxyOverride
+from blink.download.fetch import BodyLimit, Chain, Fetch, ProxyOverride
 from blink.download.session import Session
 from blink.links.action_rules import without_credentials
 from blink.links.challenges import is_login_page
@@ -34,6 +35,7 @@ class Checker:
         self.session = session
         self.job, self.scope, self.targets = session.job, session.scope, session.targets
         self.fallback = BrowserFallback(session)
+        self.login = Login(session, self.load)
         self._hosts = HostProbes(session)
         self._soft404 = Soft404Detector(session)
         self._archive = Archive(session)
@@ -79,6 +81,15 @@ class Checker:
         await self.session.download(fetch)
         return await self.judge(fetch)
 
+    async def load(self, url: str, anonymous: bool = False) -> FetchResult:
+        """Request a page that is wanted as evidence, and judge it by its response alone."""
+        await self.session.download(fetch := Fetch(url, BodyLimit.PAGE, chain=Chain(anonymous=anonymous)))
+        await self.session.bodies.parse(fetch)
+        result = FetchResult.of(fetch)
+        if is_login_page(url, result.finding.final_url or url, result.page):
+            result.finding = result.finding.because(Reason.LOGIN_REQUIRED)
+        return result
+
     async def judge(self, fetch: Fetch) -> FetchResult:
         """Give the verdict on a fetch that has ended."""
         if await self.session.bodies.parse(fetch) is None:
@@ -103,7 +114,7 @@ class Checker:
             finding = finding.because(Reason.TOOL_VIEW)
         elif finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
             finding = await self._hosts.check_refusal(fetch, finding, final_url)
-        if result.anonymous:
+        if result.anonymous and finding.reason:
             finding = without_credentials(finding)
         if finding.reason and finding.verdict is not Verdict.SKIPPED:
             finding = await self._apply_job_settings(target, result, finding)

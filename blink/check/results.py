@@ -8,11 +8,12 @@ from typing import Self
 from blink.download.fetch import Fetch
 from blink.extract.html import HtmlPage
 from blink.extract.registry import EXTRACTORS
+from blink.links.action_rules import without_credentials
 from blink.links.fragments import Anchors
 from blink.links.judge import judge
 from blink.links.results import HttpResult, Truncation
 from blink.links.suggestions import moved_to
-from blink.links.urls import without_fragment
+from blink.links.urls import is_home, without_fragment
 from blink.links.verdicts import Finding, Redirect, Verdict, WarningCode
 
 
@@ -27,6 +28,21 @@ class FetchResult:
     anonymous: bool = False  # it was requested without the credentials, as it may be an action
     content: bytes | None = None  # of a style sheet or a PDF
     is_rendered: bool = False  # the page's anchors include those that its scripts make
+
+    @property
+    def may_hide_page(self) -> bool:
+        """Whether the credentials were held back, and the response may be a notice or another page in its place."""
+        if (
+            not self.anonymous
+            or not self.page
+            or self.finding.reason
+            or WarningCode.LEAVES_SITE in self.finding.warnings
+        ):
+            return False
+        return (
+            any(hop.status not in (301, 308) or is_home(hop.url) for hop in self.finding.redirects)
+            or not self.page.has_prose
+        )
 
     @classmethod
     def without_request(cls, url: str, finding: Finding) -> Self:
@@ -77,6 +93,8 @@ class TargetResult:
 def target_result(result: FetchResult, with_anchors: bool) -> TargetResult:
     """Return what the links to a URL are judged by. Without `with_anchors`, only the start of its body was read."""
     extractor = EXTRACTORS.get(result.http.content_type)
+    if result.may_hide_page:
+        return TargetResult(without_credentials(result.finding))
     if not result.shows_fragments or result.finding.reason:
         return TargetResult(result.finding)
     if result.page is None:

@@ -1,13 +1,15 @@
 """Track every distinct link of a run, from when it is first seen to its one verdict."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
 from blink.check.cache import VerdictCache
 from blink.check.checker import Checker
 from blink.check.results import TargetResult
+from blink.check.unread import UnreadLinks
 from blink.items import LinkItem
+from blink.links.action_rules import Access
 from blink.links.redact import has_secret
 from blink.links.results import Truncation
 from blink.links.scope import looks_like_page
@@ -30,14 +32,23 @@ class LinkTracker:
     """Deduplicates links, so that those to one address share one request, and collects their verdicts."""
 
     def __init__(
-        self, checker: Checker, cache: VerdictCache, check_external: bool = True, embedded: Collection[str] = ()
+        self,
+        checker: Checker,
+        cache: VerdictCache,
+        check_external: bool = True,
+        warned: Mapping[str, Collection[WarningCode]] = {},
     ) -> None:
-        """`embedded` holds the plain-HTTP links that an HTTPS page is known to load."""
+        """`warned` holds the warnings of an earlier crawl, some of which only a crawl can give."""
         self._checker, self._stats, self._cache = checker, checker.session.stats, cache
         self._check_external = check_external
         self._reads_fragments = checker.session.rules.reads_fragments
-        self._embedded = set(embedded)
-        self._may_be_mixed = bool(embedded)
+        self._embedded = {url for url, codes in warned.items() if WarningCode.MIXED_CONTENT in codes}
+        self._may_be_mixed = bool(self._embedded)
+        only_signed_in = (url for url, codes in warned.items() if WarningCode.SIGNED_IN_ONLY in codes)
+        self.signed_in_only = set(map(checker.targets.of_link, only_signed_in))  # addresses that visitors do not get
+        self._actions = checker.session.rules.actions
+        self._unread = UnreadLinks()
+        self.family_of = self._unread.family_of
         self._image_of: dict[str, str] = {}
         self.seen: set[str] = set()
         self.ready: list[LinkItem] = []
@@ -72,6 +83,18 @@ class LinkTracker:
         seen = self.seen
         return [target for url in urls if url not in seen and (target := self.add(url))]
 
+    def add_unmarked(self, urls: Iterable[str]) -> list[str]:
+        """Do as `add_all`, for links that no page of this run has shown. Each may be sent what is stored for it."""
+        stored, actions, targets = self._checker.session.options.access, self._actions, []
+        for url in (url for url in urls if url not in self.seen):
+            if access := stored.get(address := self._checker.targets.of_link(url)):
+                actions.access.setdefault(address, access)
+            if target := self.add(url):
+                targets.append(target)
+                if actions.signed_in and self._checker.scope.is_internal(target):
+                    actions.access.setdefault(target, Access.ANONYMOUS)
+        return targets
+
     def expect_mixed_content(self) -> None:
         """Hold back the verdicts on plain-HTTP links, since a later page may turn out to load one."""
         self._may_be_mixed = True
@@ -86,6 +109,15 @@ class LinkTracker:
 
     def is_resolved(self, target: str) -> bool:
         return target in self._results and target not in self._waiting
+
+    def has_target(self, target: str) -> bool:
+        return target in self._results or target in self._waiting
+
+    def finding_on(self, target: str) -> Finding | None:
+        return result.finding if (result := self._results.get(target)) else None
+
+    def works(self, target: str) -> bool:
+        return target in self._results and self._results[target].finding.reason is None
 
     def resolve(self, target: str, result: TargetResult) -> bool:
         """Judge the links that wait for `target`. Return False if some need its anchors, and so another request."""
@@ -122,6 +154,8 @@ class LinkTracker:
                 earlier.reason is Reason.HOST_UNREACHABLE and not self._checker.session.network.has_reached_a_host
             )
             finding = unless_network_is_down(earlier, network_down or in_doubt)
+            if internal and finding.reason in _NO_PAGE and self._may_need_login(url):
+                finding = finding.because(Reason.LOGIN_REQUIRED, f"{finding.message} But blink's login does not work.")
             if url in same_as:
                 finding = by_rule(Reason.SAME_MISTAKE, f"It is another size of {same_as[url]}, which is broken.")
             self._stats.broken -= earlier.verdict is Verdict.BROKEN and finding.verdict is not Verdict.BROKEN
@@ -129,13 +163,27 @@ class LinkTracker:
                 guess = meant_by(without_fragment(url))
                 if guess or finding.suggestion:
                     finding = replace(finding, suggestion=guess and with_fragment(guess, url))
-            if url in self._embedded:
-                finding = finding.warn(WarningCode.MIXED_CONTENT)
-            self.ready.append(LinkItem(url, finding, internal))
+            self.ready.append(LinkItem(url, self._with_warnings(url, finding), internal))
+        self._stats.unread = self._unread.families()
         for url in self.unresolved:
             internal = self._checker.scope.is_internal(self._checker.targets.of_link(url))
             self.ready.append(LinkItem(url, by_rule(Reason.NOT_CHECKED), internal))
         self._held, self._waiting, self._in_browser = [], {}, set()
+
+    def _may_need_login(self, url: str) -> bool:
+        """Return whether an earlier crawl sent the link credentials, which do not work now."""
+        checker = self._checker
+        return (
+            checker.login.has_failed
+            and checker.session.options.access.get(checker.targets.of_link(url)) is Access.CREDENTIALS
+        )
+
+    def _with_warnings(self, url: str, finding: Finding) -> Finding:
+        if url in self._embedded:
+            finding = finding.warn(WarningCode.MIXED_CONTENT)
+        if self.signed_in_only and not finding.reason and self._checker.targets.of_link(url) in self.signed_in_only:
+            finding = finding.warn(WarningCode.SIGNED_IN_ONLY)
+        return finding
 
     def _duplicate_images(self) -> dict[str, str]:
         """Return, for each missing size of an image but one, the size that is reported."""
@@ -189,7 +237,9 @@ class LinkTracker:
             self._cache.put(url, finding)
         may_be_mixed = self._may_be_mixed and url.startswith("http:")
         is_missing = finding.reason in _NO_PAGE and (link.internal or not looks_like_page(url) or url in self._image_of)
-        if may_be_mixed or is_missing or finding.reason in _NO_RESPONSE:
+        if link.internal and finding.reason:
+            self._unread.add(target, finding, self._actions.access.get(target) is Access.ANONYMOUS)
+        if may_be_mixed or is_missing or (link.internal and self._actions.signed_in) or finding.reason in _NO_RESPONSE:
             self._held.append(link)
         else:
             self.ready.append(link)

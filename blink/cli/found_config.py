@@ -16,7 +16,12 @@ from blink.links.urls import host_of, is_web, resolve
 from blink.util.files import stays_inside
 
 _PATH_KEYS = ("cache_path", "storage_state", "markdown_dir", "healthcheck_file", "root")
-_CREDENTIAL_FLAGS = {"basic_auth": "--basic-auth", "headers": "--header", "storage_state": "--storage-state"}
+_CREDENTIAL_FLAGS = {
+    "basic_auth": "--basic-auth",
+    "headers": "--header",
+    "storage_state": "--storage-state",
+    "login_fields": "--login-field",
+}
 
 
 def check_found_config(path: Path, found: Mapping[str, Any], flags: Mapping[str, Any]) -> None:
@@ -28,6 +33,9 @@ def check_found_config(path: Path, found: Mapping[str, Any], flags: Mapping[str,
 def _faults(found: Mapping[str, Any], flags: Mapping[str, Any], folder: Path) -> Iterator[tuple[str, str]]:
     if any(rule.get("headers_env") for rule in found.get("hosts", ())):
         yield "hosts.headers_env", "sends environment variables to a host"
+    for key in found.keys() & {"login_url", "login_fields"}:
+        if found[key]:
+            yield key, "sends environment variables to a form"
     if found.get("allow_addresses"):
         yield "allow_addresses", "lifts the address guard"
     for key in _PATH_KEYS:

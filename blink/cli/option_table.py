@@ -26,6 +26,15 @@ def _credentials(text: str) -> str:
     return text
 
 
+def _login_field(text: str) -> tuple[str, str]:
+    name, _, variable = text.rpartition("=")
+    try:
+        FORMATS["variable"](variable if name else "")
+    except ValueError:
+        raise argparse.ArgumentTypeError("expected NAME=VARIABLE, with a variable's name and not its value") from None
+    return name, variable
+
+
 def _extensions(text: str) -> list[str]:
     names = (name.strip().lower().lstrip("*.") for name in text.split(","))
     return [name and f".{name}" for name in names]
@@ -106,6 +115,39 @@ CRAWL_OPTIONS = (
     Option("headers", "--header", "HEADER", "send 'Name: value' to the site; may be repeated", _header, "list"),
     Option("basic_auth", "--basic-auth", "USER:PASSWORD", "log in to the site (or set BLINK_BASIC_AUTH)", _credentials),
     Option("storage_state", "--storage-state", "FILE", "a Playwright state file with the cookies of a session"),
+    Option("login_url", "--login-url", "URL", "sign in through the form on this page", checked_by(FORMATS["http-url"])),
+    Option(
+        "login_fields",
+        "--login-field",
+        "NAME=VARIABLE",
+        "fill in this field of that form from an environment variable; may be repeated",
+        _login_field,
+        "list",
+    ),
+    Option(
+        "verify_login",
+        "--verify-login",
+        "",
+        "end as incomplete if the login makes no difference to any page (the default)",
+        kind="switch",
+        off=("--no-verify-login", False, "accept credentials that make no difference"),
+    ),
+    Option(
+        "read_families",
+        "--read-family",
+        "FAMILY",
+        "read all of a family of addresses, as the report names it; may be repeated",
+        checked_by(FORMATS["family"]),
+        "list",
+    ),
+    Option(
+        "drop_families",
+        "--drop-family",
+        "FAMILY",
+        "request none of a family of addresses; may be repeated",
+        checked_by(FORMATS["family"]),
+        "list",
+    ),
     Option("markdown_dir", "--markdown-dir", "DIR", "save each page's text here, as Markdown"),
 )
 HEALTHCHECK_OPTIONS = (

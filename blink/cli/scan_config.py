@@ -75,7 +75,7 @@ class ScanConfig:
         """Return the options in force, as a file that `--config` reads. Secrets are masked."""
         import yaml
 
-        crawl, link_check = self.job.crawl, self.job.link_check
+        crawl, link_check, auth = self.job.crawl, self.job.link_check, self.job.target.auth
         options = {
             "start_url": self.job.target.base_url,
             "allow_external": link_check.external,
@@ -98,6 +98,11 @@ class ScanConfig:
             "allow_actions": list(link_check.allow_actions),
             "headers": dict(crawl.browser.extra_http_headers),
             "storage_state": crawl.browser.storage_state_path or "",
+            "login_url": auth.form_url,
+            "login_fields": [f"{name}={variable}" for name, variable in auth.form_fields_env.items()],
+            "verify_login": auth.verify,
+            "read_families": list(crawl.read_families),
+            "drop_families": list(crawl.drop_families),
             "remap": [vars(rule) for rule in link_check.remap],
             "allow_addresses": list(link_check.allow_addresses),
             "archive": link_check.archive,
@@ -125,9 +130,13 @@ def _crawl_settings(args: argparse.Namespace, options: CheckOptions) -> Settings
         "requests_per_minute": given.get("requests_per_minute") or None,
         "allowed_extensions": [name for names in given.get("allowed_extensions", []) for name in names] or None,
         "respect_robots": False if given.get("ignore_robots") else None,
+        "read_families": given.get("read_families"),
+        "drop_families": given.get("drop_families"),
         "browser": {"extra_http_headers": headers, "storage_state_path": given.get("storage_state")},
     }
-    return without_unset({"target": {"base_url": base_url, "scope": "folder"}, "crawl": crawl})
+    fields = dict(given.get("login_fields", []))
+    auth = {"form_url": given.get("login_url"), "form_fields_env": fields, "verify": given.get("verify_login")}
+    return without_unset({"target": {"base_url": base_url, "scope": "folder", "auth": auth}, "crawl": crawl})
 
 
 def _split_credentials(address: str) -> tuple[str, str]:

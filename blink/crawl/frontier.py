@@ -7,9 +7,24 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Generic, TypeVar
 
-from blink.links.traps import TrapStep
-
 T = TypeVar("T")
+
+
+@dataclass(slots=True, eq=False)
+class Family:
+    """Addresses of one shape, and how many more of them the crawl requests."""
+
+    pattern: str
+    is_view: bool  # its members look like other views of their pages; if not, they continue a series
+    free: int  # members that are requested as soon as they are found
+    samples: int  # members after those that must bring nothing before the rest are cut off
+    requested: int = 0
+    judged: int = 0
+    longest_list: int = 0  # the most members that one page holds
+    is_fruitful: bool = False  # a sample has brought something since the allowance last grew
+    is_endless: bool = False
+    may_be_finite: bool = False  # until a made-up member has been requested
+    was_fruitful: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -18,10 +33,17 @@ class CrawlRequest:
 
     url: str
     depth: int = 0
-    step: TrapStep | None = None
     is_start: bool = False
-    check_only: bool = False  # it is no page of its own, so its links are not read
+    check_only: bool = False  # a retest wants its verdict, and not its links
+    is_reread: bool = False  # a retest wants its links, though it may have its verdict
     counts_as_page: bool = False  # one of the pages that the cap allows is reserved for it
+    holder: str = ""  # the page on which it was found
+    is_tool: bool = False  # that page marks it as `nofollow`, or as a feed
+    lineage: frozenset[str] = frozenset()  # the patterns of the links that led here
+    family: Family | None = None
+    holder_family: Family | None = None
+    is_sample: bool = False
+    must_be_judged_again: bool = False  # so the next crawl needs its body
 
 
 class Frontier(Generic[T]):

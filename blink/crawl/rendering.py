@@ -2,22 +2,30 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Container
-from dataclasses import dataclass, field
+from collections.abc import Container, Set
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
+from blink.check.results import FetchResult, TargetResult
 from blink.check.script_review import ScriptReview
+from blink.control import Stopped
+from blink.crawl.frontier import CrawlRequest
 from blink.download.browser.browser import TABS
 from blink.download.browser.programs import HOW_TO_INSTALL
 from blink.download.session import Session
 from blink.extract.html import HtmlPage
+from blink.items import PageItem
 from blink.links.actions import Mark
+from blink.links.fragments import Anchors
 from blink.links.soft404 import shows_not_found
 from blink.links.urls import fragment_of, query_of, without_fragment
-from blink.model.pages import Outline
+from blink.links.verdicts import WarningCode
+from blink.model.pages import KnownPage, Outline
 from blink.model.runs import IncompleteReason
 
 _HINTS = ("prefetch", "preload", "modulepreload", "prerender")
 _MAX_FAILED_SAMPLES = 3
+_PAGE_OVERHEAD_BYTES = 20_000  # its outline and its request, while it waits
 _MAX_RENDERS_WITHOUT_NEWS = 6
 
 
@@ -29,6 +37,16 @@ class Rendered:
     kept: frozenset[str] = frozenset()  # of the links as served
     marks: tuple[tuple[str, Mark], ...] = ()  # of the added links
     shows_not_found: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RenderWork:
+    """Why a page is to be rendered."""
+
+    unbound: Set[str]  # links such as `{{ url }}`, which a script has yet to fill in
+    needs_scripts: bool  # it shows too little without them, so no sample can stand for it
+    known_links: tuple[str, ...]  # those that its scripts added last time
+    is_start: bool
 
 
 @dataclass(slots=True)
@@ -54,11 +72,50 @@ class Rendering:
         self._unseen = self._not_rendered = 0
         self._failed: set[str] = set()
         self._empty_shell: str | None = None
+        self.waiting_pages = self.waiting_bytes = 0
 
-    def applies_to(self, outline: Outline) -> bool:
-        return self._mode == "always" or (self._mode == "auto" and bool(outline.template))
+    def work_for(
+        self, request: CrawlRequest, result: FetchResult, page: PageItem, known: KnownPage | None
+    ) -> RenderWork | None:
+        """Return what a page needs of the browser, if anything. A retest renders only where scripts added links."""
+        html, added = result.page, known.script_links if known else ()
+        applies = self._mode == "always" or (self._mode == "auto" and bool(page.outline.template))
+        if not applies or page.is_asset or result.http.by_browser or result.anonymous:
+            if request.is_start and html and html.is_app_shell and not html.text:
+                self._saw_nothing_in(page.url)
+            return None
+        unbound = html.unbound_links if html else set()
+        if (known and known.finished) or (request.is_reread and not (added or unbound)):
+            return None
+        is_shell = html.is_app_shell if html else len(added) > len(page.outline.links)
+        return RenderWork(unbound, bool(unbound) or is_shell or request.is_reread, added, request.is_start)
 
-    async def render(self, url: str, outline: Outline, body: bytes | None, needs_scripts: bool) -> Rendered | None:
+    async def add_to(self, page: PageItem, work: RenderWork, kept: TargetResult) -> bool:
+        """Add to a page, and to the result for its address, what its scripts make. Return whether that is known."""
+        size, rendered = len(page.body or b"") + _PAGE_OVERHEAD_BYTES, None
+        self.waiting_pages += 1
+        self.waiting_bytes += size
+        with suppress(Stopped), self._session.control.stoppable():
+            rendered = await self._render(page.url, page.outline, page.body, work.needs_scripts)
+            if not work.needs_scripts and _may_miss_links(work.known_links, page, rendered):
+                rendered = await self._render(page.url, page.outline, page.body, needs_scripts=True)
+        self.waiting_pages -= 1
+        self.waiting_bytes -= size
+        if gone := work.unbound - (rendered.kept if rendered else frozenset()):
+            page.outline = replace(page.outline, links=tuple(url for url in page.outline.links if url not in gone))
+        if rendered is None:
+            page.unrendered = self._session.control.stopped or self._failed_on(page.url, page.outline)
+            return False
+        page.rendered, page.script_links = rendered.dom, rendered.added
+        page.outline = replace(page.outline, marks=page.outline.marks + rendered.marks)
+        if rendered.shows_not_found and not work.is_start:
+            kept.finding = kept.finding.warn(WarningCode.MAYBE_DEAD)
+        if rendered.dom and kept.anchors is not None:
+            kept.anchors = Anchors(page.outline.anchors | rendered.anchors)
+            kept.mark_rendered()
+        return True
+
+    async def _render(self, url: str, outline: Outline, body: bytes | None, needs_scripts: bool) -> Rendered | None:
         """Return what scripts add to a page. It is None if that is nothing, or cannot be known."""
         template = self._templates[outline.template]
         if self._mode == "auto" and not needs_scripts:
@@ -84,8 +141,8 @@ class Rendering:
             return None
         return await self._open(url, outline, needs_scripts)
 
-    def failed_on(self, url: str, outline: Outline) -> bool:
-        """Return whether `render` gave None because the page, or every sample of its template, did not render."""
+    def _failed_on(self, url: str, outline: Outline) -> bool:
+        """Return whether `_render` gave None because the page, or every sample of its template, did not render."""
         return url in self._failed or self._templates[outline.template].failures >= _MAX_FAILED_SAMPLES
 
     async def _sample(self, url: str, outline: Outline, template: _Template) -> Rendered | None:
@@ -128,7 +185,7 @@ class Rendering:
         page, served = HtmlPage(load.html, url, signed_in=browser.signed_in), set(outline.links)
         added = tuple(link for link in page.links if link not in served and self._is_content(page, link))
         if needs_scripts and not added and not page.text:
-            self.saw_nothing_in(url)
+            self._saw_nothing_in(url)
         marks = tuple((link, mark) for link, mark in page.outline.marks if link not in served)
         return Rendered(
             added,
@@ -152,7 +209,7 @@ class Rendering:
             tag in ("img", "source", "video", "audio") or self._session.scope.is_internal(link)
         )
 
-    def saw_nothing_in(self, url: str) -> None:
+    def _saw_nothing_in(self, url: str) -> None:
         self._empty_shell = self._empty_shell or url
 
     def close(self) -> None:
@@ -174,3 +231,10 @@ class Rendering:
         elif self._empty_shell and browser.blocked_external:
             message = f"{self._empty_shell} stayed empty: it loads from other hosts, and external links are off."
             stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, message)
+
+
+def _may_miss_links(known_links: tuple[str, ...], page: PageItem, rendered: Rendered | None) -> bool:
+    """Return whether links that scripts added last time are missing. Only the page's own DOM shows them gone."""
+    if rendered and (rendered.dom or page.body is not None):
+        return False
+    return bool(set(known_links).difference(page.outline.links, rendered.added if rendered else ()))

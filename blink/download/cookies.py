@@ -37,6 +37,21 @@ class Cookies:
             parts += [f"Domain={domain}"] * domain.startswith(".") + ["Secure"] * bool(cookie.get("secure"))
             self.keep(f"https://{domain.lstrip('.')}/", ["; ".join(parts)])
 
+    def for_browser(self) -> list[Any]:
+        """Return the cookies as Playwright takes them."""
+        return [
+            {
+                "name": cookie.name,
+                "value": cookie.value or "",
+                "domain": cookie.domain
+                if cookie.domain_specified
+                else cookie.domain.replace("localhost.local", "localhost"),
+                "path": cookie.path,
+                "secure": cookie.secure,
+            }
+            for cookie in self._jar
+        ]
+
     def header(self, url: str, given: str = "") -> str:
         """Return the Cookie header for `url`. The cookies in `given` come first, and win over those of their names."""
         if not self._is_used:

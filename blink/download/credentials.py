@@ -12,12 +12,12 @@ from typing import Any
 from urllib.request import getproxies
 
 from blink.download.cookies import Cookies
-from blink.download.fetch import Fetch
+from blink.download.fetch import Chain, Fetch
 from blink.errors import BlinkError
-from blink.job.model import HostRule, Job
+from blink.job.model import Auth, HostRule, Job
 from blink.job.start_url import is_loopback, start_addresses
 from blink.links.results import HttpResult
-from blink.links.urls import host_of, netloc_of, origin_of, split_login
+from blink.links.urls import host_of, netloc_of, origin_of, resolve, split_login
 from blink.util.proxies import proxy_for
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8"
@@ -81,11 +81,32 @@ class Credentials:
         }
         self.site_cookies = Cookies()  # sent only where `is_own` allows, so they stay with the site's ports
         self.site_cookies.keep_from_browser(self.own_state["cookies"])
-        self.signed_in = any(map(_SIGNS_IN.search, self._for_site)) or any(self.own_state.values())
-        # Any header of the user's own may be what lets a request change the site.
-        self.has_credentials = self.signed_in or not self._for_site.keys() <= _HARMLESS_HEADERS
         self.adds_headers = bool(self._for_site) or any(headers for _, headers in self._rules)
         self._cached_rule = lru_cache(maxsize=4096)(self._rule_for)
+        self.form = self._form_of(job.target.auth)
+        self._has_session = bool(self.form) or any(self.own_state.values())
+        self._names = {name for url, _ in starts for name in self.private_headers(url)} - _HARMLESS_HEADERS
+        self.has_login = self._has_session or not self._names.isdisjoint(("Authorization", "Cookie"))
+        self.signed_in = self.has_login or any(map(_SIGNS_IN.search, self._names))
+        # Any header of the user's own may be what lets a request change the site.
+        self.has_credentials = self.signed_in or bool(self._names)
+        self.has_gate = self.is_only_gate = False
+
+    def _form_of(self, auth: Auth) -> tuple[str, dict[str, str]] | None:
+        """Return the address of the sign-in form, and the value for each of its fields."""
+        if bool(auth.form_url) != bool(auth.form_fields_env):
+            raise BlinkError("To sign in, give both the form's address (--login-url) and its fields (--login-field).")
+        if not auth.form_url:
+            return None
+        if not self.is_own(url := resolve(auth.form_url) or ""):
+            raise BlinkError(f"The sign-in form {auth.form_url} is not on the site. Use --storage-state for it.")
+        return url, {name: _variable(variable) for name, variable in auth.form_fields_env.items()}
+
+    def use_as_gate(self) -> bool:
+        """Take basic auth for a gate before the whole site, and not for a user. Return False if there is none."""
+        self.has_gate = self._for_site.get("Authorization", "").startswith("Basic ")
+        self.is_only_gate = self.has_gate and not self._has_session and self._names == {"Authorization"}
+        return self.has_gate
 
     def is_own(self, url: str) -> bool:
         """Return whether the site's credentials may go there: its own hosts, and never down from HTTPS to HTTP."""
@@ -126,20 +147,33 @@ class Credentials:
         """Return the headers that a request has beside the default ones, or in their place."""
         headers: dict[str, str] = {}
         if self.adds_headers:
+            for_anyone = (
+                _HARMLESS_HEADERS | {"Authorization"} if self.has_gate and self.is_own(url) else _HARMLESS_HEADERS
+            )
             private = self.private_headers(url).items()
-            headers.update(item for item in private if not fetch.chain.anonymous or item[0] in _HARMLESS_HEADERS)
+            headers.update(item for item in private if not fetch.chain.anonymous or item[0] in for_anyone)
             if split_login(url)[1]:
                 headers.pop("Authorization", None)  # the link brings its own
-        jar = self.site_cookies if self.is_own(url) and not fetch.chain.anonymous else fetch.chain.cookies
-        if jar and (cookies := jar.header(url, headers.get("Cookie", ""))):
+        if (jar := self._jar_for(url, fetch.chain)) and (cookies := jar.header(url, headers.get("Cookie", ""))):
             headers["Cookie"] = cookies
         return headers
 
     def keep_cookies(self, result: HttpResult, fetch: Fetch) -> None:
         if result.cookies:
             fetch.chain.cookies = fetch.chain.cookies or Cookies()
-            jar = self.site_cookies if self.is_own(result.url) and not fetch.chain.anonymous else fetch.chain.cookies
-            jar.keep(result.url, result.cookies)
+            (self._jar_for(result.url, fetch.chain) or fetch.chain.cookies).keep(result.url, result.cookies)
+
+    def _jar_for(self, url: str, chain: Chain) -> Cookies | None:
+        if chain.anonymous or not self.is_own(url):
+            return chain.cookies
+        # A late response must not write the cookies of an ended session over those of the next.
+        chain.site_cookies = chain.site_cookies or self.site_cookies
+        return chain.site_cookies
+
+    def shares_cookies_with(self, url: str) -> bool:
+        """Return whether a browser would send the site's cookies to this other port or scheme of its host."""
+        is_same_host = any(host_of(url) == host_of(f"http://{netloc}") for netloc in self._own_hosts)
+        return self.has_credentials and is_same_host and not self.is_own(url)
 
     def proxy_for(self, url: str) -> str | None:
         return proxy_for(url, self._proxies) if self._proxies else None

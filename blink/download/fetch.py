@@ -14,7 +14,6 @@ from scrapy.http import Headers, Response
 from blink.download.cookies import Cookies
 from blink.extract.html import HtmlPage
 from blink.links.results import HttpResult
-from blink.links.traps import TrapStep
 from blink.links.urls import origin_of
 from blink.links.verdicts import Finding, Redirect
 from blink.model.pages import KnownPage
@@ -58,7 +57,8 @@ class Chain:
     requested: list[str] = field(default_factory=list)  # the URLs that answered with a redirect
     headers: Headers | None = None  # the first request's own
     cookies: Cookies | None = None  # set by other hosts, and gone with the chain
-    anonymous: bool = False  # from a doubtful hop on, the chain goes without the site's credentials
+    site_cookies: Cookies | None = None  # of the session in which the chain started
+    anonymous: bool = False  # from a hop that may act on, the chain goes without the site's credentials
     shows_fragments: bool = True  # False once a redirect has named a fragment, which replaces the link's
     restarts: int = 0
     failed_with_open: int = 0  # how many requests its host had open when it first failed
@@ -95,9 +95,9 @@ class Fetch:
     is_probe: bool = False  # one request that only tests a host: no rules, redirects, retries or credentials
     is_link: bool = False  # a page holds it, so its failure must be told from an outage of the site
     is_urgent: bool = False  # other requests wait for it, so it goes first and is not retried
-    is_crawled: bool = False  # the site spider made it, so it may be conditional, or part of a trap
+    is_crawled: bool = False  # the site spider made it, so it may be conditional
+    is_sign_in: bool = False  # a step of the sign-in, which needs its cookies whatever its address
     is_screened: bool = True  # False if no one has put `url` to the rules yet
-    trap_step: TrapStep | None = None
     timeout: float | None = None
     max_bytes: int | None = None
 
@@ -121,6 +121,8 @@ class Fetch:
         """Make the request for the next URL of the chain."""
         self.hop.failures = self.hop.rate_limits = 0
         self.hop.tls = None
+        if request.method != "GET" and self.hop.result and self.hop.result.status not in (307, 308):
+            request, self.chain.headers = request.replace(method="GET", body=b""), None
         return self._next_request(request, url)
 
     def restart(self, request: Request) -> Request:

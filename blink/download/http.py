@@ -237,7 +237,9 @@ async def _read_body(
     whole = result.succeeded and (wanted is BodyLimit.ALL or (wanted is BodyLimit.PAGE and kind in EXTRACTORS))
     if whole:
         limit, seconds = max_bytes, timeout
-    elif (kind in HTML_TYPES or not kind or wanted is BodyLimit.ALL) and result.location is None:
+    elif (
+        kind in HTML_TYPES or not kind or wanted is BodyLimit.ALL or (wanted is BodyLimit.PAGE and result.is_text)
+    ) and result.location is None:
         limit, seconds = min(PREFIX_BYTES, max_bytes), min(timeout, 3)
     elif response.content_length is not None and response.content_length <= _CHEAPER_THAN_RECONNECTING:
         limit, seconds = _CHEAPER_THAN_RECONNECTING, 0.25

@@ -1,10 +1,11 @@
 """The settings of a session for which a job has no key."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from blink.extract.parser_worker import SourceDetail
+from blink.links.action_rules import Access
 from blink.model.pages import KnownPage
 from blink.util.subprocesses import Child
 
@@ -23,8 +24,9 @@ class SessionOptions:
     artifacts: Path | None = None  # the folder for screenshots
     source_detail: SourceDetail = SourceDetail.NONE
     parser: Child | None = None  # a parser process that was started early, to load while Scrapy does
-    doubtful_links: Collection[str] = ()  # to request without credentials, however plain they look
+    access: Mapping[str, Access] = field(default_factory=dict)  # what earlier crawls found that each link may be sent
     robots_copies: dict[str, str] = field(default_factory=dict)  # the last good file of each origin; kept up to date
     worked_before: Collection[str] = ()  # the site's addresses that worked when they were last requested
+    failed_before: Collection[str] = ()
     first_window: int | None = None  # the number of open requests that the site took last time
     known_page: Callable[[str], KnownPage | None] | None = None  # what an earlier crawl read at an address

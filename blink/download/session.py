@@ -1,7 +1,8 @@
 """What all the requests of one run share, and the way to send one from outside a spider."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -27,11 +28,10 @@ from blink.job.load import job_from
 from blink.job.model import Job
 from blink.job.scrapy_settings import job_overrides
 from blink.job.start_url import start_addresses
-from blink.links.action_rules import ActionRules
+from blink.links.action_rules import Access, ActionRules
 from blink.links.results import HttpResult
 from blink.links.rules import LinkRules
 from blink.links.scope import Scope
-from blink.links.traps import Traps
 from blink.links.urls import host_of, origin_of, same_site, without_fragment
 from blink.links.verdicts import Reason, by_rule
 from blink.model.runs import RunStats
@@ -48,8 +48,7 @@ class Session:
         self._crawler = crawler
         self.job, self.scope, self.stats, self.control, self.options = job, scope, stats, control, options
         self.credentials = Credentials(job, options.proxy)
-        self.rules = _link_rules(job, scope, self.credentials.has_credentials, options.doubtful_links)
-        self.traps = Traps()
+        self.rules = _link_rules(job, scope, self.credentials.has_credentials, options.access)
         self.guard = Guard(address_policy(job), job.site_is_trusted)
         self.targets = Targets(job, scope.is_internal)
         self.hosts = Hosts(job, scope, self.credentials, options)
@@ -79,10 +78,10 @@ class Session:
         """Send a request through the middlewares, past the scheduler."""
         return await self._crawler.engine.download_async(request)
 
-    async def download(self, fetch: Fetch) -> HttpResult:
+    async def download(self, fetch: Fetch, **request: Any) -> HttpResult:
         """Request a URL through the middlewares, and return the result at the end of its redirects."""
         try:
-            return fetch.record_response(await self.send(fetch.request()))
+            return fetch.record_response(await self.send(fetch.request(**request)))
         except Exception as error:
             last = self.targets.of_redirect(fetch.chain.redirects[-1].url) if fetch.chain.redirects else fetch.url
             if not fetch.record_error(last, error):
@@ -146,13 +145,13 @@ def session_of(crawler: Crawler) -> Session:
     return _plain_sessions[crawler]
 
 
-def _link_rules(job: Job, scope: Scope, has_credentials: bool, doubtful_links: Collection[str]) -> LinkRules:
+def _link_rules(job: Job, scope: Scope, has_credentials: bool, access: Mapping[str, Access]) -> LinkRules:
     ignore, settings = job.crawl.ignore, job.link_check
-    actions = ActionRules(settings.allow_actions, has_credentials)
+    # Each run looks at the markup afresh. Only what has answered as an action stays forbidden.
+    acting = {url: each for url, each in access.items() if each is Access.NONE}
+    actions = ActionRules(settings.allow_actions, has_credentials, acting)
     for url, _ in start_addresses(job):
         actions.add_start(url)
-    for url in doubtful_links:
-        actions.doubt(url)
     return LinkRules(
         scope,
         settings.external,
@@ -162,6 +161,7 @@ def _link_rules(job: Job, scope: Scope, has_credentials: bool, doubtful_links: C
         ignore.path_contains,
         ignore.path_extensions,
         ignore.fragment_contains,
+        job.crawl.drop_families,
         actions,
         on_web_pages=bool(job.target.base_url),
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from blink.extract.css import css_links
+from blink.extract.link_marks import MARKING_ATTRIBUTES, LinkMarks, hrefs_with_verbs
 from blink.extract.nesting import flattened
 from blink.extract.regions import Regions
 from blink.extract.scripts import Scripts
 from blink.extract.text import to_utf8
-from blink.links.actions import ACTION_ATTRIBUTES, Mark, mark_of
+from blink.links.actions import Mark, acts_on_record
 from blink.links.products import CHALLENGE_MARKUP
 from blink.links.results import HttpResult
 from blink.links.soft404 import has_dead_words
@@ -25,6 +26,7 @@ from blink.model.pages import Outline, Region
 BRIEF_CHARACTERS = 1200
 VERDICT_FACTS = ("refresh", "headline", "brief_text", "looks_dead", "asks_for_password", "has_challenge_markup")
 _MAX_CHALLENGE_LINKS = 20
+_MAX_NOTICE_CHARACTERS = 400
 
 LINK_ATTRIBUTES = {
     "area": ("href",),
@@ -217,23 +219,10 @@ class HtmlPage:
         return " ".join(nodes[0].text()[:500].split())[:200] if nodes else ""
 
     @cached_property
-    def canonical(self) -> str | None:
-        for node in self._uncommon.get("link", ()):
-            if (node.attrs.get("rel") or "").lower() == "canonical" and (href := node.attrs.get("href")):
-                return resolve(href, self.base, self.encoding)
-        return None
-
-    @cached_property
     def generator(self) -> str:
         """The last generator that the page names: a theme names itself after the tool that it runs on."""
         metas = (node.attrs for node in reversed(self._uncommon.get("meta", ())))
         return next((meta.get("content") or "" for meta in metas if meta.get("name") == "generator"), "")
-
-    @cached_property
-    def robots(self) -> str:
-        """The page's instructions for search engines, in lower case."""
-        tags = (node.attrs for node in self._uncommon.get("meta", ()))
-        return " ".join(tag.get("content") or "" for tag in tags if (tag.get("name") or "").lower() == "robots").lower()
 
     @cached_property
     def unbound_links(self) -> set[str]:
@@ -265,30 +254,35 @@ class HtmlPage:
         return tuple(found.items())
 
     def _marks(self) -> tuple[tuple[str, Mark], ...]:
-        """The links that are marked at each of their places. Text and `rel` matter only to a signed-in crawl."""
-        marked: dict[str, Mark] = {}
-        marked_nodes = set()
-        for node, attributes in self._hyperlinks:
-            may_be_marked = self.signed_in or not ACTION_ATTRIBUTES.isdisjoint(attributes)
-            if not (may_be_marked or "rel" in attributes) or not (href := attributes.get("href")):
-                continue
-            mark = mark_of(attributes, node.text() if self.signed_in else "") if may_be_marked else None
-            if not (mark is Mark.ACTION or (mark and self.signed_in)):
-                mark = Mark.NOFOLLOW if "?" in href and "nofollow" in (attributes.get("rel") or "").lower() else None
-            if mark:
-                marked.setdefault(href, mark)
-                marked_nodes.add(node.mem_id)
+        """Return each link that has a mark at all its places, with the mildest of them."""
+        found: dict[str, Mark] = {}
+        if hrefs := self._hrefs_to_mark():
+            written = [(node, href) for node, attributes in self._hyperlinks if (href := attributes.get("href"))]
+            urls = resolve_all([href for _, href in written], self.base, self.encoding)
+            marks = LinkMarks(
+                [(node, url) for (node, _), url in zip(written, urls, strict=True)], self.regions, self.signed_in
+            )
+            for (node, href), url in zip(written, urls, strict=True):
+                if (address := without_fragment(url)) != self.url and is_web(url) and found.get(address) != 0:
+                    mark = marks.of(node, url) if href in hrefs else Mark(0)
+                    found[address] = min(mark, found.get(address, mark))
+        for url, href in self.links.items() if self.signed_in else ():
+            if self.hrefs[href].tag in ("area", "frame", "iframe", "meta") and acts_on_record(url):
+                found.setdefault(without_fragment(url), Mark.UNCLEAR)
         for node in self._uncommon.get("link", ()):
-            attributes = node.attributes
-            is_alternate = attributes.get("rel") == "alternate" and "hreflang" not in attributes
-            if is_alternate and (href := attributes.get("href")) and _FOR_PROGRAMS.search(attributes.get("type") or ""):
-                marked.setdefault(href, Mark.METADATA)
-        if not marked:
-            return ()
-        plain = {attributes.get("href") for node, attributes in self._hyperlinks if node.mem_id not in marked_nodes}
-        safe = {self.url, *map(without_fragment, resolve_all(filter(None, plain), self.base, self.encoding))}
-        found = dict(zip(resolve_all(marked, self.base, self.encoding), marked.values(), strict=True))
-        return tuple((url, mark) for url, mark in found.items() if is_web(url) and without_fragment(url) not in safe)
+            if node.attrs.get("rel") == "alternate" and _FOR_PROGRAMS.search(node.attrs.get("type") or ""):
+                found.setdefault(resolve(node.attrs.get("href") or "", self.base, self.encoding) or "", Mark.TOOL)
+        return tuple((url, mark) for url, mark in found.items() if mark)
+
+    def _hrefs_to_mark(self) -> Collection[str | None]:
+        """Return the links that may get a mark. Without credentials, that is few."""
+        if self.signed_in:
+            return self.hrefs
+        marked = {attrs.get("href") for _, attrs in self._hyperlinks if not MARKING_ATTRIBUTES.isdisjoint(attrs)}
+        origin = origin_of(self.url)
+        own = (href for url, href in self.links.items() if url.startswith(origin) and ("?" in url or ".htm" not in url))
+        pages = {href for href in own if href[0] != "#" and self.hrefs[href].tag == "a"}
+        return marked | (pages & hrefs_with_verbs(self.body) if pages else set())
 
     @cached_property
     def _references(self) -> list[Reference]:
@@ -352,6 +346,20 @@ class HtmlPage:
             body = body.clone()
             body.strip_tags(_UNSEEN, recursive=True)
         return " ".join(body.text(separator=" ").split())
+
+    @cached_property
+    def unlinked_text(self) -> str:
+        """The text outside links and menus of options, with a line for each piece."""
+        body = self.tree.body.clone() if self.tree.body else None
+        if body:
+            body.strip_tags([*_UNSEEN, "a", "select"], recursive=True)
+        return body.text(separator="\n") if body else ""
+
+    @cached_property
+    def has_prose(self) -> bool:
+        """Whether its content has more in paragraphs than a notice has that stands in a page's place."""
+        paragraphs = (node for node in self.tree.tags("p") if self.regions.of(node)[0] is Region.CONTENT)
+        return sum(len(" ".join(node.text().split())) for node in paragraphs) > _MAX_NOTICE_CHARACTERS
 
     @cached_property
     def brief_text(self) -> str | None:

@@ -15,7 +15,7 @@ from blink.links.urls import origin_of
 from blink.util.subprocesses import ignore_stop_signals, tune_garbage_collector
 
 LENGTH = struct.Struct("!I")
-_FACTS = (*VERDICT_FACTS, "outline", "anchors", "template", "unbound_links", "is_app_shell", "may_redirect", "robots")
+_FACTS = (*VERDICT_FACTS, "outline", "anchors", "template", "unbound_links", "is_app_shell", "may_redirect")
 
 
 class SourceDetail(Enum):
@@ -41,7 +41,7 @@ def parse_page(page: HtmlPage, which: SourceDetail) -> dict[str, Any]:
 
 
 def _facts(page: HtmlPage) -> dict[str, Any]:
-    names = (*_FACTS, "text") if "?" in page.url else _FACTS  # for the trap guard
+    names = (*_FACTS, "unlinked_text") if "?" in page.url else _FACTS  # such a page is often a family's sample
     return {name: getattr(page, name) for name in names}
 
 

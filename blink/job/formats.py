@@ -76,6 +76,7 @@ FORMATS: dict[str, Callable[[str], None]] = {
     "optional-extension": _matching(r"(\..+)?", 'an extension that starts with a dot, or ""'),
     "variable": _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable, not its value"),
     "email": _matching(r"(?a)(?!.*=\?)[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]+(\.[\w-]+)*", "an e-mail address"),
+    "family": _matching(r"/[^#]*", "a family as a report names it, such as /shop/*?colour=*"),
     "url-path": _matching(r"/[^?#]*", "a path that starts with a slash, such as /blog/"),
     "header-name": _matching(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", "a header name, with no space or colon"),
     "header-value": _matching(r"[^\x00-\x08\x0a-\x1f\x7f]*", "a header value on one line"),

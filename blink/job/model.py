@@ -14,6 +14,7 @@ from blink.job.schema import Rule, key, unused, unused_section
 # `formats.py` checks each format.
 HttpUrl = Annotated[str, Rule(format="http-url")]
 Regex = Annotated[str, Rule(format="regex")]
+Family = Annotated[str, Rule(format="family")]
 Variable = Annotated[str, Rule(format="variable")]
 HeaderName = Annotated[str, Rule(format="header-name")]
 HeaderValue = Annotated[str, Rule(format="header-value")]
@@ -42,6 +43,11 @@ class Auth:
     headers_env: Mapping[HeaderName, Variable] = key(
         "Header names, each with the environment variable that holds its value.", {}
     )
+    form_url: HttpUrl | None = key("The page with the site's sign-in form.", None)
+    form_fields_env: Mapping[str, Variable] = key(
+        "The names of that form's fields, each with the environment variable that holds its value.", {}
+    )
+    verify: bool = key("Whether a crawl is incomplete if its login makes no difference to any page.", True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,6 +170,8 @@ class Crawl:
         "Mozilla/5.0 (compatible; blink/{version}; link checker)",
     )
     respect_robots: bool = key("Whether the site's robots.txt is obeyed.", True)
+    read_families: tuple[Family, ...] = key("Families of addresses that are read whole, as a report names them.", [])
+    drop_families: tuple[Family, ...] = key("Families of addresses that are never requested.", [])
     use_sitemaps: bool = key("Whether sitemaps add pages to the crawl.", True)
     allowed_extensions: tuple[Annotated[str, Rule(format="optional-extension")], ...] | None = key(
         'If set, only pages with these extensions are crawled, and others are only checked. `""` stands for no '

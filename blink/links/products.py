@@ -30,6 +30,8 @@ CHALLENGE_MARKUP = re2.compile(  # tried on whole pages, where it takes a tenth 
 
 # Cloudflare hides an e-mail address behind this path. A script restores it, and the path itself gives 404.
 HIDDEN_EMAIL_PATH = "/cdn-cgi/l/email-protection"
+# It also hides a link to this path in each page, and records the crawlers that follow it.
+DECOY_PATH = "/cdn-cgi/content"
 
 # MediaWiki adds this to a link to a page that nobody has written.
 UNWRITTEN_PAGE = re.compile(r"[?&]redlink=1(?:[&#]|$)")
@@ -39,22 +41,8 @@ OPTIONAL_WIKI_PAGE = re.compile(
     r"|[ck]at(?:e|%C3%A9)gor[^&:]*|mediawiki):"
 )
 
-# MediaWiki's special pages. The software writes all their links, so an editor can fix none.
-GENERATED_TOOL_PAGE = re.compile(rb"<body[^>]+\bns-special\b")
-# Its "What links here" and lists of changes have status 404 when they are empty.
+# Its "What links here" and lists of changes work, and have status 404, when they are empty.
 EMPTY_TOOL_RESULT = re.compile(rb"<body[^>]+\bmw-special-(?:Whatlinkshere|Recentchanges)")
-
-# Query parameters that ask for another view of a page: WordPress, DokuWiki, MediaWiki, Joomla, phpBB, Trac, Apache.
-_VIEW_NAMES = (
-    "replytocom share like_comment print printable printview tmpl rev rev2 difftype oldid diff version_id idx sort"
-    " sortby sort_by order orderby order_by hilit highlight mobileaction veaction returnto redirect_to"
-)
-VIEW_PARAMETERS = frozenset(_VIEW_NAMES.split())
-VERB_PARAMETERS = frozenset(["do", "action", "act", "view", "mode", "op", "task", "format", "output"])
-VIEW_VERBS = re.compile(
-    r"edit|source|raw|history|revisions?|diff|info|print(?:able|page)?|export\w*|pdf|backlinks?|index|recent|media"
-    r"|log|blame|annotate|reply|quote|login|register"
-)
 
 # Video hosts whose pages have status 200 for a removed video, and whose oEmbed endpoint has 400 or 404.
 # The pattern finds a video's id; the endpoint is on the link's own host.

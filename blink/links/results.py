@@ -80,6 +80,10 @@ class HttpResult:
         return self.body[:512].lstrip().lower().startswith((b"<!doctype html", b"<html", b"<head", b"<body", b"<a "))
 
     @property
+    def is_text(self) -> bool:
+        return self.content_type.startswith("text/") or self.content_type.endswith(("xml", "json"))
+
+    @property
     def succeeded(self) -> bool:
         if self.status in REDIRECT_STATUSES:  # a browser shows the page of a redirect that leads nowhere
             is_page = self.content_type in HTML_TYPES and self.headers.get("content-length") != "0"

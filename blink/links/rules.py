@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from blink.links.action_rules import ActionRules
-from blink.links.products import HIDDEN_EMAIL_PATH, OPTIONAL_WIKI_PAGE, UNWRITTEN_PAGE
+from blink.links.families import is_in_family
+from blink.links.products import DECOY_PATH, HIDDEN_EMAIL_PATH, OPTIONAL_WIKI_PAGE, UNWRITTEN_PAGE
 from blink.links.scope import Scope
 from blink.links.urls import EMPTY_HREF, fragment_of, host_of, is_web, netloc_of, path_of, resolve
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
@@ -35,6 +36,7 @@ class LinkRules:
     path_contains: tuple[str, ...] = ()
     path_extensions: tuple[str, ...] = ()
     fragment_contains: tuple[str, ...] = ()
+    drop_families: tuple[str, ...] = ()
     actions: ActionRules = field(default_factory=ActionRules)
     on_web_pages: bool = False  # the links come from a site, and not from files or a list
 
@@ -63,7 +65,12 @@ class LinkRules:
             return Skip(
                 by_rule(Reason.UNSUPPORTED_SCHEME, "It is an e-mail address, which Cloudflare hides from robots.")
             )
+        if DECOY_PATH in url and path_of(url) == DECOY_PATH:
+            return Skip(by_rule(Reason.CRAWL_TRAP, "It is a decoy that Cloudflare lays for crawlers."))
         internal = self.scope.is_internal(url)
+        for pattern in self.drop_families if internal else ():
+            if is_in_family(url, pattern) and not self.actions.is_start(url):
+                return _excluded("crawl.drop_families", pattern)
         if not internal and not self.external:
             return _EXTERNAL
         if not internal and _RESERVED.search(host_of(url)):

@@ -194,13 +194,13 @@ class Reason(StrEnum):
         "crawl_trap",
         "skipped",
         "It is part of an endless series of addresses.",
-        "Forbid the series in robots.txt, or exclude it.",
+        "To read it all the same, use `--read-family`. `--drop-family` leaves it out.",
     )
     TOOL_VIEW = (
         "tool_view",
         "skipped",
         "It is one of many other views of a page, such as a print view. A sample was checked.",
-        "Nothing.",
+        "To read it all the same, use `--read-family`.",
     )
     SAME_MISTAKE = (
         "same_mistake",
@@ -250,6 +250,7 @@ class WarningCode(StrEnum):
     MALFORMED_MAILTO = "malformed_mailto", "The e-mail address is malformed."
     UNDEFINED_REFERENCE = "undefined_reference", "The reference has no definition, so it is shown as plain text."
     EMPTY_HREF = "empty_href", "The link has an empty address, so it only reloads its page."
+    SIGNED_IN_ONLY = "signed_in_only", "A public page links to it, and only a signed-in user gets it."
     MAYBE_DEAD = "maybe_dead", "The server says 200, but the page may be gone."
 
 

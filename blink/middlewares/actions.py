@@ -11,7 +11,7 @@ from blink.middlewares.session import Middleware
 
 
 class ActionsMiddleware(Middleware):
-    """Refuses a hop that the rules skip, and takes the credentials off a chain at its first doubtful hop."""
+    """Refuses a hop that the rules skip, and takes the credentials off a chain at a hop that may act."""
 
     def process_request(self, request: Request) -> None:
         fetch: Fetch | None = request.meta.get("fetch")
@@ -24,7 +24,7 @@ class ActionsMiddleware(Middleware):
                 rules.actions.add_start(url)
             if skip := rules.skip(url):
                 raise Refused(replace(skip.finding, http_status=fetch.chain.redirects[-1].status, stage="http"))
-        elif not fetch.is_screened and (skip := rules.skip(url)):
+        elif (rules.actions.acting or not fetch.is_screened) and (skip := rules.skip(url)):
             raise Refused(skip.finding)
-        if not is_start and self.session.credentials.has_credentials_for(url) and not rules.actions.trusts(url):
-            fetch.chain.anonymous = True
+        if not (is_start or fetch.is_sign_in) and self.session.credentials.has_credentials_for(url):
+            fetch.chain.anonymous |= not rules.actions.trusts(url, fetch.url if fetch.chain.redirects else "")

@@ -22,7 +22,7 @@ class ConditionalMiddleware(Middleware):
 
     def process_request(self, request: Request) -> Response | None:
         fetch: Fetch | None = request.meta.get("fetch")
-        if fetch is None or not fetch.is_crawled:
+        if fetch is None or not fetch.is_crawled or fetch.chain.anonymous:
             return None
         fetch.hop.known = known = self._known_page(request.url)
         if known is None:

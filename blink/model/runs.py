@@ -42,6 +42,7 @@ class IncompleteReason(StrEnum):
     RESOURCES = "resources"
     NETWORK_DOWN = "network_down"
     DROPPED = "dropped"
+    ENDLESS = "endless"
 
 
 class Incomplete(NamedTuple):
@@ -54,6 +55,16 @@ class Incomplete(NamedTuple):
     def is_cap(self) -> bool:
         """Whether the user asked for it, so that it does not fail the run."""
         return self.code == IncompleteReason.CAP
+
+
+class UnreadFamily(NamedTuple):
+    """Addresses of one shape that a crawl did not read, or did not send its credentials."""
+
+    family: str  # a pattern in which `*` stands for any text
+    addresses: int
+    example: str
+    reason: str
+    message: str
 
 
 @dataclass(slots=True)
@@ -77,6 +88,7 @@ class RunStats:
     ignored: dict[str, int] = field(default_factory=dict)  # distinct links left out, by rule
     incomplete: list[Incomplete] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # worth telling, though the run is complete
+    unread: list[UnreadFamily] = field(default_factory=list)  # the largest first
 
     @property
     def pages_read(self) -> int:
@@ -93,4 +105,5 @@ class RunStats:
 
     def redacted(self) -> Self:
         incomplete = [Incomplete(code, redact(message)) for code, message in self.incomplete]
-        return replace(self, incomplete=incomplete, notes=list(map(redact, self.notes)))
+        unread = [each._replace(family=redact(each.family), example=redact(each.example)) for each in self.unread]
+        return replace(self, incomplete=incomplete, notes=list(map(redact, self.notes)), unread=unread)

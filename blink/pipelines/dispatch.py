@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
-from blink.items import PageItem
+from blink.items import ExternalLinks, PageItem
 from blink.job.scrapy_settings import user_settings
 from blink.runs.process import crawler_for
 from blink.runs.run import Run
@@ -31,7 +31,7 @@ class DispatchPipeline:
         return cls(crawler.spider.run, crawler.settings)
 
     def process_item(self, item: Any) -> Any:
-        if not isinstance(item, PageItem):
+        if not isinstance(item, PageItem | ExternalLinks):
             return item
         run, session = self._run, self._run.session
         seen, is_internal, remapped = run.tracker.seen, session.scope.is_internal, session.targets.remapped

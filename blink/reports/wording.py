@@ -9,9 +9,11 @@ from urllib.parse import unquote
 from blink.links.urls import is_web
 from blink.links.verdicts import Reason, Verdict
 from blink.model.pages import Region, Source
+from blink.model.runs import UnreadFamily
 from blink.reports.model import VISITOR, Report, ReportedLink
 from blink.util.clock import now
 
+MAX_UNREAD_LINES = 20
 # Controls, line breaks, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _ENCODED_TEXT = re.compile(r"(?:%[89A-F][0-9A-F])+", re.IGNORECASE)
@@ -160,32 +162,34 @@ def sections(report: Report) -> dict[str, list[ReportedLink]]:
 
 
 def skipped_by_reason(report: Report) -> list[tuple[int, str, list[str]]]:
-    """Return for each reason the count, a sentence, and the rules or traps behind it."""
+    """Return for each reason the count, a sentence, and the rules behind it."""
     skipped = [link for link in report.links if link.finding.verdict is Verdict.SKIPPED]
     reasons = Counter(link.finding.reason for link in skipped if link.finding.reason)
     rules = Counter(report.stats.ignored)
     if Reason.UNSUPPORTED_SCHEME in reasons:
         del rules["crawl.ignore.url_schemes"]  # those are counted under that reason
-    details = {
-        Reason.EXCLUDED: [f"{count:,} by {rule}" for rule, count in rules.most_common()],
-        Reason.CRAWL_TRAP: _traps([link for link in skipped if link.finding.reason is Reason.CRAWL_TRAP]),
-    }
+    details = {Reason.EXCLUDED: [f"{count:,} by {rule}" for rule, count in rules.most_common()]}
     if rules:
         reasons.setdefault(Reason.EXCLUDED, rules.total())
     return [(n, f"{reason}: {reason.sentence}", details.get(reason, [])) for reason, n in reasons.most_common()]
 
 
-def _traps(links: list[ReportedLink], limit: int = 10) -> list[str]:
-    """Return one example of each series, told apart by its message and its first folder."""
-    series: dict[tuple[str, ...], list[str]] = {}
-    for link in links:
-        series.setdefault((link.finding.message, *link.url.partition("?")[0].split("/")[:4]), []).append(link.url)
-    largest = sorted(series.items(), key=lambda item: -len(item[1]))
-    named = [
-        f"{len(urls):,} like {min(urls, key=len)}" + ("" if message == Reason.CRAWL_TRAP.sentence else f"  {message}")
-        for (message, *_), urls in largest[:limit]
-    ]
-    return named + ([f"and {len(largest) - limit:,} more series"] if len(largest) > limit else [])
+def unread_line(family: UnreadFamily) -> str:
+    return f"{family.addresses:,} like {family.family}, such as {family.example}. {family.message}"
+
+
+def unread(report: Report) -> dict[str, list[UnreadFamily]]:
+    """Group the families that were left unread by why. Without `--all`, only the largest are listed."""
+    groups: dict[str, list[UnreadFamily]] = {}
+    for family in report.stats.unread[: None if report.lists_all else MAX_UNREAD_LINES]:
+        groups.setdefault(family.message, []).append(family)
+    return groups
+
+
+def unread_heading(report: Report) -> str:
+    count = len(report.stats.unread)
+    cut = "" if report.lists_all or count <= MAX_UNREAD_LINES else "; these are the largest, and --all lists the rest"
+    return f"Left unread ({counted(count, 'family', 'families')}{cut})"
 
 
 def headline(report: Report) -> str:
@@ -193,6 +197,8 @@ def headline(report: Report) -> str:
     found = counted(broken, "broken link") if broken else "No broken links"
     if report.stats.incomplete:
         return f"{found} so far: the run is incomplete."
+    if left := sum(family.addresses for family in report.stats.unread):
+        return f"{found} in what was read. {counted(left, 'address was', 'addresses were')} left unread."
     return f"{found}." if report.link_count else "No links were found."
 
 

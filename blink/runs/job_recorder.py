@@ -24,6 +24,7 @@ from blink.store.blobs import digest_of
 from blink.store.files import robots_copies, save_robots_copies
 from blink.store.ignore_rules import all_rules, rule_for
 from blink.store.jobs import JobStore
+from blink.store.link_access import save_access
 from blink.store.page_writes import OUTLINE_FORMAT, PackedPage, reusable_pages
 from blink.store.runs import Claim, Status, StoredRun, find_run
 from blink.store.texts import count_waiting
@@ -43,6 +44,7 @@ def settings_fingerprint(job: Job) -> str:
         sorted(crawl.browser.extra_http_headers),
         bool(crawl.browser.storage_state_path),
         "@" in job.target.base_url,
+        [(rule.match, sorted({**rule.headers, **rule.headers_env})) for rule in job.link_check.hosts],
     )
     return f"{digest_of(repr((versions, stored, crawl.render_mode, crawl.url_normalization, credentials))):x}"
 
@@ -111,14 +113,10 @@ class JobRecorder(Recorder):
             self._listener.link_checked(link, is_failure)
         self._writer.add_link(link)
 
-    def carry_over(self, link: LinkItem) -> None:
-        """Store the last verdict on a link that a check must not request."""
-        self._writer.add_link(link)
-
     async def finish(self, stats: RunStats, summary: SiteSummary) -> None:
         try:
             await self._close(summary)
-            await asyncio.to_thread(self._publish)
+            await asyncio.to_thread(self._publish, summary)
             if self._config.crawl and self._ended[0].status is Status.FINISHED:
                 await self._finish_texts()
             self._texts.stop()
@@ -142,10 +140,12 @@ class JobRecorder(Recorder):
             await asyncio.to_thread(after_failure, self._job, self._store, kind, error)
             raise
 
-    def _publish(self) -> None:
+    def _publish(self, summary: SiteSummary) -> None:
         claims = [claim for claim in (self._config.crawl, self._config.check) if claim]
         with self._store.write() as db:
             save_robots_copies(db, self.robots_copies)
+            if self._config.crawl:
+                save_access(db, summary.access, is_whole_site=not self.stats.incomplete)
             self._ended = [run for claim in claims if (run := find_run(db, claim.kind, claim.step.number))]
         self._summary = summary_lines(self._ended)
         after_run(self._job, self._store, self._ended)

@@ -13,23 +13,22 @@ from blink.extract.parser_worker import SourceDetail
 from blink.items import LinkItem
 from blink.job import paths
 from blink.job.model import Job
-from blink.links.redact import is_redacted
-from blink.links.scope import looks_like_page
 from blink.links.urls import without_fragment
-from blink.links.verdicts import Reason, Verdict, WarningCode
+from blink.links.verdicts import Reason
 from blink.model.runs import IncompleteReason, RunKind
 from blink.reports.traffic import Traffic
-from blink.runs.job_recorder import JobRecorder, settings_fingerprint
+from blink.runs.job_recorder import JobRecorder
 from blink.runs.job_store import open_store
 from blink.runs.logs import attach_log
 from blink.runs.plan import RunPlan
 from blink.runs.recorder import Listener
+from blink.runs.site_rules import needs_crawl
 from blink.runs.writer.client import WriterClient
 from blink.store.alerts import awaiting_retest
 from blink.store.jobs import JobDb, JobStore
-from blink.store.page_writes import reusable_pages
+from blink.store.link_access import read_access
 from blink.store.read_order import read_order
-from blink.store.results import LinkResult, link_results, link_urls, working_addresses
+from blink.store.results import link_results, link_urls, working_addresses
 from blink.store.runs import Status, existing_run, find_run, run_history, start_check, start_crawl
 from blink.store.snapshots import RunSnapshot, SiteState, Snapshot
 from blink.store.verdicts import FAILING
@@ -62,6 +61,7 @@ def start_job_crawl(
         with store.read() as transaction:
             state = SiteState(transaction, with_ignores=False)
             worked, failing = working_addresses(state), link_urls(state, FAILING)
+            access = read_access(transaction)
             goes_on = latest and not resumed and _was_cut_short(job, transaction)
             order = read_order(state, job.crawl.max_depth) if goes_on else []
         extra_links = list(dict.fromkeys(row.target for row in traffic.not_found))
@@ -74,7 +74,9 @@ def start_job_crawl(
         source_detail=SourceDetail.ALL_WITH_LINES,
         robots_copies=recorder.robots_copies,
         known_page=recorder.known_page,
+        access=access,
         worked_before=worked,
+        failed_before=set(map(without_fragment, failing)),
         first_window=latest.stats.site_window if latest else None,
     )
     return RunPlan(
@@ -109,13 +111,13 @@ def start_job_check(
             results, worked = link_results(snapshot), working_addresses(snapshot)
             check = start_check(transaction, crawl)
             retests = {alert.url for alert in awaiting_retest(transaction)}
-            doubtful = _doubtful_links(job, transaction, results) if has_credentials else []
+            access = read_access(transaction)
         recorder = JobRecorder(job, store, writer, None, check, listener)
-    ranked = []
+    ranked, carried, is_for_crawl = [], [], needs_crawl(job, access, has_credentials)
     for url, outcome, checked_at, *_ in results:
         finding = outcome.finding
-        if finding.reason in _CRAWL_RULES or is_redacted(url):
-            recorder.carry_over(LinkItem(url, replace(finding, checked_at=checked_at), outcome.internal))
+        if finding.reason in _CRAWL_RULES or is_for_crawl(url, outcome.internal and finding.stage != "rule"):
+            carried.append(LinkItem(url, replace(finding, checked_at=checked_at), outcome.internal))
         else:
             needs_no_request = finding.stage == "rule" and finding.reason not in _MAY_NEED_REQUEST
             ranked.append((url not in retests, needs_no_request, outcome.internal, url))
@@ -125,12 +127,12 @@ def start_job_check(
         recorder.stats.mark_incomplete(IncompleteReason.CAP, f"The limit of {limit} left {left_out} links unchecked.")
     options = SessionOptions(
         artifacts=paths.artifacts_dir(job),
-        doubtful_links=doubtful,
+        access=access,
         robots_copies=recorder.robots_copies,
         worked_before=worked,
     )
-    embedded = [url for url, outcome, *_ in results if WarningCode.MIXED_CONTENT in outcome.finding.warnings]
-    return RunPlan(job, recorder, recorder.stats, options, links=links, embedded=embedded)
+    warned = {url: outcome.finding.warnings for url, outcome, *_ in results if outcome.finding.warnings}
+    return RunPlan(job, recorder, recorder.stats, options, links=links, carried=carried, warned=warned)
 
 
 @contextmanager
@@ -141,23 +143,6 @@ def _store_for_run(job: Job, db: str | Path | None) -> Iterator[JobStore]:
         paths.artifacts_dir(job).mkdir(exist_ok=True)
         yield on_error.enter_context(open_store(job, db))
         on_error.pop_all()
-
-
-def _doubtful_links(job: Job, db: JobDb, results: list[LinkResult]) -> list[str]:
-    """Return the site's links that no page is known to show as plain links.
-
-    The pages that an earlier release read have no record of that, so until the next crawl this is all their links.
-    """
-    pages = {url: packed.unpacked() for url, packed in reusable_pages(db, settings_fingerprint(job), crawl=0).items()}
-    marked = {without_fragment(link) for page in pages.values() for link, _ in page.outline.marks}
-    plain = pages.keys() - marked  # with those that only a sitemap lists
-    for url, page in pages.items():
-        links = set(page.outline.links + page.script_links).difference(link for link, _ in page.outline.marks)
-        plain |= set(map(without_fragment, links)) - {url}
-    working = (
-        url for url, outcome, *_ in results if outcome.internal and outcome.finding.verdict is not Verdict.BROKEN
-    )
-    return [url for url in working if without_fragment(url) not in plain and looks_like_page(url)]
 
 
 def _was_cut_short(job: Job, db: JobDb) -> bool:

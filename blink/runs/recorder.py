@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from blink.items import LinkItem, PageItem
+from blink.links.action_rules import Access
 from blink.model.runs import RunStats
 
 
@@ -16,6 +17,7 @@ class SiteSummary:
     sitemap_of: Mapping[str, str] = field(default_factory=dict)  # for each address that only a sitemap led to
     listed: Collection[str] = ()  # every page that the sitemaps list
     read_all_sitemaps: bool = False  # so that a page which is not listed has left them
+    access: Mapping[str, Access] = field(default_factory=dict)  # what each address may be sent, where that matters
 
 
 class Listener(Protocol):

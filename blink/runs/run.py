@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from blink.check.cache import VerdictCache
 from blink.check.checker import Checker
 from blink.check.tracker import LinkTracker
+from blink.control import Stopped
 from blink.download.session import Session
 from blink.items import LinkItem, PageItem
 from blink.job.model import Job
@@ -29,7 +30,8 @@ class Run:
         self.session = Session(crawler, plan.job, _scope_of(plan), plan.stats, plan.control, plan.options)
         self.checker = Checker(self.session)
         self._cache = VerdictCache(plan.cache_path, plan.job.link_check.cache_hours, self._cache_key, plan.uncached)
-        self.tracker = LinkTracker(self.checker, self._cache, plan.check_external, plan.embedded)
+        self.tracker = LinkTracker(self.checker, self._cache, plan.check_external, plan.warned)
+        self.tracker.ready += plan.carried
         self.external: asyncio.Queue[list[str] | None] = asyncio.Queue()  # for the links spider; None is the end
         self.summary = SiteSummary()
         self.unrecorded = 0  # items that a spider has yielded, and that have not reached the recorder
@@ -39,6 +41,8 @@ class Run:
         if self.plan.links is None and (seconds := self.plan.job.crawl.max_runtime_seconds):
             self.control.stop_after(seconds, f"The crawl stopped at its limit of {seconds:g} seconds.")
         await self.session.open()
+        with suppress(Stopped), self.control.stoppable():
+            await self.checker.login.open()
 
     async def record_page(self, page: PageItem) -> None:
         self.unrecorded -= 1

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from blink.model.runs import RunKind
-from blink.reports.wording import printable
+from blink.reports.wording import MAX_UNREAD_LINES, printable, unread_line
 from blink.store.runs import Status, StoredRun
 
 
@@ -13,6 +13,7 @@ def summary_lines(ended: Sequence[StoredRun]) -> list[str]:
     stats = ended[0].stats
     lines = [f"Note: {note}" for note in stats.notes]
     lines += [f"Left out by {rule}: {count}" for rule, count in Counter(stats.ignored).most_common()]
+    lines += [f"Left unread: {unread_line(family)}" for family in stats.unread[:MAX_UNREAD_LINES]]
     lines += [f"Incomplete: {entry.message}" for entry in stats.incomplete]
     lines += [_crawl_line(run) if run.kind is RunKind.CRAWL else _check_line(run) for run in ended]
     return list(map(printable, lines))

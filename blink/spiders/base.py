@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 
 from blink.check.results import FetchResult
 from blink.control import Stopped
-from blink.download.fetch import Fetch
+from blink.download.fetch import Chain, Fetch, Hop
 from blink.errors import BlinkError
 from blink.items import LinkBatch, LinkItem
 from blink.job.scrapy_settings import job_overrides
@@ -123,6 +123,7 @@ class RunSpider(Spider):
     async def judge(self, request: Request, outcome: Response | Failure) -> FetchResult | None:
         """Return the verdict on a response or a failed request. It is None if the request was dropped."""
         fetch: Fetch = request.meta["fetch"]
+        checker = self.run.checker
         if isinstance(outcome, Response):
             fetch.record_response(outcome)
         elif not fetch.record_error(request.url, outcome.value):
@@ -131,7 +132,10 @@ class RunSpider(Spider):
             return None
         try:
             with self.run.control.stoppable():
-                result = await self.run.checker.judge(fetch)
+                result = await checker.judge(fetch)
+                while await checker.login.must_repeat(fetch, result):
+                    fetch.chain, fetch.hop = Chain(), Hop()
+                    result = await checker.fetch(fetch)
         except Stopped:
             return None
         if isinstance(outcome, Response):

@@ -61,13 +61,16 @@ class LinksSpider(RunSpider):
         if self.leads:
             with suppress(Stopped), run.control.stoppable():
                 await self._find_site()
-            run.external.put_nowait(run.tracker.add_all(run.plan.links or ()))
+            run.external.put_nowait(run.tracker.add_unmarked(run.plan.links or ()))
             run.external.put_nowait(None)
         while (targets := await run.external.get()) is not None:
             for target in targets:
                 self._queue.add(target)
         async for item in self.wait_until(self.is_idle):
             yield item
+        if self.leads:
+            with suppress(Stopped), run.control.stoppable():
+                await run.checker.login.close(needs_proof=False)
 
     async def parse(self, response: Response, **_: Any) -> AsyncIterator[Any]:
         assert response.request

@@ -14,9 +14,10 @@ from twisted.python.failure import Failure
 from blink.crawl.frontier import CrawlRequest
 from blink.crawl.site import SiteCrawl
 from blink.download.fetch import BodyLimit, Fetch
-from blink.items import PageItem
+from blink.items import ExternalLinks, PageItem
+from blink.job.start_url import start_addresses
 from blink.runs.job_run import plan_crawl_from_arguments
-from blink.runs.plan import RunPlan
+from blink.runs.plan import Retest, RunPlan
 from blink.runs.recorder import SiteSummary
 from blink.runs.run import Run
 from blink.spiders.base import RunSpider
@@ -40,17 +41,35 @@ class SiteSpider(RunSpider):
         return self.site.is_idle and not self.responses_in_progress
 
     async def work(self) -> AsyncIterator[Any]:
-        site = self.site
-        async for output in self._crawl(site.start_requests()):
+        site, plan = self.site, self.run.plan
+        async for output in self._crawl(site.start_requests(check_only=bool(plan.retest))):
             yield output
+        if plan.retest:
+            async for output in self._retest(plan.retest):
+                yield output
         # Linked pages come first, so that depth means what it says and a cap falls on the rest.
-        async for output in self._crawl(await site.unlinked_requests(self.run.plan.extra_links)):
-            yield output
-        while site.pages.views.waiting or site.pages.marked:
-            requests = await site.view_requests() if site.pages.views.waiting else site.marked_requests()
+        requests = await site.unlinked_requests(plan.extra_links) or await site.waiting_requests()
+        while requests:
             async for output in self._crawl(requests):
                 yield output
-        self.run.summary = SiteSummary(await site.finish(), site.sitemap_of, site.all_listed, site.read_all_sitemaps)
+            requests = await site.waiting_requests()
+        orphans = await site.finish(is_whole_site=not plan.retest)
+        access = self.session.rules.actions.access
+        self.run.summary = SiteSummary(orphans, site.sitemap_of, site.all_listed, site.read_all_sitemaps, access)
+
+    async def _retest(self, retest: Retest) -> AsyncIterator[Any]:
+        """Read the pages that a retest asks for, batch by batch, and then check the links that it has left."""
+        tracker, scope, targets = self.run.tracker, self.session.scope, self.session.targets
+        retest.started([tracker.finding_on(targets.of_link(url)) for url, _ in start_addresses(self.session.job)])
+        while (batch := await retest.next_pages()).pages and not self.run.control.stopped:
+            tracker.seen.update(batch.settled_links)
+            async for output in self._crawl(self.site.reread_requests(batch.pages)):
+                yield output
+        links = await retest.links_left()
+        internal = {url for url in links if scope.is_internal(targets.remapped(url))}
+        yield ExternalLinks([url for url in links if url not in internal])
+        async for output in self._crawl(self.site.link_requests(sorted(internal), check_only=True)):
+            yield output
 
     async def parse(self, response: Response, **_: Any) -> AsyncIterator[Any]:
         assert response.request
@@ -68,7 +87,7 @@ class SiteSpider(RunSpider):
         self.site.frontier.downloaded(crawl)
         try:
             if result := await self.judge(request, outcome):
-                async for output in self.site.pages.process(crawl, result, request.meta["fetch"].hop.known):
+                async for output in self.site.reader.read(crawl, result, request.meta["fetch"].hop.known):
                     if isinstance(output, PageItem):
                         self.run.unrecorded += 1
                         self.count("ITEMCOUNT")
@@ -92,14 +111,14 @@ class SiteSpider(RunSpider):
             yield item
 
     def _request(self, crawl: CrawlRequest) -> Request:
-        fetch = Fetch(crawl.url, BodyLimit.PAGE, is_link=True, is_crawled=True, trap_step=crawl.step)
+        fetch = Fetch(crawl.url, BodyLimit.PAGE, is_link=True, is_crawled=True)
         return fetch.request({"crawl": crawl, "depth": crawl.depth}, callback=self.parse, errback=self.parse_failure)
 
     def _within_depth_limit(self, crawl: CrawlRequest) -> bool:
         """Apply DEPTH_LIMIT. Unlike a job's `max_depth`, it lets no link of the deepest pages be requested."""
         if self.run.plan.job.crawl.max_depth is None or not 0 < self.settings.getint("DEPTH_LIMIT") < crawl.depth:
             return True
-        self.site.pages.report_depth_limit()
+        self.site.caps.report_depth()
         return False
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Row, and_, func, insert, select, update
 
 from blink.errors import BlinkError
 from blink.links.redact import redact
-from blink.model.runs import Incomplete, IncompleteReason, RunKind, RunStats
+from blink.model.runs import Incomplete, IncompleteReason, RunKind, RunStats, UnreadFamily
 from blink.store.blobs import digest_of, pack, read_blobs, save_blobs
 from blink.store.jobs import JobDb
 from blink.store.owners import is_alive, this_machine
@@ -270,4 +270,5 @@ def _stats_to_json(stats: RunStats) -> dict[str, Any]:
 
 def _stats_from_json(stored: dict[str, Any]) -> RunStats:
     counters = {name: value for name, value in stored.items() if name != "gaps"}
+    counters["unread"] = list(map(UnreadFamily._make, stored.get("unread", ())))
     return RunStats(**counters, incomplete=[Incomplete(IncompleteReason(code), text) for code, text in stored["gaps"]])

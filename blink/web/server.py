@@ -72,6 +72,6 @@ class Server:
 
 
 async def _retest(job: Job, store: JobStore, alerts: list[Alert]) -> None:
-    from blink.runs.retests import retest  # it loads Scrapy, which an idle server does not need
+    from blink.spiders.retests import retest  # it loads Scrapy, which an idle server does not need
 
     await retest(job, store, alerts)

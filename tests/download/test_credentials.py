@@ -96,7 +96,7 @@ def test_a_lost_session_is_noticed(site, scan):
 
 def test_one_closed_area_is_no_lost_session(site, scan):
     site.add("/login", LOGIN_FORM)
-    site.page("/", links(site.add("/board", redirect("/login")), site.add("/a")))
+    site.page("/", links(site.add("/board", redirect("/login")), site.add("/a", guarded(html()))))
 
     scanned = scan(site, **TOKEN)
 
@@ -165,7 +165,11 @@ def test_a_staging_copy_is_checked_in_place_of_the_live_site(names, site, scan):
 def test_a_cookie_of_the_site_is_sent_beside_one_whose_name_ends_alike(site, scan):
     site.page("/", links(site.page("/next")), headers={"Set-Cookie": "id=7"})
 
-    scan(site, crawl={"browser": {"extra_http_headers": {"Cookie": "session_id=abc"}}})
+    scan(
+        site,
+        crawl={"browser": {"extra_http_headers": {"Cookie": "session_id=abc"}}},
+        target={"auth": {"verify": False}},
+    )
 
     assert [seen.headers["cookie"] for seen in site.requests if seen.path == "/next"] == ["session_id=abc; id=7"]
 

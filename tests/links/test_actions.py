@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blink.links.actions import Mark, action_sign, is_administration, is_plain_page, mark_of
+from blink.links.actions import action_sign, entries_among, is_administration, label_acts, may_act
 from blink.links.urls import resolve
 
 SITE = "https://site.test"
@@ -21,19 +21,18 @@ ACTIONS = [
     "/vote?id=1&how=up",
     "/list?remove_item=4",
     "/wp-admin/post.php?post=1&action=trash",
-    "/comment.php?action=spamcomment&c=2",
     "/doku.php?id=a&do=revert&rev=1",
     "/x?_wpnonce=abc",
     "/x?sectok=abc",
     "/x?csrf_token=abc",
     "/x?sesskey=abc",
     "/index.php?route=checkout/cart/add",
-    "/index.php?task=article.publish",
+    "/deletecategory.php?id=3",
     "/x?0123456789abcdef0123456789abcdef=1",
     "/notiz/4/l%C3%B6schen",
     "/Posts/7/Delete",
     "/orders/1b4e28ba-2fa1-11d2-883f-0016d3cca427/cancel",
-    "/doku.php?do%5Bsave%5D=1",
+    "/doku.php?do%5Brevert%5D=1",
     "/x?a=1;action=delete",
 ]
 ORDINARY = [
@@ -66,6 +65,10 @@ ORDINARY = [
     "/delivery/7",
     "/address/7",
     "/cancel-culture",
+    "/index.php?action=archive&year=2020",
+    "/events.php?event=bird-watch-1",
+    "/word/cancel?from=index",
+    "/deleted.php?id=3",
 ]
 
 
@@ -82,45 +85,48 @@ def test_an_ordinary_address_is_left_alone(path):
 @pytest.mark.parametrize(
     "path",
     [
-        "/",
-        "/members/minutes",
-        "/doku.php?id=a:b",
-        "/?p=7",
-        "/list?page=2&sort=date",
-        "/projects/7/issues",
-        "/2024/01/notes/",
-        "/questions/7/how-to-keep-bees",
-        "/docs/notes/delete/",
-        "/a.css?cb=3",
-        "/notes/7",
-        "/reference/delete-a-note/",
+        *("/", "/members/minutes", "/doku.php?id=a:b", "/list?page=2&sort=date", "/projects/7/issues", "/a.css?cb=3"),
+        *("/news/2024/spring", "/questions/7/how-to-keep-bees", "/docs/notes/delete/", "/follow/me"),
+        *("/search?q=delete", "/guide/install.html", "/how-to-clear-a-blocked-drain", "/w?seite=Bienen"),
     ],
 )
-def test_a_plain_page_gets_the_credentials(path):
-    assert is_plain_page(SITE + path)
+def test_an_address_with_no_command_may_get_the_credentials(path):
+    assert not may_act(SITE + path)
 
 
 @pytest.mark.parametrize(
     "path",
     [
-        "/notes/7/zap",
-        "/notes?op=zap&id=7",
-        "/notes?frobnicate=7",
-        "/doku.php?id=a&do=edit",
-        "/notes/bees/delete",
-        "/x?id=7&k=ab12",
-        "/notes/7/mark-read",
-        "/cache/flush",
-        "/index.php?page=delete&id=7",
-        "/run.png?cmd=zap",
+        *("/notes/bees/delete", "/notes/7/mark-read", "/cache/flush", "/run.png?cmd=flush", "/notes?lock=7"),
+        *(
+            "/index.php?task=article.publish",
+            "/Home/DeleteEmployeeRecord/5",
+            "/deletecategory/5",
+            "/orders/5/mark-as-paid",
+        ),
     ],
 )
-def test_any_other_address_does_not(path):
-    assert not is_plain_page(SITE + path)
+def test_a_verb_forbids_the_credentials(path):
+    assert may_act(SITE + path)
 
 
-def test_the_parameters_of_the_start_url_name_pages():
-    assert is_plain_page(f"{SITE}/wiki?seite=Bienen", {"seite"})
+@pytest.mark.parametrize(
+    ("label", "acts"),
+    {
+        **dict.fromkeys(["Delete", " delete note ", "Eintrag löschen", "Unsubscribe", "Add to basket"], True),
+        **dict.fromkeys(["", "Delete a note in three steps", "Deleted scenes", "Delivery", "Cancel", "Add"], False),
+    }.items(),
+)
+def test_labels(label, acts):
+    assert label_acts(label) is acts
+
+
+def test_a_verb_among_many_other_words_is_an_entry_unless_it_deletes():
+    words = "cab cable cake call calm camel camp canal cancel candle delete"
+    dictionary = [f"{SITE}/entry/{number}/{word}" for number, word in enumerate(words.split())]
+    orders = [f"{SITE}/orders/{number}/{word}" for number in range(20) for word in ("view", "track", "cancel")]
+
+    assert entries_among(dictionary + orders) == set(dictionary[:-1])
 
 
 @pytest.mark.parametrize(
@@ -139,25 +145,9 @@ def test_administration_areas(path, expected):
     assert is_administration(SITE + path) is expected
 
 
-@pytest.mark.parametrize(
-    ("attributes", "text", "expected"),
-    [
-        ({"data-method": "DELETE"}, "", Mark.ACTION),
-        ({"data-turbo-confirm": "Sure?"}, "", Mark.ACTION),
-        ({"onclick": "return confirm('Sure?')"}, "", Mark.ACTION),
-        ({"rel": "nofollow"}, "More", Mark.DOUBTFUL),
-        ({}, " Delete note ", Mark.DOUBTFUL),
-        ({}, "Log out", Mark.SIGN_OUT),
-        ({"data-method": "get", "onclick": "track()"}, "Delete a note in three steps", None),
-    ],
-)
-def test_markup(attributes, text, expected):
-    assert mark_of(attributes, text) is expected
-
-
 @settings(derandomize=True, max_examples=300)
 @given(st.lists(st.sampled_from([*"/?&=;.%-_[7", "delete", "do", "add", "cart", "docs", "html", "é", "2024"])))
 def test_no_address_is_an_error_and_a_fragment_changes_nothing(parts):
     url = resolve(f"{SITE}/{''.join(parts)}")
 
-    assert (action_sign(url), is_plain_page(url)) == (action_sign(f"{url}#/7/delete"), is_plain_page(f"{url}#x?a=1"))
+    assert (action_sign(url), may_act(url)) == (action_sign(f"{url}#/7/delete"), may_act(f"{url}#x?a=1"))

@@ -36,7 +36,7 @@ def test_text_tells_the_whole_story(shown):
     for phrase in (
         'https://example.org/ line 41  "Read on"',
         "and 4,996 more",
-        "2 like https://example.org/calendar/2098",
+        "2  /calendar/*  https://example.org/calendar/2098",
         "1 by crawl.ignore.path_contains:/drafts/",
         "https://example.org/lonely",
         "8 distinct links: 2 ok, 2 broken, 1 unverified, 3 skipped.",
@@ -149,7 +149,7 @@ def test_no_text_from_a_page_breaks_a_format(written):
     report.links[0].fails = True
 
     assert not set(writers.write(report, "text")) & set("\x00\x1b\x07\r\x9b\u202e\ud800")
-    assert len(writers.write(report, "github").splitlines()) == 4
+    assert len(writers.write(report, "github").splitlines()) == 5
     assert ElementTree.fromstring(writers.write(report, "junit")).get("failures") == "1"
     assert json.loads(writers.write(report, "json"))["links"][0]["sources"][0]["text"] == written
 

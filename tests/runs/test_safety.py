@@ -8,7 +8,7 @@ from blink.runs import job_recorder
 from blink.store.files import robots_copies
 from tests.runs.test_end_to_end import run
 from tests.support.stores import OK, History
-from tests.support.web import Answer, file, html, links
+from tests.support.web import Answer, file, html, links, redirect
 
 RULES = file("text/plain", "User-agent: *\nDisallow: /private/")
 
@@ -16,7 +16,7 @@ RULES = file("text/plain", "User-agent: *\nDisallow: /private/")
 @pytest.fixture
 def job(site, tmp_path, capsys):
     crawl = {"render_mode": "never", "browser": {"extra_http_headers": {"Cookie": "sid=1"}}}
-    history = History(tmp_path, capsys, target={"base_url": site.url()}, crawl=crawl)
+    history = History(tmp_path, capsys, target={"base_url": site.url(), "auth": {"verify": False}}, crawl=crawl)
     yield history
     history.store.database.close()
 
@@ -82,3 +82,30 @@ def test_a_job_with_no_copy_cannot_run(job, site):
     site.page("/", links("/private/a"))
 
     assert "--ignore-robots" in run(job, "blink crawl run", status=2)
+
+
+@pytest.mark.parametrize("status", [404, 500])
+def test_no_later_run_sends_credentials_that_the_crawl_held_back(either_database, monitor, status):
+    site = monitor.site.host
+    monitor.configure(crawl={"browser": {"extra_http_headers": {"Cookie": "sid=1"}}})
+    site.page("/", links(site.page("/a", '<a rel="nofollow" href="/newsletter/leave">Stop</a>' + links("/lost"))))
+    site.add("/newsletter/leave", Answer(status))
+    monitor.crawl()
+
+    monitor.check()
+    monitor.recheck("/a")
+    for path in monitor.alerts():
+        monitor.retest(site.url(path))
+
+    assert (with_credentials(site), site.hits["/newsletter/leave"] >= 3) == ({"/", "/a", "/lost"}, True)
+
+
+def test_a_link_that_answered_as_an_action_is_not_requested_by_a_later_run(monitor):
+    site = monitor.site.host
+    monitor.configure(crawl={"browser": {"extra_http_headers": {"Cookie": "sid=1"}}})
+    site.page("/", links(site.page("/a", links(site.add("/star?id=1", redirect("/a"))))))
+
+    for again in (monitor.crawl, monitor.check, lambda: monitor.recheck("/a"), monitor.crawl):
+        again()
+
+    assert site.hits["/star?id=1"] == 1

@@ -1,4 +1,4 @@
-"""A crawl, a second crawl and a later check of one unchanged site give the same verdicts and warnings."""
+"""A crawl, a second crawl, a later check and a recheck of one unchanged site give the same verdicts and warnings."""
 
 import random
 
@@ -51,6 +51,20 @@ def test_every_run_of_an_unchanged_site_agrees(seed, web, other, authority, job_
 
     assert later == [first, first]
     assert any("mixed_content" in warnings for *_, warnings in first.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rechecks_and_retests_of_an_unchanged_site_change_nothing(seed, monitor):
+    random_site(seed, monitor.site.host, monitor.other)
+    monitor.crawl()
+    before = monitor.verdicts(), monitor.alerts()
+
+    for number in range(6):
+        assert monitor.recheck(f"/p{number}")[:2] == ("", 0)
+    for alert in monitor.json("alerts list"):
+        assert monitor.retest(alert["url"]).startswith("Still broken")
+
+    assert (monitor.verdicts(), monitor.alerts()) == before
 
 
 def test_a_page_that_only_a_redirect_leads_to_is_requested_conditionally(site, job_folder):

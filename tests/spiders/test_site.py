@@ -1,14 +1,9 @@
-"""Scope, caps, robots.txt, sitemaps and traps."""
+"""Scope, caps, robots.txt and sitemaps."""
 
-import itertools
-import re
-import secrets
 import time
-from datetime import date, timedelta
 
 import pytest
 
-from blink.links import traps
 from blink.reports.traffic import NotFound, Traffic
 from tests.support.web import NOT_FOUND, Answer, file, hang, html, links, redirect
 
@@ -225,52 +220,3 @@ def test_outside_links_are_checked_while_the_crawl_goes_on(site, other, scan):
     site.page("/", links(other.add("/"), site.add("/slow", waits_for_the_outside_check)))
 
     assert not scan(site).faults
-
-
-def calendar(request):
-    day = date.fromisoformat(request.path[-10:]) if "=" in request.path else date(2024, 1, 1)
-    return html(f"<h1>{day:%A %B}</h1>" + links(*(f"/x?date={day + timedelta(step)}" for step in (-1, 1, 30))))
-
-
-def filters(request):
-    chosen = set(re.findall(r"(\w+)=on", request.path))
-    options = ("".join(pair) for pair in itertools.product("abcd", repeat=2))
-    return html(
-        f"<p>{len(chosen)} chosen</p>"
-        + links(*("/x?" + "&".join(f"{name}=on" for name in sorted(chosen | {more})) for more in options))
-    )
-
-
-@pytest.mark.parametrize(
-    ("page", "kind", "most"),
-    [
-        (calendar, "an endless calendar", 400),
-        (filters, "filter combinations", 1000),
-        (lambda _: html(links(f"/x?PHPSESSID={secrets.token_hex(8)}")), "a session id", 10),
-        (lambda _: html(links(f"/x?visit=z{secrets.token_hex(8)}")), "filter combinations", 200),
-        (lambda _: html(links("more/")), "repeating path segments", 10),
-        (lambda _: html(links(*(f"{name}/" for name in "abcde"))), "paths that nest without end", 1000),
-        (lambda request: html(links(f"/x?page={1 + int(request.path.partition('=')[2] or 0)}")), "endless paging", 200),
-    ],
-    ids=["calendar", "filters", "session id", "random token", "repeats", "nesting", "paging"],
-)
-def test_a_crawl_trap_is_cut_off_and_named(site, scan, monkeypatch, page, kind, most):
-    monkeypatch.setattr(traps, "MAX_IDLE_PAGING", 100)
-    site.fallback = page
-    site.routes = {"/robots.txt": NOT_FOUND, "/sitemap.xml": NOT_FOUND}
-
-    scanned = scan(site)
-
-    assert f"The crawl was cut off at {kind}." in {scanned[url].message for url in scanned.skipped}
-    assert len(site.requests) < most
-
-
-def test_ordinary_paging_and_dated_posts_are_crawled_whole(site, scan):
-    site.page("/", links("/list?sort=new&page=1", "/2020/01/"))
-    for number in range(1, 301):
-        site.page(f"/list?sort=new&page={number}", links(f"?sort=new&page={number + 1}"))
-    site.page("/2020/01/", links(*(site.add(f"/2020/01/post-{number}") for number in range(150))))
-
-    scanned = scan(site)
-
-    assert (scanned.broken, scanned.skipped) == ({site.url("/list?sort=new&page=301"): "not_found"}, {})

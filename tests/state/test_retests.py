@@ -127,3 +127,11 @@ def test_a_link_that_is_still_dead_keeps_its_suggestion(monitor):
 
     [alert] = monitor.json("alerts list")
     assert alert["suggestion"] == monitor.site.host.url("/wintering")
+
+
+def test_rechecking_a_page_mends_the_links_to_its_new_anchor(monitor):
+    monitor.site.pages = {"/": ["/a#hives"], "/a": []}
+    monitor.crawl()
+    monitor.site.texts["/a"] = '<b id="hives">Hives</b>'
+
+    assert (monitor.recheck("/a"), monitor.alerts()) == (("", 1, 0), {})

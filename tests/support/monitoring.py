@@ -106,12 +106,12 @@ class Monitor(History):
 
     def retest(self, url):
         """Return what the retest says."""
-        from blink.runs.retests import retest
+        from blink.spiders.retests import retest
 
         return wait_for(retest(self.job, self.store, self.act("retest", url)))[url].remark
 
     def recheck(self, path):
-        from blink.runs.retests import recheck_page
+        from blink.spiders.retests import recheck_page
 
         return wait_for(recheck_page(self.job, self.store, self.site.url(path)))
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from blink.links.verdicts import Finding, Reason, Redirect, WarningCode
 from blink.model.pages import Source
-from blink.model.runs import Incomplete, RunStats
+from blink.model.runs import Incomplete, RunStats, UnreadFamily
 from blink.reports.model import Report, ReportedLink
 
 SITE = "https://example.org/"
@@ -19,7 +19,11 @@ def link(path, reason=Reason.NOT_FOUND, pages=("",), text="Read on", site=SITE, 
 
 def report_of(*links, gap=None, subject=SITE):
     stats = RunStats(
-        pages=12, link_instances=340, requests=31, incomplete=[Incomplete(gap, "It stopped early.")] if gap else []
+        unread=[UnreadFamily("/calendar/*", 2, "https://example.org/calendar/2098", "crawl_trap", "It has no end.")],
+        pages=12,
+        link_instances=340,
+        requests=31,
+        incomplete=[Incomplete(gap, "It stopped early.")] if gap else [],
     )
     return Report(subject, stats, Counter(item.finding.verdict for item in links), list(links), 1.25)
 

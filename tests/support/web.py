@@ -33,6 +33,7 @@ class Seen:
     wire: object
     time: float = field(default_factory=time.monotonic)
     method: str = "GET"
+    body: bytes = b""
 
 
 def html(body=PROSE, title="Bees", head="", status=200, headers=None):
@@ -73,9 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
         host = self.server.host
         path = self.requestline.split(" ")[1]  # the base class tidies `self.path`
         headers = {name.lower(): value for name, value in self.headers.items()}
+        sent = self.rfile.read(int(headers.get("content-length", 0)))
         with host.lock:
             host.hits[path] += 1
-            seen = Seen(path, headers, host.hits[path], self.connection, method=self.command)
+            seen = Seen(path, headers, host.hits[path], self.connection, method=self.command, body=sent)
             host.requests.append(seen)
             host.open += 1
             host.most_open = max(host.most_open, host.open)
@@ -94,11 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value is not None)
         self.wfile.write(f"HTTP/1.1 {answer.status} X\r\n{head}\r\n".encode() + body)
 
-    do_CONNECT = do_GET
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.do_GET()
+    do_CONNECT = do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

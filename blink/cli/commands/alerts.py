@@ -170,7 +170,7 @@ def _act(args: argparse.Namespace) -> int:
 
 def _retest(job: Job, store: JobStore, alerts: Sequence[Alert]) -> int:
     from blink.runs.process import on_reactor
-    from blink.runs.retests import retest
+    from blink.spiders.retests import retest
 
     observations = on_reactor(lambda: retest(job, store, alerts))
     print(*(printable(f"{url}  {observation.remark}") for url, observation in observations.items()), sep="\n")

@@ -5,9 +5,10 @@ import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,16 @@ from scrapy.http import Response
 
 from blink.download.browser.proxy import BrowserProxy
 from blink.download.browser.render import BrowserSetup, NoBrowser, PageLoad
+from blink.download.cookies import Cookies
 from blink.download.credentials import Credentials
 from blink.download.guard import Guard
 from blink.download.hosts import Hosts
 from blink.download.robots import Robots
 from blink.download.tls import Certificates
 from blink.job.model import Job
-from blink.links.actions import action_sign
 from blink.links.rules import LinkRules
-from blink.links.urls import netloc_of, origin_of
+from blink.links.script_requests import only_reads
+from blink.links.urls import netloc_of, origin_of, without_query
 from blink.model.runs import RunStats
 from blink.util.files import write_atomic
 
@@ -33,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 TABS = max(4, min(8, 2 * (os.cpu_count() or 1)))
 _IDLE_SCRIPT_SAMPLES = 2
+_MAX_NOTES = 5
 
 
 class Browser:
@@ -59,6 +62,8 @@ class Browser:
         self._since_start = 0
         self._stayed: Counter[tuple[str, str]] = Counter()
         self._redirecting: set[tuple[str, str]] = set()
+        self._refused: set[str] = set()
+        self._cookies: Cookies | None = None  # of the sign-in that the browser has
         self.missing: str | None = None  # why there is no browser, once that is known
         self.blocked_external = False
         self.signed_in = credentials.has_credentials
@@ -141,6 +146,9 @@ class Browser:
                 check.wait_until,
             )
         load.screenshot = screenshot
+        if self._credentials.form and self._cookies is not self._credentials.site_cookies:
+            self._cookies = self._credentials.site_cookies
+            self._setup.cookies[:] = self._cookies.for_browser()
         self._since_start += 1
         if 0 < self._job.link_check.playwright.restart_browser_every_n_checks < self._since_start:
             load.restart_first, self._since_start = True, 1
@@ -181,22 +189,43 @@ class Browser:
             "accept_downloads": False,
         }
         logs = watch.log_console, watch.log_request_failures
-        return BrowserSetup(settings.headless, context, set(), self._permits, self._credentials.private_headers, *logs)
+        # Chromium shows no message of a WebSocket before it is sent, so a script in the page holds them back.
+        allowed = json.dumps(list(self._job.link_check.allow_actions))
+        script = files(__package__).joinpath("sockets.js").read_text().replace("ALLOWED", allowed) * self.signed_in
+        return BrowserSetup(
+            settings.headless, context, set(), self._permits, self._credentials.private_headers, *logs, script
+        )
 
-    async def _permits(self, method: str, url: str, resource_type: str) -> bool:
+    async def _permits(self, request: Mapping[str, Any], resource_type: str) -> bool:
         """Return whether a page may make this request. The browser holds the session, and always sends it."""
-        actions, internal = self._rules.actions, self._rules.scope.is_internal(url)
+        url, actions, signed_in = request["url"], self._rules.actions, self._credentials.has_credentials
+        if self._credentials.shares_cookies_with(url):
+            return False
         if resource_type != "Document":
-            # Scripts also read by POST, as with GraphQL.
-            reads = method in ("GET", "HEAD", "OPTIONS", "POST") and action_sign(url, tokens=False) is None
-            return reads or actions.is_allowed(url)
+            is_allowed = actions.is_allowed(url) and not actions.is_start(url)
+            if is_allowed or only_reads(request, signed_in or self._credentials.has_credentials_for(url)):
+                return True
+            if self._rules.scope.is_internal(url) and resource_type != "Ping" and signed_in:
+                self._note_refusal(f"{request['method']} {without_query(url)}")
+            return False
+        internal = self._rules.scope.is_internal(url)
         if actions.refusal(url, internal) or not self.may_open(url):
             return False
-        if method != "GET":
+        if request["method"] != "GET":
             return not self._credentials.has_credentials_for(url)
         return not (internal and self._robots and await self._robots.refusal(url, actions.is_start(url)))
 
+    def _note_refusal(self, request: str) -> None:
+        if len(self._refused) < _MAX_NOTES and request not in self._refused:
+            self._refused.add(request)
+            self._stats.notes.append(
+                f"A script's {request} was not sent, as it may change something, so its page may lack links. "
+                "If it only reads, allow it with --allow-action."
+            )
+
     def may_open(self, url: str) -> bool:
+        if self._credentials.shares_cookies_with(url):
+            return False
         return not self._credentials.has_credentials_for(url) or self._rules.actions.trusts(url)
 
     async def script_redirect(self, url: str, template: str) -> str | None:

@@ -55,7 +55,7 @@ class _Session:
         async def decide(paused: dict[str, Any]) -> None:
             request, reply = paused["request"], {"requestId": paused["requestId"]}
             with suppress(Exception):  # the tab or the browser has gone meanwhile
-                if not await self._setup.permits(request["method"], request["url"], paused["resourceType"]):
+                if not await self._setup.permits(request, paused["resourceType"]):
                     await session.send("Fetch.failRequest", reply | {"errorReason": "Aborted"})
                     return
                 if added := self._setup.headers_for(request["url"]):
@@ -74,6 +74,10 @@ class _Session:
         async def prepare(page: Page, _: Request) -> None:
             await page.unroute("**")  # scrapy-playwright's route, which would send every request through Python twice
             await tab.attach(page)
+            if cookies := list(self._setup.cookies):
+                await page.context.add_cookies(cookies)
+                self._setup.context["storage_state"] = {**self._setup.context["storage_state"], "cookies": cookies}
+                self._setup.cookies.clear()
             deadline.reschedule(asyncio.get_running_loop().time() + seconds)
 
         meta = {

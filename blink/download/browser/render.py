@@ -17,10 +17,12 @@ class BrowserSetup:
     headless: bool
     context: dict[str, Any]
     trusted_keys: set[str]  # of hosts that blink has verified, for authorities that Chromium does not know
-    permits: Callable[[str, str, str], Awaitable[bool]]  # takes a request's method, URL and resource type
+    permits: Callable[[Mapping[str, Any], str], Awaitable[bool]]  # takes Chromium's request, and its resource type
     headers_for: Callable[[str], Mapping[str, str]]
     log_console: bool
     log_request_failures: bool
+    script: str = ""  # runs before those of each page
+    cookies: list[Any] = field(default_factory=list)  # of a new sign-in, until the browser has taken them
 
 
 @dataclass(slots=True)

@@ -42,7 +42,7 @@ class Tab:
         page.on("popup", lambda popup: popup.close())
         if self._setup.log_console:
             page.on("console", self._logged)
-        await page.add_init_script(files(__package__).joinpath("watch.js").read_text())
+        await page.add_init_script(files(__package__).joinpath("watch.js").read_text() + self._setup.script)
 
     def begin(self, load: PageLoad) -> None:
         self.load, self.shadow_html = load, ""

@@ -10,6 +10,8 @@ from blink.reports.model import Report, ReportedLink
 def write(report: Report) -> str:
     lines = [line for link in report.links if link.finding.noteworthy for line in _annotations(link)]
     lines += [_command("notice", [note], title="blink") for note in wording.notes(report)]
+    if unread := report.stats.unread[: wording.MAX_UNREAD_LINES]:
+        lines.append(_command("notice", list(map(wording.unread_line, unread)), title="Left unread"))
     for entry in report.stats.incomplete:
         lines.append(_command("warning" if entry.is_cap else "error", [entry.message], title="The run is incomplete"))
     return "\n".join([*lines, wording.headline(report), *wording.totals(report)]) + "\n"

@@ -41,6 +41,7 @@ def document(report: Report) -> dict[str, Any]:
             "notes": wording.notes(report),
         },
         "sites": [site._asdict() for site in report.sites],
+        "unread": [family._asdict() for family in stats.unread],
         "orphans": report.orphans,
         "mended": report.fixed or [],
         "links": [_link(link, report) for link in report.links],

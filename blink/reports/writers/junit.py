@@ -16,7 +16,10 @@ def write(report: Report) -> str:
         outcome = "skipped" if all(entry.is_cap for entry in incomplete) else "error"
         _outcome(run, outcome, incomplete[0].code, " ".join(entry.message for entry in incomplete))
     suite.extend([_case(link) for link in report.links])
-    SubElement(suite, "system-out").text = "\n".join(map(printable, wording.totals(report) + wording.remarks(report)))
+    unread = [f"Left unread: {wording.unread_line(family)}" for family in report.stats.unread]
+    SubElement(suite, "system-out").text = "\n".join(
+        map(printable, wording.totals(report) + wording.remarks(report) + unread)
+    )
     for attribute, path in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{path}"))))
     suite.set("time", f"{report.seconds:.3f}")

@@ -14,6 +14,14 @@ def write(report: Report) -> str:
     blocks += [f"> {_text(remark)}" for remark in wording.remarks(report)]
     for title, links in wording.sections(report).items():
         blocks += [f"## {title} ({len(links):,})", "\n".join(line for link in links for line in _link(link, report))]
+    if groups := wording.unread(report):
+        lines = []
+        for message, families in groups.items():
+            lines.append(f"- {_text(message)}")
+            lines += [
+                f"  - {each.addresses:,} like {_code(each.family)}, such as {_code(each.example)}" for each in families
+            ]
+        blocks += [f"## {wording.unread_heading(report)}", "\n".join(lines)]
     if reasons := wording.skipped_by_reason(report):
         lines = []
         for count, sentence, details in reasons:

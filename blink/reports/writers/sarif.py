@@ -19,6 +19,7 @@ MAX_RESULTS = 25_000  # GitHub refuses a whole upload that has more
 def write(report: Report) -> str:
     links = [link for link in report.links if link.finding.noteworthy]
     root, remarks = root_of(report), list(wording.remarks(report))
+    remarks += [f"Left unread: {wording.unread_line(family)}" for family in report.stats.unread]
     if len(links) > MAX_RESULTS:
         remarks.append(f"Only {MAX_RESULTS:,} of {len(links):,} results are listed, failures first.")
         links = sorted(links, key=lambda link: not link.fails)[:MAX_RESULTS]

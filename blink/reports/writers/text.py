@@ -31,7 +31,7 @@ def write(report: Report, colour: bool = False) -> str:
             blocks.append([heading, *lines])
         else:
             blocks += [[heading], *(list(_entry(group, report, paint)) for group in _by_fault(links))]
-    blocks += [list(_skipped(report, paint)), list(_orphans(report, paint))]
+    blocks += [list(_unread(report, paint)), list(_skipped(report, paint)), list(_orphans(report, paint))]
     blocks.append([paint(remark, _YELLOW) for remark in wording.remarks(report)])
     mood = (
         _RED
@@ -105,6 +105,16 @@ def _skipped(report: Report, paint: Paint) -> Iterator[str]:
         for count, sentence, details in reasons:
             yield f"  {count:>{width},}  {sentence}"
             yield from (f"  {'':{width}}    {paint(detail, _DIM)}" for detail in details)
+
+
+def _unread(report: Report, paint: Paint) -> Iterator[str]:
+    if groups := wording.unread(report):
+        yield paint(wording.unread_heading(report), _BOLD)
+        width = len(f"{max(family.addresses for family in report.stats.unread):,}")
+        for message, families in groups.items():
+            yield f"  {paint(message, '')}"
+            for family in families:
+                yield f"    {family.addresses:>{width},}  {paint(family.family, '')}  {paint(family.example, _DIM)}"
 
 
 def _orphans(report: Report, paint: Paint) -> Iterator[str]:

@@ -93,7 +93,7 @@ class Writer:
         if shown is None:
             return PageRecord(storable, loaded=page.finding.verdict is Verdict.OK)
         # Half is the body's and half the DOM's, since scripts can change a page that answers 304.
-        body_digest = (stored_digest or 0) if page.body is None else digest_of(page.body)
+        body_digest = (stored_digest or 0) if page.body is None else digest_of(page.body + _kept_links(page))
         digest = (body_digest & ~_LOW_HALF) | (digest_of(page.rendered or b"") & _LOW_HALF)
         if digest == stored_digest:
             return PageRecord(storable, loaded=True)
@@ -175,6 +175,11 @@ class Writer:
             unrendered=numbers(self._unrendered),
             maintenance_titles={number: titles[url] for url, number in url_numbers(db, titles).items()},
         )
+
+
+def _kept_links(page: PageItem) -> bytes:
+    """Return the links of a page that keeps only some. Which those are depends on other pages, and not on its body."""
+    return "\n".join(page.links).encode() if page.is_copy else b""
 
 
 def serve(line: Connection) -> None:

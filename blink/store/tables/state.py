@@ -59,6 +59,16 @@ site_links = Table(
 _warned = site_links.c.warned == true()
 Index(None, *site_links.c["job_id", "warned"], sqlite_where=_warned, postgresql_where=_warned)
 
+# What a crawl found that each address may be sent. It has a row if the job signs in, or the crawl overruled a rule.
+link_access = Table(
+    "link_access",
+    metadata,
+    key("job_id"),
+    key("url_id"),
+    Column("access", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # The addresses that a sitemap names, which belong to the site though no page may link to them.
 listed_urls = Table("listed_urls", metadata, key("job_id"), key("url_id"), sqlite_with_rowid=False)
 

@@ -13,7 +13,7 @@ from blink.web.context import RequestContext
 from blink.web.routing import Response, Routes, as_json, redirect
 
 if TYPE_CHECKING:
-    from blink.runs.retests import PageRecheck
+    from blink.spiders.retests import PageRecheck
 
 routes = Routes()
 
@@ -27,7 +27,7 @@ def _has_page(ctx: RequestContext, url: str) -> bool:
 
 async def _recheck(ctx: RequestContext, url: str) -> "PageRecheck | None":
     """Recheck a page, or join the recheck that is going. Returns None if it is slow, and lets it go on."""
-    from blink.runs.retests import recheck_page  # it loads Scrapy, which an idle server does not need
+    from blink.spiders.retests import recheck_page  # it loads Scrapy, which an idle server does not need
 
     if not await asyncio.to_thread(_has_page, ctx, url):
         raise Refusal(404, "page_not_found", "The site has no such page now.")

@@ -45,6 +45,7 @@ def state(ctx: RequestContext) -> Response:
                 "changes_since": site and site.changes_since,
                 "links": results.counts | changes,
                 "pages": {"read": pages.read, "failed": pages.failed, "stale": results.stale_pages},
+                "unread": [family._asdict() for family in (results.crawl.stats.unread if results.crawl else ())],
             }
         )
 

@@ -11,7 +11,7 @@ from blink.links.urls import resolve, without_fragment
 from blink.reports.wording import counted
 from blink.runs.job_store import open_store
 from blink.runs.process import on_reactor
-from blink.runs.retests import recheck_page
+from blink.spiders.retests import recheck_page
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,241 @@
+"""Turn each response of a crawl into verdicts, a page item and further requests."""
+
+import logging
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
+
+from blink.check.checker import Checker
+from blink.check.results import FetchResult, TargetResult, target_result
+from blink.check.tracker import LinkTracker
+from blink.crawl.admission import Admission
+from blink.crawl.caps import Caps
+from blink.crawl.frontier import CrawlRequest
+from blink.crawl.rendering import Rendering
+from blink.download.robots import HOW_TO_IGNORE
+from blink.extract.html import HtmlPage
+from blink.extract.registry import EXTRACTORS
+from blink.items import PageItem
+from blink.links.challenges import is_login_url
+from blink.links.fragments import Anchors
+from blink.links.results import Truncation
+from blink.links.urls import without_fragment
+from blink.links.verdicts import Finding, Reason, Verdict, WarningCode
+from blink.model.pages import KnownPage
+from blink.model.runs import IncompleteReason
+
+logger = logging.getLogger(__name__)
+
+_HIDES_A_PAGE = (
+    Reason.TIMEOUT,
+    Reason.RATE_LIMITED,
+    Reason.BOT_WALL,
+    Reason.NETWORK_ERROR,
+    Reason.HOST_UNREACHABLE,
+    Reason.SITE_UNAVAILABLE,
+)
+_SERVER_FAILURES = (Reason.SERVER_ERROR, Reason.BAD_RESPONSE, Reason.CONNECTION_FAILED)
+_MIN_FAILED_PAGES = 5  # fewer are broken links, and no part of the site
+_REDIRECT_WARNINGS = (WarningCode.PERMANENT_REDIRECT, WarningCode.HTTPS_TO_HTTP, WarningCode.MAYBE_DEAD)
+_DIAGNOSTIC_HEADERS = ("server", "cf-ray", "cf-mitigated", "x-vercel-id", "x-vercel-mitigated", "x-vercel-error")
+
+
+class PageReader:
+    """Reads the pages of a crawl or a retest."""
+
+    def __init__(
+        self, checker: Checker, tracker: LinkTracker, caps: Caps, admission: Admission, rendering: Rendering
+    ) -> None:
+        self._session, self._tracker = checker.session, tracker
+        self._scope, self._stats, self._settings = checker.scope, checker.session.stats, checker.job.crawl
+        self._caps, self._admission, self._rendering = caps, admission, rendering
+        self.pages: set[str] = set()
+        self.start_pages: list[str] = []  # where the start URLs led
+        self.unlinked: set[str] = set()  # listed in a sitemap, and so far in no page
+        self._server_failures = 0
+
+    async def read(
+        self, request: CrawlRequest, result: FetchResult, known: KnownPage | None
+    ) -> AsyncIterator[CrawlRequest | PageItem]:
+        """Yield a request for each new internal link, and then the page. `known` is what an earlier crawl read."""
+        if request.is_start:
+            await self._process_start(request, result, known)
+        for waiting in self._admission.answered(request, result):
+            yield waiting
+        page = None if result.finding.reason else self._page_in(request, result, known)
+        is_barren = await self._admission.judge(request, result, page)
+        self._caps.release(request)
+        if result.finding.reason:
+            if failed := self._process_failure(request, result):
+                yield failed
+        elif page and self._accept(request, page, result):
+            async for output in self._read_page(request, result, page, known, is_barren):
+                yield output
+        else:
+            is_unchanged = page is not None and page.body is None
+            kept = _target_of(page, result) if page and is_unchanged else target_result(result, with_anchors=True)
+            self._tracker.resolve(request.url, kept)
+
+    async def _read_page(
+        self, request: CrawlRequest, result: FetchResult, page: PageItem, known: KnownPage | None, is_barren: bool
+    ) -> AsyncIterator[CrawlRequest | PageItem]:
+        if truncation := result.http.truncation:
+            self._report_unreadable(f"{page.url} was not read to its end: {truncation.value}.")
+            page.broke_off = truncation is not Truncation.TOO_LARGE
+        html, kept = result.page, _target_of(page, result)
+        is_ambiguous = html is not None and _is_ambiguous(html)
+        if is_ambiguous or request.must_be_judged_again:
+            page.etag = page.last_modified = None  # a 304 would hide what the page says
+        page.is_copy = is_barren and request.family is not None and request.family.is_view
+        if page.is_copy:
+            self._keep_only_new_links(request, page)
+        work = None if page.is_copy else self._rendering.work_for(request, result, page, known)
+        links = [url for url in page.links if url not in work.unbound] if work and work.unbound else page.links
+        for new in self._admission.follow(request, page, links, html, is_barren):
+            yield new
+        if work:
+            result.page = html = None  # its tree is ten times the size of its body
+            if await self._rendering.add_to(page, work, kept):
+                for new in self._admission.follow(request, page, page.links, None, is_barren):
+                    yield new
+        self._resolve(request, page, kept, is_ambiguous)
+        yield page
+
+    def _keep_only_new_links(self, request: CrawlRequest, page: PageItem) -> None:
+        """Leave the blame for a link with the page that can be edited, and not with a view that only repeats it."""
+        seen = self._tracker.seen
+        links = (url for url in page.outline.links if url not in seen)
+        own = (
+            url
+            for url in links
+            if not (url.startswith(f"{page.url}#") and request.holder + url[len(page.url) :] in seen)
+        )
+        page.outline = replace(page.outline, links=tuple(own))
+
+    async def _process_start(self, request: CrawlRequest, result: FetchResult, known: KnownPage | None) -> None:
+        """Learn from a start URL where the site is, or report why it cannot be crawled."""
+        finding, start, final_url = result.finding, request.url, result.http.url
+        self._scope.add_start(start, start if finding.reason else final_url)
+        if finding.reason is Reason.ROBOTS:
+            message = f"robots.txt forbids the start URL {final_url}. {HOW_TO_IGNORE}"
+            self._stats.mark_incomplete(IncompleteReason.ROBOTS, message)
+        elif finding.reason and not (self._session.credentials.signed_in and finding.reason is Reason.LOGIN_REQUIRED):
+            self._report_unreadable(f"The start URL {start} could not be read. {finding.message}")
+        elif not self._scope.is_internal(final_url):
+            self._report_unreadable(f"The start URL leads to {final_url}, whose host is not in target.allowed_domains.")
+        elif not finding.reason:
+            warnings = tuple(code for code in finding.warnings if code is not WarningCode.LEAVES_SITE)
+            result.finding = replace(finding, warnings=warnings)
+            if final_url.startswith("https:"):
+                self._tracker.expect_mixed_content()
+            if not result.page and not known:
+                self._report_unreadable(f"The start URL {start} is not an HTML page.")
+            if not (self._session.robots and await self._session.robots.report_unreadable(final_url)):
+                self.start_pages.append(final_url)
+
+    def _report_unreadable(self, message: str) -> None:
+        self._stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, message)
+
+    def _process_failure(self, request: CrawlRequest, result: FetchResult) -> PageItem | None:
+        finding, http, stats = result.finding, result.http, self._stats
+        self._tracker.resolve(request.url, TargetResult(finding))
+        left_the_site = not self._scope.is_internal(http.url) and finding.reason is not Reason.LOGIN_REQUIRED
+        if finding.verdict is Verdict.SKIPPED or left_the_site:
+            return None
+        stats.challenged += finding.reason is Reason.BOT_WALL
+        stats.non_2xx += http.status is not None and not http.succeeded
+        stats.request_failures += http.status is None
+        logs = self._settings.observability
+        if logs.log_request_failures if http.status is None else logs.log_non_2xx_responses:
+            headers = "".join(f" {name}={http.headers[name]!r}" for name in _DIAGNOSTIC_HEADERS if name in http.headers)
+            logger.info("%s: %s%s", request.url, finding.message, headers)
+        is_page = self._caps.would_crawl(request) and not self._caps.is_reached
+        if is_page:
+            stats.pages += 1
+            stats.pages_failed += 1
+            if finding.reason in _HIDES_A_PAGE:
+                self._report_unreadable(f"{request.url} could not be read. {finding.message}")
+            self._server_failures += finding.reason in _SERVER_FAILURES
+            if self._server_failures == _MIN_FAILED_PAGES:
+                self._report_unreadable(
+                    f"The server failed on several pages, such as {request.url}, so their links are unchecked."
+                )
+        return PageItem(request.url, request.depth, finding) if is_page else None
+
+    def _page_in(self, request: CrawlRequest, result: FetchResult, known: KnownPage | None) -> PageItem | None:
+        """Return the page in a response, if it is in a format that holds links."""
+        http, finding = result.http, result.finding
+        if finding.redirects:
+            warnings = tuple(code for code in finding.warnings if code not in _REDIRECT_WARNINGS)
+            finding = Finding(http_status=finding.http_status, warnings=warnings, stage=finding.stage)
+        page = PageItem(http.url, request.depth, finding)
+        if known and http.status == 304:
+            self._stats.cache_hits += not known.finished
+            result.finding, page.finding = replace(result.finding, http_status=200), replace(finding, http_status=200)
+            page.content_type, page.outline = known.content_type, known.outline
+            page.etag, page.last_modified = known.etag, known.last_modified
+            page.script_links = known.script_links if known.finished else ()
+            return page
+        page.etag, page.last_modified = _validators(http.headers) if http.truncation is None else (None, None)
+        page.content_type = http.content_type or "text/html"
+        if html := result.page:
+            page.body, page.encoding, page.outline, page.positions = (
+                html.body,
+                html.encoding,
+                html.outline,
+                html.positions,
+            )
+        elif result.content is not None:
+            page.body, page.outline = result.content, EXTRACTORS[page.content_type].outline(result.content, page.url)
+        else:
+            return None
+        return page
+
+    def _accept(self, request: CrawlRequest, page: PageItem, result: FetchResult) -> bool:
+        """Count a page in, and return True, if the crawl is to read it and not only check it."""
+        if request.check_only or page.url in self.pages or not self._scope.is_internal(page.url):
+            return False
+        if request.is_start and page.url not in self.start_pages:
+            return False
+        if page.is_asset:
+            is_read = page.content_type == "text/css" or not self._caps.is_too_deep(request)
+        else:
+            is_read = (request.is_start or self._scope.is_crawled(page.url)) and self._caps.count_page(request)
+        if is_read:
+            self.pages.add(page.url)
+            self._admission.was_read(page.url, result.anonymous)
+        return is_read
+
+    def _resolve(self, request: CrawlRequest, page: PageItem, kept: TargetResult, is_ambiguous: bool) -> None:
+        self._stats.link_instances += len(page.links)
+        self._tracker.add_outline(page.outline)
+        if self.unlinked:
+            self.unlinked -= set(map(without_fragment, page.links)) - {page.url, request.url}
+        self._tracker.resolve(request.url, kept)
+        # A redirect has fetched the page's own address too, unless the way there bears on the verdict.
+        if page.url != request.url and not is_ambiguous and not kept.finding.reason:
+            anchors = kept.anchors if page.is_asset else kept.anchors or Anchors(page.outline.anchors)
+            self._tracker.resolve(
+                page.url,
+                replace(kept, finding=page.finding, anchors=anchors, template=page.outline.template, rendering=None),
+            )
+
+
+def _target_of(page: PageItem, result: FetchResult) -> TargetResult:
+    """Return what the links to a page that was read are judged by."""
+    anchor_for = EXTRACTORS[page.content_type].anchor if page.is_asset else str
+    if anchor_for is None or not result.shows_fragments or result.may_hide_page:
+        return target_result(replace(result, shows_fragments=False), with_anchors=False)
+    template = "" if result.http.by_browser else page.outline.template
+    anchors = Anchors(page.outline.anchors)
+    return TargetResult(result.finding, anchors, template, result.http.truncation, anchor_for=anchor_for)
+
+
+def _is_ambiguous(html: HtmlPage) -> bool:
+    """Return whether the page may be an error or login page, so that the verdict on a link depends on its text."""
+    return html.looks_dead or (html.asks_for_password and (html.brief_text is not None or is_login_url(html.url)))
+
+
+def _validators(headers: Mapping[str, str]) -> tuple[str | None, str | None]:
+    """Return the ETag and the date. A date in the second of the response proves nothing, and is left out."""
+    modified = headers.get("last-modified")
+    return headers.get("etag"), modified if modified != headers.get("date") else None

@@ -1,0 +1,77 @@
+"""Name the family of an address: a pattern such as `/shop/*?colour=red`, in which `*` stands for any text."""
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
+
+from blink.links.urls import is_web, path_of, query_of
+
+_MAX_SEGMENTS = 4  # deeper paths are one family, so that nesting without end stays in it
+_IS_WORD = re.compile(r"[^\W\d][^\d/*?]{0,30}|").fullmatch
+_IS_PROGRAM = re.compile(r"[^\d]+\.(?!html?$)\w+").fullmatch
+
+
+def parameters_of(url: str) -> list[tuple[str, str]]:
+    """Return the names and values in a query, decoded."""
+    pairs = (pair.partition("=") for pair in query_of(url).replace(";", "&").split("&") if pair)
+    return [(unquote(name), unquote(value)) for name, _, value in pairs]
+
+
+def family_of(url: str, holder: str, is_tool: bool, is_option: Callable[[str, str], bool]) -> tuple[str, bool]:
+    """Return the family of a link on the page `holder`, and whether the link looks like another view of that page.
+
+    A link to the holder's own path is named by what it changes, so every combination of a filter is one family.
+    `is_option` says whether a parameter's value is one of a few, each of which is a family of its own.
+    """
+    path, own_path, parameters = path_of(url), path_of(holder), parameters_of(url) if "?" in url else []
+    segments, own_segments = path.split("/")[1:], own_path.split("/")[1:]
+    if not parameters:
+        tail = path[len(own_path) :].strip("/") if path.startswith(own_path) and own_path != "/" else ""
+        repeats = bool(tail) and tail.rpartition("/")[2] in own_segments
+        is_view = repeats or (is_tool and bool(tail))
+        return _path_pattern(segments, segments[0] == own_segments[0], is_view and not repeats), is_view
+    own = parameters_of(holder)
+    added = [each for each in parameters if each not in own] if path == own_path else parameters
+    echoes = {own_path.strip("/"), own_segments[-1], *(value for _, value in own)}
+    is_view, pairs = is_tool, set()
+    for name, value in added or parameters:
+        names_holder = value in echoes or (own_path != "/" and own_path in value)
+        is_echo = names_holder and len(value) > 2 and not value.isdigit()
+        is_word = bool(added) and not is_echo and bool(_IS_WORD(value)) and is_option(name, value)
+        pairs.add(f"{name}={value if is_word else '*'}")
+        keeps_page = path == own_path and (not own or len(added) < len(parameters))
+        is_view |= is_echo or (keeps_page and (is_word or not added or name not in dict(own)))
+    is_named = path != own_path or bool(_IS_PROGRAM(segments[-1]))
+    return f"{_path_pattern(segments, True, is_named)}?{'&'.join(sorted(pairs))}", is_view
+
+
+def record_pattern(url: str, names_last: bool = True) -> str:
+    """Return the pattern of the addresses that do the same as `url` to other records."""
+    if not is_web(url):
+        return url
+    parameters = parameters_of(url)
+    values = [value if _IS_WORD(value) else "*" for _, value in parameters]
+    if values and "*" not in values:
+        values[-1] = "*"
+    query = "&".join(sorted({f"{name}={value}" for (name, _), value in zip(parameters, values, strict=True)}))
+    return _path_pattern(path_of(url).split("/")[1:], True, names_last) + (query and f"?{query}")
+
+
+def is_in_family(url: str, pattern: str) -> bool:
+    """Return whether the address has the pattern's path, and at least its parameters."""
+    path, _, query = pattern.replace("[", "[[]").partition("?")
+    pairs = [f"{name}={value}" for name, value in parameters_of(url)]
+    has_path = fnmatchcase(path_of(url), path) or fnmatchcase(unquote(path_of(url)), path)
+    return has_path and all(any(fnmatchcase(pair, wanted) for pair in pairs) for wanted in query.split("&") if wanted)
+
+
+def _path_pattern(segments: list[str], names_first: bool, names_last: bool) -> str:
+    slash = "/" if len(segments) > 1 and not segments[-1] else ""
+    segments = segments[:-1] if slash else segments
+    pattern = ["*"] * min(len(segments), _MAX_SEGMENTS)
+    if names_first and len(segments) > 1 and _IS_WORD(segments[0]):
+        pattern[0] = segments[0]
+    if (names_last or not segments[-1]) and _IS_WORD(segments[-1]):
+        pattern[-1] = segments[-1]
+    return "/" + "/".join(pattern) + slash
