@@ -18,8 +18,8 @@ from blink.compat.salted_config import (
     read_settings,
     url_patterns,
 )
-from blink.documents.formats import EXTENSIONS
-from blink.documents.paths import absolute
+from blink.documents.files.paths import absolute
+from blink.documents.formats.registry import EXTENSIONS
 from blink.job.formats import FORMATS
 from blink.job.model import Job
 from blink.options import Option, add_options, checked_by, duration, one_of, positive_duration, switch, whole_number

@@ -2,7 +2,7 @@
 
 import argparse
 
-from blink.documents.generators import CONFIG_PREFIXES
+from blink.documents.generators.registry import CONFIG_PREFIXES
 from blink.job.formats import FORMATS
 from blink.options import Option, checked_by, duration, one_of, positive_duration, whole_number
 

@@ -1,1 +1,1 @@
-"""Checks the links in files: finds them, judges local targets as their publisher would, and fixes them."""
+"""Check the links in files. `run.py` leads through the packages: files, reading, checking and fixing."""

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from blink.documents.checkout import Checkout
-from blink.documents.disk import Disk
-from blink.documents.document import Publishing
-from blink.documents.formats import EXTENSIONS, format_of, read_markup
+from blink.documents.checking.guesses import page_key
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import absolute, base_name, joined, parent
+from blink.documents.files.walk import File, Top, find_files
+from blink.documents.formats.markup import RawLink
+from blink.documents.formats.registry import EXTENSIONS, format_of, read_markup
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Link
-from blink.documents.guesses import page_key
-from blink.documents.paths import absolute, base_name, joined, parent
-from blink.documents.walk import File, Top, find_files
+from blink.documents.reading.checkout import Checkout
+from blink.documents.reading.document import Publishing
 from blink.errors import BlinkError
-from blink.extract.markup import RawLink
 from blink.links.urls import is_web, path_of, resolve
 from blink.model.pages import Source
 from blink.reports.model import VISITOR, Origin, Report, ReportedLink
+
+# How well a link in a source explains a built one. They are two apart, since the same text adds one.
+_SAME_NAME, _SAME_TARGET, _SAME_HREF = 2, 4, 6
 
 
 class Origins:
@@ -70,7 +73,7 @@ class Origins:
             (self._likeness(raw, file, site, link, source, built), path, raw) for path, raw in self._links[file.path]
         )
         score, path, raw = max(scored, key=lambda entry: entry[0], default=(0, "", RawLink("", 0)))
-        return Origin(self._checkout.top.shown(path), raw.line) if score > 1 else None
+        return Origin(self._checkout.top.shown(path), raw.line) if score >= _SAME_NAME else None
 
     def _links_in(self, file: File, site: Site | None) -> Iterator[tuple[str, RawLink]]:
         disk = self._checkout.disk
@@ -91,7 +94,7 @@ class Origins:
         """Score how well a link in a source explains one in the built page. Its text only breaks a tie."""
         same_text = int(bool(raw.text) and raw.text.split() == source.text.split())
         if raw.address == source.href or resolve(raw.address) == link.url:
-            return 6 + same_text
+            return _SAME_HREF + same_text
         if resolve(raw.address):
             return 0
         own = Link.of(raw, file.path)
@@ -99,9 +102,9 @@ class Origins:
         if site and isinstance(target, Found) and target.path in site.pages:
             address = _key(site.pages[target.path])
             is_same = built[0].endswith(address) if address else f"{built[0]}/" in (*self._bases, "/")
-            return 4 + same_text if is_same and built[1].lower() == own.fragment.lower() else 0
+            return _SAME_TARGET + same_text if is_same and built[1].lower() == own.fragment.lower() else 0
         name = base_name(_key(joined(parent(file.path), own.path) if own.path else file.path))
-        return 2 + same_text if (name, own.fragment) == (base_name(built[0]), built[1]) else 0
+        return _SAME_NAME + same_text if (name, own.fragment) == (base_name(built[0]), built[1]) else 0
 
 
 def _key(address: str) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from blink.documents.checkout import Checkout
-from blink.documents.disk import Disk
-from blink.documents.document import Document, Publishing
-from blink.documents.formats import EXTENSIONS
-from blink.documents.judge import Judge
-from blink.documents.results import FOUND, Result
-from blink.documents.selection import PathPatterns, Selection, only_tracked
-from blink.documents.walk import Top, find_files
+from blink.documents.checking.findings import FOUND, Result
+from blink.documents.checking.local_checker import LocalChecker
+from blink.documents.files.disk import Disk
+from blink.documents.files.walk import Top, find_files
+from blink.documents.formats.registry import EXTENSIONS
+from blink.documents.reading.checkout import Checkout
+from blink.documents.reading.document import Document, Publishing, Use
+from blink.documents.reading.selection import PathPatterns, Selection, only_tracked
 from blink.errors import BlinkError
 from blink.links.rules import LinkRules
 from blink.links.urls import is_web
@@ -24,15 +24,15 @@ from blink.model.runs import IncompleteReason, RunStats
 from blink.reports.model import RecognisedSite, Report, ReportedLink
 
 WebCheck = Callable[[list[str], RunStats], Mapping[str, Finding]]
-Use = tuple[Document, str]  # a document, and the key of a link in it
 
 _TURNED_OFF = by_rule(Reason.EXCLUDED, "A comment turns the check off.")
-_FEW_PROBLEMS = 10
+_MAX_PROBLEMS_NAMED = 10
+_MAX_PATHS_IN_TITLE = 3
 
 
 @dataclass(frozen=True)
 class FileCheck:
-    """What to check."""
+    """The files that a run checks, and the options for it."""
 
     paths: Sequence[str]
     publishing: Publishing = field(default_factory=Publishing)
@@ -45,18 +45,18 @@ class FileCheck:
 
 
 class FileRun:
-    """Reads the documents, judges each link, and makes the report."""
+    """Reads the documents, checks each link, and makes the report."""
 
     def __init__(self, check: FileCheck, check_web: WebCheck | None) -> None:
         """With no `check_web`, external links are skipped."""
         self._started = time.monotonic()
         self._check, self._check_web, self._stats = check, check_web, RunStats()
         self.checkout = Checkout(Disk(), check.publishing, Top.of(check.paths))
-        self._judge = Judge(self.checkout, check.for_fixing)
+        self._checker = LocalChecker(self.checkout, check.for_fixing)
         self._rules = LinkRules(external=False, exclude=tuple(map(re.compile, check.exclude)))
         self._sites: list[RecognisedSite] = []
         self.documents = self._read()
-        self._results = [self._judge.results(document) for document in self.documents]
+        self._results = [self._checker.results(document) for document in self.documents]
         if check.changed_since and self.documents:
             self._keep_what_is_worse(check.changed_since)
         if check.for_fixing and self.documents:
@@ -89,15 +89,16 @@ class FileRun:
             messages = self._stats.notes if document.format == "pdf" else problems
             messages += (f"{document.file.shown}: {problem}" for problem in document.problems)
         if problems:
-            more = f"; and {len(problems) - _FEW_PROBLEMS} more" if len(problems) > _FEW_PROBLEMS else ""
+            more = f"; and {len(problems) - _MAX_PROBLEMS_NAMED} more" if len(problems) > _MAX_PROBLEMS_NAMED else ""
             self._stats.mark_incomplete(
-                IncompleteReason.UNREADABLE_PAGE, f"Not all could be read. {'; '.join(problems[:_FEW_PROBLEMS])}{more}."
+                IncompleteReason.UNREADABLE_PAGE,
+                f"Not all could be read. {'; '.join(problems[:_MAX_PROBLEMS_NAMED])}{more}.",
             )
         self._stats.pages = len(documents)
         return documents
 
     def _keep_what_is_worse(self, ref: str) -> None:
-        from blink.documents.changes import Changes
+        from blink.documents.checking.changes import Changes
 
         changes = Changes(self.checkout, Path(self.documents[0].file.start), ref)
         dropped = sum(map(changes.keep_what_is_worse, self.documents, self._results))
@@ -106,7 +107,7 @@ class FileRun:
         self._stats.notes.append(f"Links left out, as they are no worse than at {ref}: {dropped:,}.")
 
     def _follow_renames(self) -> None:
-        from blink.documents.renames import Renames
+        from blink.documents.fixing.renames import Renames
 
         lost = [
             (document, results, key)
@@ -115,12 +116,12 @@ class FileRun:
             if result.severity and not result.path and key in document.links
         ]
         if lost:
-            renames = Renames(self.checkout, self._judge, Path(self.documents[0].file.start))
+            renames = Renames(self.checkout, self._checker, Path(self.documents[0].file.start))
             for document, results, key in lost:
                 results[key] = renames.follow(document, key, results[key])
 
     def _group(self) -> dict[Result, list[Use]]:
-        """Gather the links that come to the same, and check those that lead to the web."""
+        """Group the links of all documents by their result, and check those that lead to the web."""
         on_web: dict[str, list[Use]] = defaultdict(list)
         shared: dict[int, tuple[Result, list[Use]]] = {}  # by identity, which is far quicker to hash
         for document, results in zip(self.documents, self._results, strict=True):
@@ -138,19 +139,25 @@ class FileRun:
         uses: dict[Result, list[Use]] = defaultdict(list)
         for result, found_in in shared.values():
             uses[result] += found_in
+        self._add_web_links(uses, on_web)
+        self._add_turned_off(uses)
+        return uses
+
+    def _add_web_links(self, uses: dict[Result, list[Use]], on_web: dict[str, list[Use]]) -> None:
         urls = list(filter(is_web, on_web))
         findings = self._check_web(urls, self._stats) if urls and self._check_web else {}
         for url, found_in in on_web.items():
             skip = None if url in findings else self._rules.skip(url)  # with external links off, one rule applies
             uses[Result(url, skip.finding if skip else findings[url])] += found_in
-        checked = {key for document in self.documents for key in document.links} if self._has_switches() else set()
+
+    def _add_turned_off(self, uses: dict[Result, list[Use]]) -> None:
+        """Add as skipped the links that a comment turns off, unless they are checked somewhere else."""
+        if not any(document.turned_off for document in self.documents):
+            return
+        checked = {key for document in self.documents for key in document.links}
         for document in self.documents:
             for key in document.turned_off.keys() - checked:
                 uses[Result(key if is_web(key) else document.turned_off[key].href, _TURNED_OFF)].append((document, key))
-        return uses
-
-    def _has_switches(self) -> bool:
-        return any(document.turned_off for document in self.documents)
 
     def _by_rule(self, result: Result, key: str, href: str) -> Result:
         for pattern in self._rules.exclude:
@@ -176,7 +183,9 @@ class FileRun:
                 links.append(ReportedLink(name, finding, is_internal, count, sources, is_local=is_local, pages=files))
         stats = self._stats
         stats.links, stats.link_instances = len(self.uses), sum(map(len, self.uses.values()))
-        subject = " ".join(self._check.paths) if len(self._check.paths) < 4 else f"{stats.pages:,} files"
+        subject = (
+            " ".join(self._check.paths) if len(self._check.paths) <= _MAX_PATHS_IN_TITLE else f"{stats.pages:,} files"
+        )
         seconds = time.monotonic() - self._started
         return Report(subject, stats, dict(counts), links, seconds, page_noun="file", sites=self._sites)
 

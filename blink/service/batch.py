@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from blink.errors import Refusal
 from blink.service.check_queue import MAX_WAITING, CheckQueue
-from blink.service.results import dropped, entry_json
+from blink.service.protocol import dropped, entry_json
 from blink.service.stats import Stats
 
 MAX_URLS = 100_000

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from blink.check.checker import Checker
 from blink.check.host_queue import HostQueue
 from blink.service.plugin_chain import PluginChain
-from blink.service.results import ServiceResult, dropped
+from blink.service.protocol import ServiceResult, dropped
 from blink.service.settings import Settings
 from blink.service.stats import Stats
 from blink.service.time_slicer import TimeSlicer

@@ -2,8 +2,8 @@
 
 import re
 
-from blink.extract.bare_urls import BARE_RUN, BARE_START, bare_url
-from blink.extract.markdown import read_markdown
+from blink.documents.formats.bare_urls import BARE_RUN, BARE_START, bare_url
+from blink.documents.formats.markdown import read_markdown
 from blink.links.urls import is_web, resolve
 
 _LIST_SEPARATOR = re.compile(r"""[,;|]['"]?(?=https?://)""", re.IGNORECASE)

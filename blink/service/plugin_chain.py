@@ -18,7 +18,7 @@ from blink.links.redact import redact, redact_finding
 from blink.links.urls import resolve
 from blink.links.verdicts import Reason, Verdict
 from blink.service.plugins import plugins_from
-from blink.service.results import ServiceResult, outcome_of
+from blink.service.protocol import ServiceResult, outcome_of
 from blink.service.settings import Settings
 from blink.service.stats import Stats
 

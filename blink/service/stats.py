@@ -7,7 +7,7 @@ from typing import Any
 
 from blink.links.urls import host_of, resolve
 from blink.links.verdicts import Reason
-from blink.service.results import ProtocolStatus
+from blink.service.protocol import ProtocolStatus
 
 _MAX_DOMAINS = 10_000
 _COUNTS = (

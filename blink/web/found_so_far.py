@@ -6,7 +6,7 @@ from typing import NamedTuple
 from blink.model.pages import Source
 from blink.store.page_links import positions_on
 from blink.store.results import results_by_number
-from blink.web.results import Results
+from blink.web.snapshot import Results
 
 _SHOWN = 20
 

@@ -11,7 +11,7 @@ from blink.store.page_links import PageRow
 from blink.store.runs import StoredRun, find_run
 from blink.store.snapshots import RunSnapshot, SiteState
 from blink.web.context import RequestContext
-from blink.web.results import Results
+from blink.web.snapshot import Results
 
 _MAX_VALUES = 100
 

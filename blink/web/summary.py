@@ -11,8 +11,8 @@ from blink.store.jobs import JobDb
 from blink.store.page_links import PageCounts
 from blink.store.runs import Status, StoredRun, run_history
 from blink.store.snapshots import SiteState
-from blink.web.results import Results
 from blink.web.server import Server
+from blink.web.snapshot import Results
 
 logger = logging.getLogger(__name__)
 

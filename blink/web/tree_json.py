@@ -16,8 +16,8 @@ from blink.store.snapshots import Snapshot
 from blink.store.sources import MAX_LISTED_PAGES, linking_pages
 from blink.store.verdicts import FAILING
 from blink.web.context import RequestContext
-from blink.web.results import Results
 from blink.web.site_tree import TreeNode, site_tree
+from blink.web.snapshot import Results
 
 _MAX_PAGES = 10_000
 _COUNTED = {"external": LinkFilter(external=True), "failed": LinkFilter(FAILING), "ignored": LEFT_OUT}

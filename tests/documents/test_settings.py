@@ -4,14 +4,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from blink.documents.disk import Disk
-from blink.documents.front_matter import FrontMatter
-from blink.documents.generators import CONFIG_PREFIXES, load_generator
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.host_redirects import PathPattern
+from blink.documents.config.javascript import Module
+from blink.documents.config.settings import Settings, read_settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.globs import Globs
+from blink.documents.generators.registry import CONFIG_PREFIXES, load_generator
 from blink.documents.generators.targets import Link
-from blink.documents.globs import Globs
-from blink.documents.redirects import PathPattern
-from blink.documents.settings import Settings, read_settings
-from blink.extract.javascript import Module
 from tests.support.site_projects import PROJECTS
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck))

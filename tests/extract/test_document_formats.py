@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blink.documents.formats import read_markup
-from blink.extract.markup import Heading
-from blink.extract.slugs import SLUG_RULES, heading_anchors
+from blink.documents.formats.markup import Heading
+from blink.documents.formats.registry import read_markup
+from blink.documents.formats.slugs import SLUG_RULES, heading_anchors
 
 U = "https://bees.test"
 

@@ -14,7 +14,7 @@ from blink.runs.job_run import plan_check, plan_crawl
 from blink.store.alerts import alerts_on
 from blink.store.snapshots import SiteState
 from blink.util.clock import now
-from blink.web.results import Results
+from blink.web.snapshot import Results
 from tests.support.scanning import wait_for
 from tests.support.stores import History
 from tests.support.web import NOT_FOUND, Answer, file, html, links

@@ -11,12 +11,12 @@ from blink.cli.check_options import REPOSITORY_CONFIG, CheckOptions, add_check_o
 from blink.cli.files_salted import Salted, add_salted_options
 from blink.cli.option_table import DOCUMENT_OPTIONS
 from blink.cli.report_options import ReportOptions, add_report_options, add_sources_option, present
-from blink.documents.document import Publishing
-from blink.documents.paths import absolute
+from blink.documents.files.paths import absolute
+from blink.documents.formats.slugs import SLUG_RULES
+from blink.documents.reading.document import Publishing
+from blink.documents.reading.selection import PathPatterns
 from blink.documents.run import FileCheck, FileRun
-from blink.documents.selection import PathPatterns
 from blink.errors import BlinkError
-from blink.extract.slugs import SLUG_RULES
 from blink.job.start_url import start_url_from
 from blink.links.redact import redact
 from blink.links.urls import is_web, origin_of, path_of
@@ -110,7 +110,7 @@ def _as_folder(typed: str) -> str:
 
 def _fix(checked: FileRun, dry_run: bool) -> tuple[list[str], bool]:
     """Rewrite the files. Return the notes for the report, and whether a local link has changed."""
-    from blink.documents.fix import plan_edits
+    from blink.documents.fixing.edits import plan_edits
 
     fixed: list[str] = []
     files = 0

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from blink.documents.disk import Disk
-from blink.documents.paths import extension, joined, parent
-from blink.extract.markup import INCLUDE, GeneratedAnchors, Markup, RawLink
-from blink.extract.mdx import Component, imports_in
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import extension, joined, parent
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Markup, RawLink
+from blink.documents.formats.mdx import Component, imports_in
 
 _ENDINGS = ("", ".js", ".jsx", ".ts", ".tsx", ".vue", ".astro", "/index.js", "/index.jsx", "/index.ts", "/index.tsx")
 _MAKES_ANCHORS = re.compile(

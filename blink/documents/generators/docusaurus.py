@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from blink.documents.config.settings import SCRIPTS, Settings, read_settings
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import read_markdown
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Markup
+from blink.documents.formats.mdx import read_mdx_with_components
+from blink.documents.formats.slugs import github_slug
 from blink.documents.generators.components import Components
 from blink.documents.generators.docusaurus_content import Section, plugins_of, sections_of
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Link, Missing, Target
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import SCRIPTS, Settings, read_settings
-from blink.extract.markdown import read_markdown
-from blink.extract.markup import INCLUDE, GeneratedAnchors, Markup
-from blink.extract.mdx import read_mdx_with_components
-from blink.extract.slugs import github_slug
 from blink.links.urls import is_web
 
 _MDX_BLOCK = re.compile(r"^(`{3,})mdx-code-block\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
@@ -153,7 +153,7 @@ class Docusaurus(Site):
 
     def _missing_at(self, address: str) -> Target:
         if "/category/" in address and self._has_computed_sidebars:
-            return Missing(address, "address", doubt="A computed sidebar")
+            return Missing(address, "address", made_by="A computed sidebar")
         return super()._missing_at(address)
 
     @cached_property

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from blink.documents.front_matter import FrontMatter
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.javascript import Call
+from blink.documents.config.settings import Settings, read_settings
+from blink.documents.files.globs import Globs
+from blink.documents.files.paths import as_folder, base_name, is_within, joined, parent, without_extension
+from blink.documents.formats.slugs import github_slug
 from blink.documents.generators.site import Site
-from blink.documents.globs import Globs
-from blink.documents.paths import as_folder, base_name, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings, read_settings
-from blink.extract.javascript import Call
-from blink.extract.slugs import github_slug
 
 _DEFAULT_FOLDERS = {"docs": "docs", "blog": "blog", "pages": "src/pages"}
 _DEFAULT_EXCLUDED = ("**/_*", "**/*.test.*")

@@ -1,21 +1,21 @@
-"""Hugo."""
+"""Hugo: its configuration, and how it resolves links."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from blink.documents.disk import Disk
-from blink.documents.formats import read_markup
+from blink.documents.config.settings import Settings, overlaid, read_settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import FRONT_MATTER
+from blink.documents.formats.markup import INCLUDE, Heading, Markup, blanked
+from blink.documents.formats.registry import read_markup
+from blink.documents.formats.slugs import SlugRule, ascii_only
 from blink.documents.generators.hugo_content import EXTENSIONS, Content, Mount, urlized
 from blink.documents.generators.hugo_templates import Templates
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Keyword, Link, Missing, Target
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings, overlaid, read_settings
-from blink.extract.markdown import FRONT_MATTER
-from blink.extract.markup import INCLUDE, Heading, Markup, blanked
-from blink.extract.slugs import SlugRule, ascii_only
 from blink.links.urls import is_web
 
 _FORMATS = (".toml", ".yaml", ".yml", ".json")
@@ -213,7 +213,7 @@ class Hugo(Site):
         own = self._content.page(link.page)
         path = joined(own.mount.folder if link.path.startswith("/") else parent(link.page), link.path)
         adapter = self._adapter_for(joined("/" if link.path.startswith("/") else own.folder, link.path))
-        return Missing(path, message="" if adapter else "There is no such page.", weak_doubt=adapter)
+        return Missing(path, message="" if adapter else "There is no such page.", maybe_made_by=adapter)
 
     def _resource_at(self, link: Link) -> Found | None:
         beside = joined(parent(link.page), link.path)
@@ -254,11 +254,11 @@ class Hugo(Site):
 
     def _missing_at(self, address: str) -> Target:
         if adapter := self._adapter_for(address):
-            return Missing(address, "address", weak_doubt=adapter)
+            return Missing(address, "address", maybe_made_by=adapter)
         if self._content.unknown_token:
-            return Missing(address, "address", weak_doubt=f"The permalink token :{self._content.unknown_token}")
+            return Missing(address, "address", maybe_made_by=f"The permalink token :{self._content.unknown_token}")
         if self._unread_theme and extension(address) in (".css", ".js", ".ico", ".svg", ".png", ".json", ".xml"):
-            return Missing(address, "address", weak_doubt=self._unread_theme)
+            return Missing(address, "address", maybe_made_by=self._unread_theme)
         return super()._missing_at(address)
 
     def _adapter_for(self, address: str) -> str:

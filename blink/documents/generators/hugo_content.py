@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from blink.documents.front_matter import FrontMatter
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.settings import Settings
+from blink.documents.files.globs import Globs
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.slugs import ascii_only
 from blink.documents.generators.site import MARKDOWN, Site
-from blink.documents.globs import Globs
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings
-from blink.extract.slugs import ascii_only
 
 EXTENSIONS = (*MARKDOWN, ".html", ".htm", ".adoc", ".org", ".rst", ".pandoc")
 

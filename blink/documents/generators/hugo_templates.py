@@ -3,11 +3,11 @@
 import re
 from functools import cached_property
 
-from blink.documents.disk import Disk
-from blink.documents.paths import base_name
-from blink.extract.markup import INCLUDE, UNDEFINED, GeneratedAnchors, Markup, RawLink, blanked
-from blink.extract.slugs import github_slug
-from blink.extract.template_tags import Tag, read_templated
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import base_name
+from blink.documents.formats.markup import INCLUDE, UNDEFINED, GeneratedAnchors, Markup, RawLink, blanked
+from blink.documents.formats.slugs import github_slug
+from blink.documents.formats.template_tags import Tag, read_templated
 
 _SHORTCODE = re.compile(r"\{\{([<%])(?!/\*)(?:(?!\{\{[<%]).){0,5000}?[>%]\}\}", re.DOTALL)
 _CODE = re.compile(
@@ -77,15 +77,7 @@ class Templates:
             # An id is most often made of an argument, as the title of a tab or a box.
             markup.anchors.update(value for key in ("id", "name", "anchor") if (value := arguments.get(key)))
             markup.anchors.update(map(github_slug, arguments.values()))
-        if first and (_INCLUDES.search(source) if source else re.search("(?i)include|readfile", name)):
-            markup.includes.append(RawLink(arguments.get("file") or first, tag.line, element=INCLUDE))
-        elif not wraps and name not in _BUILT_IN and (_writes_headings(source, tag) if source else tag.is_alone):
-            markup.generated.append(GeneratedAnchors(f"The shortcode {name}"))
-        elif not wraps:
-            prefixes = set(_ID_PREFIX.findall(source))
-            markup.generated += (
-                GeneratedAnchors(f"The shortcode {name}", f"^{re.escape(start)}") for start in prefixes
-            )
+        _add_content(markup, tag, name, arguments, source, wraps)
 
     def _shortcode(self, name: str) -> str:
         if name not in self._shortcodes:
@@ -97,6 +89,18 @@ class Templates:
         if path not in self._sources:
             self._sources[path] = re.sub(r"(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}", "", self._disk.text(path))
         return self._sources[path]
+
+
+def _add_content(markup: Markup, tag: Tag, name: str, arguments: dict[str, str], source: str, wraps: bool) -> None:
+    """Note the file that a shortcode includes, or else the anchors that its output may hold."""
+    first = next(iter(arguments.values()), "")
+    if first and (_INCLUDES.search(source) if source else re.search("(?i)include|readfile", name)):
+        markup.includes.append(RawLink(arguments.get("file") or first, tag.line, element=INCLUDE))
+    elif not wraps and name not in _BUILT_IN and (_writes_headings(source, tag) if source else tag.is_alone):
+        markup.generated.append(GeneratedAnchors(f"The shortcode {name}"))
+    elif not wraps:
+        prefixes = set(_ID_PREFIX.findall(source))
+        markup.generated += (GeneratedAnchors(f"The shortcode {name}", f"^{re.escape(start)}") for start in prefixes)
 
 
 def _writes_headings(source: str, tag: Tag) -> bool:

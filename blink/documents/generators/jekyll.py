@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from blink.documents.disk import Disk
+from blink.documents.config.settings import Settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.globs import Globs
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markup import INCLUDE, Markup
 from blink.documents.generators.liquid import read_liquid
 from blink.documents.generators.site import MARKDOWN, Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, Target
-from blink.documents.globs import Globs
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings
-from blink.extract.markup import INCLUDE, Markup
 
 _STYLES = {
     "date": "/:categories/:year/:month/:day/:title:output_ext",
@@ -116,11 +116,20 @@ class Jekyll(Site):
                 yield f"/{old.lstrip('/')}", address
 
     def resolve(self, link: Link) -> Target:
+        if target := self._resolve_tag(link):
+            return target
+        if "jekyll-relative-links" in self._plugins and not link.is_html and link.path:
+            path = joined(self._source if link.path.startswith("/") else parent(link.page), link.path)
+            if path in self.pages or (self._is_static(path) and not self._collection_of(link.page)[0]):
+                return Found(path)
+        return self.follow(link)
+
+    def _resolve_tag(self, link: Link) -> Target | None:
+        """Resolve a link that a Liquid tag or filter makes. Return None for any other."""
         if link.element == INCLUDE:
             target = self.any_file(joined(self._includes, link.path))
-            return (
-                Missing(target.name, doubt="The theme") if isinstance(target, Missing) and self._has_theme else target
-            )
+            may_be_themes = isinstance(target, Missing) and self._has_theme
+            return Missing(joined(self._includes, link.path), made_by="The theme") if may_be_themes else target
         if link.element == "include_relative":
             return self.any_file(joined(parent(link.page), link.path))
         if link.element == "post_url":
@@ -132,11 +141,7 @@ class Jekyll(Site):
             return Found(found) if found else self._or_theme(self.source_at(paths[0]), link.path)
         if link.element == "relative_url":
             return self.file_at(f"/{link.path.lstrip('/')}")
-        if "jekyll-relative-links" in self._plugins and not link.is_html and link.path:
-            path = joined(self._source if link.path.startswith("/") else parent(link.page), link.path)
-            if path in self.pages or (self._is_static(path) and not self._collection_of(link.page)[0]):
-                return Found(path)
-        return self.follow(link)
+        return None
 
     def _post_names(self, path: str) -> tuple[str, ...]:
         collection, name = self._collection_of(path)
@@ -215,7 +220,7 @@ class Jekyll(Site):
     def _or_theme(self, target: Found | Missing, address: str) -> Target:
         is_asset = address.lstrip("/").startswith("assets/") and extension(address) in (".css", ".js")
         return (
-            Missing(target.name, doubt="The theme")
+            Missing(target.name, made_by="The theme")
             if isinstance(target, Missing) and is_asset and self._has_theme
             else target
         )
@@ -236,7 +241,7 @@ class Jekyll(Site):
 
     @cached_property
     def _other_pages(self) -> dict[str, str]:
-        """Feeds, scripts and their kind, where front matter gives them an address."""
+        """The source of each feed, script or data file, by the address that its front matter gives it."""
         paths = (path for path in self.files if extension(path) in (".xml", ".json", ".txt", ".js", ".liquid"))
         return {joined("/", link): path for path in paths if (link := self.front_matter(path)["permalink"].text())}
 
@@ -245,8 +250,8 @@ class Jekyll(Site):
         if self.settings["paginate"] and re.fullmatch(pattern, as_folder(address)):
             return Generated(address)
         if any(":" in known for known in self.pages.values()):
-            return Missing(address, "address", weak_doubt="A placeholder in a permalink")
-        return self._or_theme(Missing(address, "address", doubt=self.computed), address)
+            return Missing(address, "address", maybe_made_by="A placeholder in a permalink")
+        return self._or_theme(Missing(address, "address", made_by=self.computed), address)
 
     def _skips(self, folder: str) -> bool:
         return folder == self._destination or (super()._skips(folder) and not self._is_read(folder))

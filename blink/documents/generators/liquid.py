@@ -2,9 +2,9 @@
 
 import re
 
-from blink.extract.markdown import with_markdown_in_html
-from blink.extract.markup import INCLUDE, UNDEFINED, GeneratedAnchors, Markup, RawLink, blanked
-from blink.extract.template_tags import Tag, read_templated
+from blink.documents.formats.markdown import with_markdown_in_html
+from blink.documents.formats.markup import INCLUDE, UNDEFINED, GeneratedAnchors, Markup, RawLink, blanked
+from blink.documents.formats.template_tags import Tag, read_templated
 
 _TAG = re.compile(r"\{\{(?:(?!\{\{).){0,2000}?\}\}|\{%(?:(?!\{%).){0,2000}?%\}", re.DOTALL)
 _CODE = re.compile(r"\{%-?\s*(highlight|comment)\b(?:(?!\{%-?\s*\1).)*?\{%-?\s*end\1\s*-?%\}", re.DOTALL)

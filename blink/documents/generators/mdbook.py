@@ -1,17 +1,17 @@
-"""mdBook."""
+"""mdBook: its chapters, and how it resolves links."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from unicodedata import category, combining
 
+from blink.documents.config.settings import Settings
+from blink.documents.files.paths import base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import read_markdown
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Lines, Markup, RawLink
+from blink.documents.formats.slugs import SlugRule
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Link, Missing, OffSite, Target
-from blink.documents.paths import base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings
-from blink.extract.markdown import read_markdown
-from blink.extract.markup import INCLUDE, GeneratedAnchors, Lines, Markup, RawLink
-from blink.extract.slugs import SlugRule
 from blink.links.suggestions import nearest
 from blink.links.urls import is_web
 
@@ -100,18 +100,23 @@ class MdBook(Site):
             return self.any_file(joined(self._source, link.path))
         is_beyond = link.path.startswith("/") or not is_within(source, self._source)
         if link.path and not link.path.startswith("/") and is_beyond and not self.origin:
-            # Books are often published side by side, each in a folder of its own.
-            is_beside = extension(source) == ".md" and self.disk.is_folder(parent(source))
-            is_mistake = is_beside or self.disk.is_file(source) or link.element in ("image", "img")
-            return self.source_at(source) if is_mistake else OffSite("")
+            return self._beside_the_book(link, source)
         target = self.follow(link._replace(path=re.sub(r"\.md$", ".html", link.path)))
-        if isinstance(target, Missing) and self._preprocessors and link.element == "link" and _IS_NAME(link.path):
-            return Missing(source, doubt=f"The preprocessor {self._preprocessors[0]}")
         if isinstance(target, Found) and target.path == self._summary:
             return Missing(self._summary, message="mdBook makes no page of SUMMARY.md.")
-        if isinstance(target, Missing) and base_name(source).lower() == "readme.md" and source in self.pages:
+        if not isinstance(target, Missing):
+            return target
+        if self._preprocessors and link.element == "link" and _IS_NAME(link.path):
+            return Missing(source, made_by=f"The preprocessor {self._preprocessors[0]}")
+        if base_name(source).lower() == "readme.md" and source in self.pages:
             return Missing(source, message="mdBook publishes README.md as index.html, but links to README.html.")
-        return self.source_at(source) if isinstance(target, Missing) and self.owns(source) and not is_beyond else target
+        return self.source_at(source) if self.owns(source) and not is_beyond else target
+
+    def _beside_the_book(self, link: Link, source: str) -> Target:
+        """Resolve a link that climbs out of the book. Books are often published side by side, each in a folder."""
+        names_a_source = extension(source) == ".md" and self.disk.is_folder(parent(source))
+        is_mistake = names_a_source or self.disk.is_file(source) or link.element in ("image", "img")
+        return self.source_at(source) if is_mistake else OffSite("")
 
 
 def _meant(path: str, unlisted: set[str]) -> str:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from unicodedata import normalize
 
+from blink.documents.config.javascript import Call
+from blink.documents.config.settings import Located, Settings, overlaid, read_settings
+from blink.documents.files.globs import gitignore_spec
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import defined_labels
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Heading, Markup, RawLink
+from blink.documents.formats.slugs import SlugRule, mkdocs_slug
 from blink.documents.generators.mkdocs_markdown import Dialect
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, Target
-from blink.documents.globs import gitignore_spec
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Located, Settings, overlaid, read_settings
-from blink.extract.javascript import Call
-from blink.extract.markdown import defined_labels
-from blink.extract.markup import INCLUDE, GeneratedAnchors, Heading, Markup, RawLink
-from blink.extract.slugs import SlugRule, mkdocs_slug
 from blink.links.urls import is_web
 
 # Plugins that are known to add no page, or whose pages are worked out here.
@@ -144,23 +144,31 @@ class MkDocs(Site):
             return self.any_file(joined(folder, link.path), joined(parent(link.page), link.path))
         is_absolute = link.path.startswith("/")
         if link.is_html or not link.path or (is_absolute and not self._absolute_links_are_files):
-            return self.follow(link, "/" if link.element == "nav" else "")
+            return self._as_written(link)
         path = joined(self._docs if is_absolute or link.element == "nav" else parent(link.page), link.path)
-        if found := next(filter(self._is_in_site, self._translations(path, link.page)), None):
+        if found := self._file_for(link, path):
             return Found(found)
-        if link.element == "nav" and link.path.endswith("/") and self.disk.is_folder(path):
-            return Found(path)
-        if _LINKS_BY_NAME & self._plugins.keys():
-            named = (file for file in self.files if link.path in (base_name(file), base_name(without_extension(file))))
-            if found := next(named, None):
-                return Found(found)
         if not self.owns(path):
-            as_written = self.follow(link, "/" if link.element == "nav" else "")
-            if not isinstance(as_written, Missing) or not extension(path) or extension(path) == ".html":
+            as_written = self._as_written(link)
+            if not isinstance(as_written, Missing) or extension(path) in ("", ".html"):
                 return as_written
         if self.disk.is_file(path) and not is_within(path, self._docs):
             return Missing(path, message="The file is there, but MkDocs publishes only what is in docs_dir.")
         return self.source_at(path)
+
+    def _as_written(self, link: Link) -> Target:
+        return self.follow(link, "/" if link.element == "nav" else "")
+
+    def _file_for(self, link: Link, path: str) -> str:
+        """Return the file or folder to which MkDocs or a plugin rewrites a link, or "" if there is none."""
+        if found := next(filter(self._is_in_site, self._translations(path, link.page)), None):
+            return found
+        if link.element == "nav" and link.path.endswith("/") and self.disk.is_folder(path):
+            return path
+        if _LINKS_BY_NAME & self._plugins.keys():
+            named = (file for file in self.files if link.path in (base_name(file), base_name(without_extension(file))))
+            return next(named, "")
+        return ""
 
     def _is_in_site(self, path: str) -> bool:
         return path in self.pages or (is_within(path, self._docs) and self.disk.is_file(path) and self._is_copied(path))
@@ -173,11 +181,11 @@ class MkDocs(Site):
 
     def _missing_at(self, address: str) -> Target:
         if self._blog and re.fullmatch(r"(?:archive|category|author|page)/.+", address.removeprefix(f"/{self._blog}/")):
-            return Missing(address, "address", doubt="The blog plugin")
+            return Missing(address, "address", made_by="The blog plugin")
         if address.endswith("/") and f"{address}index.html".removeprefix(f"/{self._blog}") == "/index.html":
             return Generated(address) if self._blog else super()._missing_at(address)
         if "mike" in self._plugins and address.count("/") > 1 and self._is_other_version(address):
-            return Missing(address, "address", doubt="Another version of the site, which mike deploys,")
+            return Missing(address, "address", made_by="Another version of the site, which mike deploys,")
         return super()._missing_at(address)
 
     def _is_other_version(self, address: str) -> bool:

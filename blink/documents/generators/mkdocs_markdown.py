@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Set
 
-from blink.extract.markdown import read_markdown, with_markdown_in_html, without_code
-from blink.extract.markup import INCLUDE, GeneratedAnchors, Lines, Markup, RawLink
-from blink.extract.slugs import mkdocs_slug
+from blink.documents.formats.markdown import read_markdown, with_markdown_in_html, without_code
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Lines, Markup, RawLink
+from blink.documents.formats.slugs import mkdocs_slug
 from blink.links.urls import is_web
 
 _TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[^#\s!])", re.MULTILINE)

@@ -5,38 +5,54 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import ClassVar, Protocol
 
-from blink.documents.generators.targets import Found, Link
-from blink.documents.paths import extension, is_within
-from blink.extract.markdown import defined_labels
-from blink.extract.markup import GeneratedAnchors, Markup
-from blink.extract.slugs import ascii_only
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import extension, is_within
+from blink.documents.formats.markdown import defined_labels
+from blink.documents.formats.markup import GeneratedAnchors, Markup
+from blink.documents.formats.slugs import ascii_only
+from blink.documents.generators.targets import Found, Link, Target
 from blink.util.parallel import parallel_map
-
-if TYPE_CHECKING:
-    from blink.documents.generators.site import Site
 
 _TEXT = (".md", ".markdown", ".mdx", ".rst", ".txt", ".inc", ".html", "")  # other files are included as code
 _LITERAL_ID = re.compile(r"""\b(?:id|name)\s*=\s*["']([^"'{}<>$\s]+)["']""")
 _TEMPLATES = (".html", ".htm", ".astro", ".vue", ".js", ".jsx", ".tsx", ".hbs")
-_WORTH_SHARING_FILES = 60
+_WORTH_SHARING_FILES = 60  # below this, more processes cost more than they save
+
+
+class Sources(Protocol):
+    """The part of a `Site` from which its outlines are made."""
+
+    FOOTNOTE_IDS: ClassVar[tuple[str, ...]]
+    disk: Disk
+    top: str
+    templates: list[str]
+    has_own_slugs: bool
+
+    @property
+    def pages(self) -> dict[str, str]: ...
+    def read(self, path: str, text: str) -> Markup: ...
+    def resolve(self, link: Link) -> Target: ...
+    def heading_ids(self, markup: Markup) -> set[str]: ...
+    def is_defined(self, label: str) -> bool: ...
 
 
 class Outlines:
     """Reads each file of a site once, and tells what its page holds."""
 
-    def __init__(self, site: "Site") -> None:
+    def __init__(self, site: Sources) -> None:
         self._site = site
         self._markups: dict[str, Markup] = {}
         self._pages: dict[str, Markup] = {}
         self._anchors: dict[str, frozenset[str]] = {}
 
     def learn(self, path: str, markup: Markup) -> None:
-        """Keep what has been read for another purpose."""
+        """Store the markup of a file that was read for its links, so that it is not read again for its anchors."""
         self._markups[path] = markup
 
     def whole(self, pages: Collection[str]) -> dict[str, Markup]:
+        """Return the markup of each page with its includes. Many unread files are read in parallel."""
         unread = [path for path in pages if path not in self._markups]
         self._markups |= zip(unread, parallel_map(self._read, unread, len(unread) > _WORTH_SHARING_FILES), strict=True)
         return {path: self.page(path) for path in pages}
@@ -51,6 +67,7 @@ class Outlines:
         return self._pages[path]
 
     def parts(self, path: str) -> list[str]:
+        """Return a file's path, then those of the files that it includes at any depth."""
         parts = [path]
         for part in parts:
             parts += dict.fromkeys(file for file in self._included_in(part, path) if file not in parts)

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote, urlsplit
 
-from blink.documents.disk import Disk
-from blink.documents.front_matter import FrontMatter
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.host_redirects import MAX_REDIRECTS, HostRedirects
+from blink.documents.config.settings import Settings, read_settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import as_folder, extension, is_within, joined, parent
+from blink.documents.formats.markup import Heading, Markup, RawLink
+from blink.documents.formats.slugs import SLUG_RULES, SlugRule
+from blink.documents.generators.github import github_name
 from blink.documents.generators.outlines import Outlines
 from blink.documents.generators.targets import Found, Generated, Link, Missing, OffSite, Target
-from blink.documents.github import github_name
-from blink.documents.paths import as_folder, extension, is_within, joined, parent
-from blink.documents.redirects import MAX_REDIRECTS, HostRedirects
-from blink.documents.settings import Settings, read_settings
-from blink.extract.markup import Heading, Markup, RawLink
-from blink.extract.slugs import SLUG_RULES, SlugRule
 from blink.links.urls import is_web
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
@@ -91,7 +91,7 @@ class Site(ABC):
         return True
 
     def is_also_read_on_forge(self, path: str) -> bool:
-        """Return whether a link in this page is right if it works in the repository's own view."""
+        """Return whether a link in this page is right if it works in the repository, as a forge shows it."""
         return False
 
     def is_only_read_on_forge(self, path: str) -> bool:
@@ -226,7 +226,7 @@ class Site(ABC):
         return bool(re.fullmatch(self.GENERATED, address))
 
     def _missing_at(self, address: str) -> Target:
-        return Missing(address, "address", doubt=self.computed)
+        return Missing(address, "address", made_by=self.computed)
 
     def _outputs_for(self, address: str) -> tuple[str, ...]:
         if address.endswith("/"):

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from blink.documents.disk import Disk
-from blink.documents.formats import read_markup
+from blink.documents.config.settings import Settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.globs import Globs
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.directives import add_roles, normal_label
+from blink.documents.formats.markup import INCLUDE, Markup
+from blink.documents.formats.myst import read_myst, read_sphinx_rst
+from blink.documents.formats.registry import read_markup
+from blink.documents.formats.slugs import SlugRule, docutils_slug
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, OffSite, Target
-from blink.documents.globs import Globs
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import Settings
-from blink.extract.directives import add_roles, normal_label
-from blink.extract.markup import INCLUDE, Markup
-from blink.extract.myst import read_myst, read_sphinx_rst
-from blink.extract.slugs import SlugRule, docutils_slug
 
 _IS_SPHINX = re.compile(r"^\s*(?:project|extensions|html_theme|master_doc|root_doc)\b *[=:]|sphinx", re.M | re.I)
 _BUILT_IN_PAGES = ("genindex", "modindex", "py-modindex", "search")
@@ -134,7 +134,7 @@ class Sphinx(Site):
         if self._is_in_other_project(link.path):
             return OffSite("")
         if "external_toc" in " ".join(self._extensions) or self.settings["source_suffix"].is_computed:
-            return Missing(stem, doubt="A computed setting")
+            return Missing(stem, made_by="A computed setting")
         unpublished = self.disk.first_file(*(stem + suffix for suffix in self._suffixes))
         # A document is looked for in other projects only if the name or the configuration asks for that.
         disabled = self.settings["intersphinx_disabled_reftypes"]
@@ -144,7 +144,7 @@ class Sphinx(Site):
             and (":" in link.path or (disabled and "std:doc" not in disabled.texts()))
         ):
             cause = "Another project, by way of intersphinx,"
-            return Missing(stem + ".rst", doubt=cause if ":" in link.path else "", weak_doubt=cause)
+            return Missing(stem + ".rst", made_by=cause if ":" in link.path else "", maybe_made_by=cause)
         return self.source_at(unpublished or stem + (extension(link.page) or ".rst"))
 
     def _page_named(self, stem: str) -> str:
@@ -160,8 +160,8 @@ class Sphinx(Site):
             return OffSite("")
         makers = [name for name in self._extensions if not _MAKES_NO_LABELS.search(name)]
         makers.sort(key=lambda name: "intersphinx" not in name)
-        doubt = f"The extension {makers[0]}" if makers else "An extension" if self._is_partial else ""
-        return Missing(label, "label", weak_doubt=doubt)
+        made_by = f"The extension {makers[0]}" if makers else "An extension" if self._is_partial else ""
+        return Missing(label, "label", maybe_made_by=made_by)
 
     def _is_in_other_project(self, name: str) -> bool:
         prefix, colon, _ = name.partition(":")
@@ -190,7 +190,7 @@ class Sphinx(Site):
 
     def _api_name(self, name: str) -> Missing | None:
         is_api = _PYTHON_NAME(name) and re.search(r"[._(]", name) and self._uses("autodoc|autoapi|intersphinx")
-        return Missing(name, "object", doubt="The documentation of an API") if is_api else None
+        return Missing(name, "object", made_by="The documentation of an API") if is_api else None
 
     def _as_written(self, link: Link) -> Target:
         """Follow a link from the page as either HTML builder writes it, since the command line picks the builder."""

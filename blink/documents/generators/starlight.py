@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from blink.documents.disk import Disk
-from blink.documents.front_matter import FrontMatter
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.javascript import Call
+from blink.documents.config.settings import SCRIPTS, Settings, read_settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import read_markdown
+from blink.documents.formats.markup import INCLUDE, Markup, RawLink
+from blink.documents.formats.mdx import read_mdx_with_components
+from blink.documents.formats.slugs import github_slug
 from blink.documents.generators.components import Components
 from blink.documents.generators.site import MARKDOWN, Site
 from blink.documents.generators.targets import Found, Link, Missing, Target
-from blink.documents.paths import as_folder, base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.settings import SCRIPTS, Settings, read_settings
-from blink.extract.javascript import Call
-from blink.extract.markdown import read_markdown
-from blink.extract.markup import INCLUDE, Markup, RawLink
-from blink.extract.mdx import read_mdx_with_components
-from blink.extract.slugs import github_slug
 from blink.links.urls import is_web
 
 # Plugins and integrations that are known to add no page.
@@ -139,10 +139,10 @@ class Starlight(Site):
             start, end = route.partition("[")[0], route.rpartition("]")[2].removesuffix("/index.html")
             if address.startswith(start) and address.rstrip("/").endswith(end.rstrip("/")):
                 if start == "/":  # it might serve any address, as a plugin might
-                    return Missing(address, "address", weak_doubt=f"The dynamic route {route}")
-                return Missing(address, "address", doubt=f"The dynamic route {route}")
+                    return Missing(address, "address", maybe_made_by=f"The dynamic route {route}")
+                return Missing(address, "address", made_by=f"The dynamic route {route}")
         if self.settings["redirects"].is_partial:
-            return Missing(address, "address", weak_doubt="A computed redirect")
+            return Missing(address, "address", maybe_made_by="A computed redirect")
         return super()._missing_at(address)
 
     @cached_property

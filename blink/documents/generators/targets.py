@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
-from blink.extract.markup import RawLink
+from blink.documents.formats.markup import RawLink
 
 
 class Link(NamedTuple):
@@ -24,7 +24,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """A file of the repository."""
+    """A target that is a file of the repository."""
 
     path: str
     fragment: str | None = None  # in place of the link's own
@@ -39,18 +39,18 @@ class Generated:
 
 @dataclass(frozen=True, slots=True)
 class Missing:
-    """Nothing, as far as the sources show."""
+    """A target that is not in the sources."""
 
     name: str
     space: str = "file"  # what the name is: a "file", an "address" or a "label"
     message: str = ""
-    doubt: str = ""  # what may make it all the same, as the subject of a sentence
-    weak_doubt: str = ""  # likewise, unless the name is plainly a misspelling of one that is there
+    made_by: str = ""  # the build step that may create it, as the subject of a sentence
+    maybe_made_by: str = ""  # likewise, unless the name is plainly a misspelling of one that is there
 
 
 @dataclass(frozen=True, slots=True)
 class OffSite:
-    """Something beyond the site."""
+    """A target outside the site."""
 
     url: str  # empty if the site does not say where it is published
 

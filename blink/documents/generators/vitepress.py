@@ -1,23 +1,23 @@
-"""VitePress."""
+"""VitePress: its configuration, and how it resolves links."""
 
 import re
 from collections.abc import Iterable
 from functools import cached_property
 from unicodedata import normalize
 
-from blink.documents.disk import Disk
-from blink.documents.front_matter import FrontMatter
+from blink.documents.config.front_matter import FrontMatter
+from blink.documents.config.host_redirects import PathPattern
+from blink.documents.config.settings import SCRIPTS, Settings, overlaid, read_settings
+from blink.documents.files.disk import Disk
+from blink.documents.files.globs import Globs
+from blink.documents.files.paths import base_name, extension, is_within, joined, parent, without_extension
+from blink.documents.formats.markdown import read_markdown, without_code
+from blink.documents.formats.markup import INCLUDE, Markup, RawLink
+from blink.documents.formats.mdx import Component, imports_in
+from blink.documents.formats.slugs import SlugRule
 from blink.documents.generators.components import Components
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Link, Missing, Target
-from blink.documents.globs import Globs
-from blink.documents.paths import base_name, extension, is_within, joined, parent, without_extension
-from blink.documents.redirects import PathPattern
-from blink.documents.settings import SCRIPTS, Settings, overlaid, read_settings
-from blink.extract.markdown import read_markdown, without_code
-from blink.extract.markup import INCLUDE, Markup, RawLink
-from blink.extract.mdx import Component, imports_in
-from blink.extract.slugs import SlugRule
 
 _SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=[\]{}|\\;:"'“”‘’<>,.?/]+""")
 _DROPPED = re.compile("[\u0300-\u036f\x00-\x1f]")
@@ -104,7 +104,7 @@ class VitePress(Site):
                 return self.any_file(joined(self.static[0][1], link.path), joined(self._source, link.path))
             target = self.any_file(joined(parent(link.page), link.path))
             if isinstance(target, Missing) and link.path.startswith(("@", "~")):
-                return Missing(target.name, doubt="An alias of Vite's")
+                return Missing(target.name, made_by="An alias of Vite's")
             return target if isinstance(target, Found) or link.path.startswith(".") else self.follow(link)
         if link.is_html:
             return self.follow(link)
@@ -114,9 +114,9 @@ class VitePress(Site):
 
     def _missing_at(self, address: str) -> Target:
         if template := next((name for route, name in self._dynamic_routes if route.fullmatch(address)), None):
-            return Missing(address, "address", doubt=f"The dynamic route {template}")
+            return Missing(address, "address", made_by=f"The dynamic route {template}")
         if self._writes_files and extension(address) in (".txt", ".xml", ".rss", ".json", ".md"):
-            return Missing(address, "address", doubt="A plugin or a build hook")
+            return Missing(address, "address", made_by="A plugin or a build hook")
         return super()._missing_at(address)
 
     @cached_property

@@ -22,11 +22,11 @@ from blink.store.verdicts import FAILING
 from blink.store.whole_job import job_totals
 from blink.web.context import RequestContext
 from blink.web.params import failed_pages, requested_filter, requested_run
-from blink.web.results import Results
 from blink.web.routes.job import newest_first
 from blink.web.routes.links import compared_crawls
 from blink.web.routes.pages import MAX_CHARACTERS
 from blink.web.routing import JSON, Access, Response, Routes, as_json, to_json
+from blink.web.snapshot import Results
 from blink.web.summary import summaries_of
 from blink.web.tree_json import tree_json
 

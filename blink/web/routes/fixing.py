@@ -9,8 +9,8 @@ from blink.store.users import Role
 from blink.web.context import RequestContext
 from blink.web.paging import paged
 from blink.web.params import NoRunYet, search_text
-from blink.web.results import Results
 from blink.web.routing import TEXT, Response, Routes, as_download
+from blink.web.snapshot import Results
 
 routes = Routes()
 

@@ -14,8 +14,8 @@ from blink.store.users import Role
 from blink.web.context import RequestContext
 from blink.web.found_so_far import found_so_far
 from blink.web.paging import paged
-from blink.web.results import Results
 from blink.web.routing import Response, Routes, as_json, redirect
+from blink.web.snapshot import Results
 from blink.web.summary import summary_of
 
 routes = Routes()

@@ -25,9 +25,9 @@ from blink.store.whole_job import job_totals
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
 from blink.web.params import failed_pages, requested_filter, requested_results
-from blink.web.results import Results
 from blink.web.routes.alerts import alert_panel
 from blink.web.routing import Response, Routes, as_download
+from blink.web.snapshot import Results
 
 routes = Routes()
 

@@ -22,8 +22,8 @@ from blink.store.verdicts import FAILING
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
 from blink.web.params import requested_results, search_text
-from blink.web.results import Results
 from blink.web.routing import Response, Routes, as_download
+from blink.web.snapshot import Results
 from blink.web.text_diff import MAX_WORDS, text_diff
 
 routes = Routes()

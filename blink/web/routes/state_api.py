@@ -9,10 +9,10 @@ from blink.store.snapshots import SiteState
 from blink.store.sources import linking_pages, sources_of
 from blink.store.users import Role
 from blink.web.context import RequestContext
-from blink.web.results import Results
 from blink.web.routes.api import link_json
 from blink.web.routes.links import listed_links
 from blink.web.routing import Response, Routes, as_json
+from blink.web.snapshot import Results
 
 routes = Routes()
 

@@ -1,0 +1,1 @@
+"""Read the configuration of site generators and static hosts, without running it."""

@@ -1,0 +1,1 @@
+"""Find files, and read them from the disk or from git."""

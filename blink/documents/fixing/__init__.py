@@ -1,0 +1,1 @@
+"""Rewrite links, for `--fix`."""

@@ -1,0 +1,1 @@
+"""Choose the documents of a run, and read each as its publisher does."""
