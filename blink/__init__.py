@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Every command imports this package, and none needs the API."""
+        """Load the API on first use. Every command imports this package, and none needs the API."""
         if name not in __all__:
             raise AttributeError(f"module 'blink' has no attribute {name!r}")
         from blink import api

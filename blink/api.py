@@ -23,7 +23,7 @@ _REPEATED_FLAGS = {"allow_addresses": "allow_address", "allow_actions": "allow_a
 
 
 class Options(TypedDict, total=False):
-    """What every call takes. Each is the command line's option of that name."""
+    """The options of every API call. Each is the command line's option of that name."""
 
     timeout: float
     external: bool

@@ -1,4 +1,4 @@
-"""The one error that users are meant to read."""
+"""The errors whose messages users are meant to read."""
 
 
 class BlinkError(Exception):

@@ -55,33 +55,33 @@ class CheckOptions:
 
     @classmethod
     def from_args(cls, args: argparse.Namespace, for_files: bool = False) -> Self:
-        """Read the flags, and the options file. The one that `for_files` finds is blink.yaml."""
+        """Read the flags, and the options file that they name or that is found. `for_files`, that is blink.yaml."""
         flags = {option.key: value for option in ALL_OPTIONS if (value := getattr(args, option.key, None)) is not None}
-        default = find_repository_config() if for_files else Path(linkcheck.CONFIG_NAME)
-        is_found = args.config is None
-        path = default if is_found and default and default.is_file() else Path(args.config) if args.config else None
-        options = cls(flags)
-        if path:
-            from blink.cli.config_file import read_config
-            from blink.cli.found_config import check_found_config
-
-            if is_found and not stays_inside(path, path.parent):
-                raise BlinkError(f"{path} is a link that leads out of this folder. To use it: --config {path}")
-            in_file = {key: value for key, value in read_config(path).items() if key not in flags}
-            if for_files:
-                wanted = {"hosts", *(option.key for option in CHECK_OPTIONS + DOCUMENT_OPTIONS)}
-                in_file = {key: value for key, value in in_file.items() if key in wanted}
-            if is_found:
-                check_found_config(path, in_file, flags)
-            from_its_folder = in_file.keys() if is_found else in_file.keys() & {"root", "exclude_paths"}
-            options = cls(
-                in_file | flags, in_file.keys() if is_found else (), dict.fromkeys(from_its_folder, path.parent)
-            )
+        if args.config is None:
+            path = find_repository_config() if for_files else Path(linkcheck.CONFIG_NAME)
+            options = cls._with_found_file(flags, path, for_files) if path and path.is_file() else cls(flags)
+        else:
+            options = cls._with_named_file(flags, Path(args.config), for_files) if args.config else cls(flags)
         if options.cache_path and options.cache_path.is_dir():
             raise BlinkError(f"--cache: {options.cache_path} is a folder. Name a file.")
         if not all(start and end for start, end in options.given.get("remap", [])):
             raise BlinkError("--remap: FROM and TO are the starts of URLs, and neither may be empty.")
         return options
+
+    @classmethod
+    def _with_named_file(cls, flags: dict[str, Any], path: Path, for_files: bool) -> Self:
+        in_file = _file_options(path, flags, for_files)
+        return cls(in_file | flags, (), dict.fromkeys(in_file.keys() & {"root", "exclude_paths"}, path.parent))
+
+    @classmethod
+    def _with_found_file(cls, flags: dict[str, Any], path: Path, for_files: bool) -> Self:
+        from blink.cli.found_config import check_found_config
+
+        if not stays_inside(path, path.parent):
+            raise BlinkError(f"{path} is a link that leads out of this folder. To use it: --config {path}")
+        in_file = _file_options(path, flags, for_files)
+        check_found_config(path, in_file, flags)
+        return cls(in_file | flags, in_file.keys(), dict.fromkeys(in_file, path.parent))
 
     @property
     def cache_path(self) -> Path | None:
@@ -130,6 +130,15 @@ class CheckOptions:
             "timeouts": {"navigation_seconds": timeout},
         }
         return without_unset({"crawl": crawl, "link_check": link_check})
+
+
+def _file_options(path: Path, flags: Mapping[str, Any], for_files: bool) -> dict[str, Any]:
+    """Return the options of a file that the command uses, and that no flag overrides."""
+    from blink.cli.config_file import read_config
+
+    for_documents = {"hosts", *(option.key for option in CHECK_OPTIONS + DOCUMENT_OPTIONS)}
+    in_file = {key: value for key, value in read_config(path).items() if key not in flags}
+    return {key: value for key, value in in_file.items() if key in for_documents} if for_files else in_file
 
 
 def find_repository_config() -> Path | None:

@@ -35,7 +35,7 @@ def run_healthcheck(config: ScanConfig) -> int:
 
 
 def _with_site(job: Job, urls: list[str]) -> Job:
-    """Credentials belong to one site: the start URL's, or else the only one that is listed."""
+    """Give the job the site that gets the credentials: the start URL's, or else the only one that is listed."""
     if job.target.base_url:
         return job
     origins = {origin_of(url) for url in urls if is_web(url)}

@@ -34,7 +34,7 @@ def carry_out(plan: "RunPlan", listener: "LivePrinter", progress: bool) -> int:
 
 
 def log_to_terminal(debug: bool) -> None:
-    """Show warnings on the terminal, or with `debug` all that goes to the job's log file."""
+    """Show warnings on the terminal, or with `debug` everything that goes to the job's log file."""
     handler = logging.StreamHandler()
     handler.setLevel(logging.DEBUG if debug else logging.WARNING)
     logger = logging.getLogger("blink")

@@ -1,4 +1,4 @@
-"""The options of the commands that end in a report, and the presenting of it."""
+"""The options of the commands that end in a report, and the writing of that report."""
 
 import argparse
 import os
@@ -115,7 +115,7 @@ def _tracer(args: argparse.Namespace) -> Callable[[Report], None] | None:
 
 
 def present(report: Report, options: ReportOptions, keep_urls: bool = False) -> int:
-    """Rank, redact, judge and write the report. Returns the command's exit status."""
+    """Rank, redact and write the report. Returns the command's exit status."""
     report.lists_all, report.max_sources = options.all, options.max_sources
     if not options.all:
         report.links = [

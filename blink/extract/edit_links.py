@@ -32,7 +32,7 @@ def _wordpress_editor(page: HtmlPage) -> str | None:
 
 
 def _path(url: str) -> str:
-    """Drop the host, which may be a CDN's."""
+    """Return an address without its host, which may be a CDN's."""
     return "/" + url.split("/", 3)[-1].lstrip("/")
 
 

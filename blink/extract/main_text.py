@@ -15,7 +15,7 @@ _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*+>")
 
 
 def main_text(html: bytes, extractor: str) -> str:
-    """`html` is UTF-8. Where trafilatura finds nothing, or the page is huge, all its text stands in."""
+    """Return the main text of UTF-8 `html`, or all its text if trafilatura finds none or the page is huge."""
     page = html.decode(errors="replace")
     if extractor == "trafilatura" and len(html) <= _TRAFILATURA_BYTES:
         import trafilatura
@@ -34,5 +34,5 @@ def _all_text(page: str) -> str:
 
 
 def similarity(old: str, new: str, max_chars: int) -> float:
-    """0 to 1: twice the characters that they share in order, over their total length. White space does not count."""
+    """Compare two texts, from 0 to 1: twice the characters shared in order, over all. White space is ignored."""
     return round(Indel.normalized_similarity(*(" ".join(text.split())[:max_chars] for text in (old, new))), 6)

@@ -21,6 +21,8 @@ _FOREIGN = re.compile(
     rb"|defs|symbol|marker|mask|pattern|clippath|\w+gradient|svg|mspace|mrow|m[ino]|none|mprescripts"
 )
 _HOLD_LINKS = frozenset(b"audio blockquote del form image ins object q table use video".split())
+_SAMPLE_BYTES, _SAMPLE_EVERY = 512, 32_768
+_MAX_SAMPLE_DEPTH = 80  # the sample is a 64th of the page, so this stands for a depth of thousands
 
 
 class _Flattener:
@@ -59,8 +61,8 @@ def flattened(body: bytes) -> bytes:
         body = _TEXT_RUN.sub(rb"\1<wbr>", body)
     # A depth that is slow to parse shows in a sample, at a small part of the cost.
     sample = _Flattener()
-    _TAG.sub(sample, b" ".join(body[start : start + 512] for start in range(0, len(body), 32_768)))
-    return _TAG.sub(_Flattener(), body) if sample.deepest > 80 else body
+    _TAG.sub(sample, b" ".join(body[start : start + _SAMPLE_BYTES] for start in range(0, len(body), _SAMPLE_EVERY)))
+    return _TAG.sub(_Flattener(), body) if sample.deepest > _MAX_SAMPLE_DEPTH else body
 
 
 def _has_many_stray_tags(body: bytes) -> bool:

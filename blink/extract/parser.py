@@ -29,7 +29,7 @@ class ParserProcess(asyncio.Protocol):
     """Sends pages to a child process to be parsed. If that dies, a page parses itself when it is read."""
 
     def __init__(self, source_detail: SourceDetail, child: Child | None = None) -> None:
-        """`child` is the parser process, if the caller has started it already."""
+        """Use `child` as the parser process, if the caller has started one already."""
         self._source_detail = source_detail
         self._child = child
         self._transport: asyncio.Transport | None = None

@@ -18,7 +18,7 @@ _NO_TARGET = ("javascript:", "data:", "about:")
 
 
 class UnreadablePdf(Exception):
-    """The message says why, and completes "The PDF ..."."""
+    """A PDF could not be read. The message says why, and completes "The PDF ..."."""
 
 
 class _Reader:
@@ -55,7 +55,7 @@ os.register_at_fork(after_in_child=_reader.reset)  # two processes cannot share 
 
 
 def read_pdf(body: bytes) -> bytes:
-    """Return what the other functions here take: the title, links and anchors of a PDF, packed. It blocks."""
+    """Return a PDF's title, links and anchors, packed for the other functions here. It blocks."""
     if len(body) > MAX_PDF_BYTES:
         raise UnreadablePdf(f"is larger than {MAX_PDF_BYTES // 1_000_000} MB")
     return _reader.read(body)

@@ -14,7 +14,7 @@ from blink.model.pages import Outline, Source
 
 
 class Extractor(NamedTuple):
-    """How to read one format."""
+    """The functions that read the links and anchors of one content type."""
 
     content: Callable[[HttpResult], bytes]  # makes what `PageItem.body` holds
     outline: Callable[[bytes, str], Outline]  # takes that content and its URL

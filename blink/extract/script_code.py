@@ -1,4 +1,4 @@
-"""What a script has the means to do to its page, judged by its words alone."""
+"""Tell from the words in a script whether it could add links or anchors to its page."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What a page's scripts may do, judged without running them."""
+"""Tell what a page's scripts may do, without running them."""
 
 import re
 from functools import cached_property, lru_cache
@@ -18,6 +18,8 @@ _DIGITS = re.compile(r"\d+")
 _CONTENT_HASH = re.compile(r"[^/]*[.-](?=[\w-]*\d)[\w-]{8,}(?:\.\w+)?\.m?js$")
 _MAX_INLINE_LENGTH = 20_000
 _PLACEHOLDER = ":empty:is(div,nav,ul,ol,main,section,aside,footer,header,tbody)"
+_MAX_REDIRECT_SCRIPT = 5000  # characters; a longer script sets `location` in a handler, not as the page loads
+_CODE_READ, _CODE_COMPARED = 4000, 300  # the start of a script tells its template: with its strings, and without
 
 
 class Scripts:
@@ -46,7 +48,9 @@ class Scripts:
 
     @property
     def may_redirect(self) -> bool:
-        return any(REDIRECT.search(code) for code in self._inline if len(code) < 5000 and "location" in code)
+        return any(
+            REDIRECT.search(code) for code in self._inline if len(code) < _MAX_REDIRECT_SCRIPT and "location" in code
+        )
 
     @property
     def inline_may_add_links(self) -> bool:
@@ -66,7 +70,7 @@ class Scripts:
 
     @cached_property
     def _placeholders(self) -> set[str]:
-        """Empty containers, by name: where a shared script would put something on this page and not on others."""
+        """The names of the empty containers, in which a shared script may put something on this page alone."""
         found = ((node.tag, node.attributes) for node in self._tree.css(_PLACEHOLDER))
         return {
             f"{tag}#{attributes.get('id')}.{attributes.get('class')}{[n for n in attributes if n.startswith('data-')]}"
@@ -79,10 +83,10 @@ class Scripts:
 
     @property
     def template(self) -> str:
-        """The same for pages on which scripts are likely to do the same; empty if there are none."""
+        """A hash that is equal for pages whose scripts are likely to do the same. Empty for a page with none."""
         if not self.present:
             return ""
-        traits = {*map(_file_trait, self.files), *(_code_trait(code[:4000]) for code in self._inline)}
+        traits = {*map(_file_trait, self.files), *(_code_trait(code[:_CODE_READ]) for code in self._inline)}
         traits.add(f"inline{self.inline_may_add_links}")
         traits |= {_DIGITS.sub("", name) for name in self._placeholders}
         traits |= {f"data{bool(_ADDRESS_LITERAL.search(data))}" for data in self._data}
@@ -99,4 +103,4 @@ def _file_trait(source: str) -> str:
 def _code_trait(code: str) -> str:
     # Strings in a script are mostly data about its page, unless the script builds markup out of them.
     holds_address = bool(_WRITES_LINKS.search(code) and _ADDRESS_LITERAL.search(code))
-    return f"{_LITERAL.sub('', code)[:300]}{holds_address}"
+    return f"{_LITERAL.sub('', code)[:_CODE_COMPARED]}{holds_address}"

@@ -29,7 +29,7 @@ NOT_A_SITEMAP = "it is not a sitemap"
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap:
-    """Read as much as can be read: a malformed sitemap still names real pages."""
+    """Return as many addresses as can be read: a malformed sitemap still names real pages."""
     whole = True
     if body.startswith(b"\x1f\x8b"):
         unzip = zlib.decompressobj(wbits=31)
@@ -79,12 +79,16 @@ def _addresses(text: str, start: int) -> Iterator[tuple[str, str]]:
             continue
         elif local == ("link" if entry == "item" else "loc") and entry:
             parts = []
-        elif local == "link" and entry == "entry":
-            attributes = {key: double or single for key, double, single in _ATTRIBUTE.findall(rest)}
-            if attributes.get("rel", "alternate") == "alternate":
-                yield entry, _unescaped(attributes.get("href", ""))
+        elif local == "link" and entry == "entry" and (href := _atom_address(rest)):
+            yield entry, href
+
+
+def _atom_address(written: str) -> str:
+    """Return the address in the attributes of an Atom `link`, if it is that of the entry's own page."""
+    attributes = {key: double or single for key, double, single in _ATTRIBUTE.findall(written)}
+    return _unescaped(attributes.get("href", "")) if attributes.get("rel", "alternate") == "alternate" else ""
 
 
 def _unescaped(text: str) -> str:
-    """Only whole entities count: in `?a=1&copy=2`, the bare `&` is a mistake and not a copyright sign."""
+    """Decode only whole entities: in `?a=1&copy=2`, the bare `&` is a mistake and not a copyright sign."""
     return _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text

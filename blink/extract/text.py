@@ -4,7 +4,7 @@ from frostwork.encoding import codec_name, decode, detect_encoding
 
 
 def to_utf8(body: bytes, charset: str | None = None) -> tuple[bytes, str]:
-    """The body as UTF-8, and the name of the codec that it came in."""
+    """Return the body as UTF-8, and the name of the codec that it came in."""
     encoding = detect_encoding(body, charset)
     if encoding == "UTF-8":
         return body, "utf-8"

@@ -32,7 +32,7 @@ class AddressPolicy:
     """Permits public addresses, and the private ones that the user allowed."""
 
     def __init__(self, allowed: Iterable[str] = ()) -> None:
-        """`allowed` holds host names, addresses and CIDR ranges."""
+        """Permit the host names, addresses and CIDR ranges in `allowed`, though they are private."""
         self.site_is_private = self.site_is_local = False
         self._hosts: set[str] = set()
         self._networks: list[IPv4Network | IPv6Network] = []

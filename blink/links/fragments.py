@@ -14,7 +14,7 @@ from blink.links.verdicts import Finding, Reason
 _APP_STATE = re.compile(r"^[/!?]|=")
 _LINES = re.compile(r"L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|lines-\d+(?::\d+)?")
 _CODE_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
-_CODE_VIEW = re.compile(r"/(?:blob|blame|src)/")
+_SOURCE_PAGE = re.compile(r"/(?:blob|blame|src)/")
 # GitHub loads comments, reviews and diffs only as the reader scrolls.
 _LOADED_LATE = re.compile(
     r"(?:issue|commit|discussion)(?:comment)?-\d+|pullrequestreview-\d+|"
@@ -57,7 +57,9 @@ def has_anchor(page_url: str, anchor: str, anchors: Container[str], scripted: bo
     on_code_host = host_of(page_url).removeprefix("www.").removeprefix("gist.") in _CODE_HOSTS
     if lines := _LINES.fullmatch(name):
         first_line = re.split("[-C]", lines[0])[0]
-        return bool(_CODE_VIEW.search(page_url) and (scripted or on_code_host)) or (scripted and first_line in anchors)
+        return bool(_SOURCE_PAGE.search(page_url) and (scripted or on_code_host)) or (
+            scripted and first_line in anchors
+        )
     return on_code_host and bool(_LOADED_LATE.fullmatch(name))
 
 

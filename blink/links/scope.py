@@ -26,7 +26,7 @@ class Scope:
         extensions: Iterable[str] | None = None,
         follows_start: bool = False,
     ) -> None:
-        """With `follows_start`, the site is the start URL's folder, on the host where it lands."""
+        """Set the scope. With `follows_start`, it is the start URL's folder, on the host where that lands."""
         self._domains = {domain.lower() for domain in domains}
         self._parents = tuple(f".{domain}" for domain in self._domains) if subdomains else ()
         self._extensions = None if extensions is None else {extension.lower() for extension in extensions}
@@ -35,7 +35,7 @@ class Scope:
         self.unsettled = follows_start
 
     def add_start(self, start: str, landed: str) -> None:
-        """Take in where a start URL really leads."""
+        """Widen the scope to where a start URL's redirects lead."""
         if self.unsettled:
             self._folder = _folder_meant(start, landed)
             self._domains = self._domains if same_site(start, landed) else set()

@@ -28,6 +28,9 @@ _PARKED = re2.compile(
     r"|parked (?:domain|free|by|courtesy)|domain (?:steht )?zum verkauf|domain kaufen|domaine est (?:à|en) vente"
 )
 _DOMAIN_MARKETS = ("sedo.com", "dan.com", "afternic.com", "hugedomains.com", "forsale.godaddy.com", "sedoparking.com")
+_MIN_SHARED_WORDS = 0.8  # of all the words of two pages; an error page may vary in a list of suggestions
+_LEAD_CHARACTERS = 200  # an error page says so in its first sentences
+_COMPARED_CHARACTERS = 20_000
 
 
 class Suspicion(Enum):
@@ -48,7 +51,8 @@ class PageFingerprint:
     brief: bool = True
 
     def resembles(self, other: "PageFingerprint") -> bool:
-        return self.headline == other.headline and len(self.words & other.words) >= 0.8 * len(self.words | other.words)
+        shared, total = len(self.words & other.words), len(self.words | other.words)
+        return self.headline == other.headline and shared >= _MIN_SHARED_WORDS * total
 
 
 def suspect(asked: str, landed: str, page_text: PageText | None) -> Suspicion | None:
@@ -56,19 +60,22 @@ def suspect(asked: str, landed: str, page_text: PageText | None) -> Suspicion | 
     moved = asked != landed
     if not moved and not (page_text and page_text.looks_dead):
         return None
-    if moved and host_of(landed).removeprefix("www.") in _DOMAIN_MARKETS and not same_site(asked, landed):
-        return Suspicion.PARKED
-    brief_text = (page_text.brief_text if page_text else None) or ""
-    headline = page_text.headline if page_text else ""
-    if _PARKED.search(headline) or _PARKED.search(brief_text):
+    texts = (page_text.headline, page_text.brief_text or "") if page_text else ()
+    if _is_at_domain_market(asked, landed) or any(map(_PARKED.search, texts)):
         return Suspicion.PARKED
     if is_home(asked) and not query_of(asked):
         return None
-    if _NOT_FOUND.search(headline) or _NOT_FOUND.search(brief_text) or (moved and _ERROR_PATH.search(path_of(landed))):
+    if any(map(_NOT_FOUND.search, texts)) or (moved and _ERROR_PATH.search(path_of(landed))):
         return None if _ERROR_PATH.fullmatch(_page_name(asked)) else Suspicion.NOT_FOUND
-    if moved and is_home(landed) and not is_home(asked) and "#" not in landed and not _keeps_address(asked, landed):
-        return Suspicion.SENT_HOME
-    return None
+    return Suspicion.SENT_HOME if _is_sent_home(asked, landed) else None
+
+
+def _is_at_domain_market(asked: str, landed: str) -> bool:
+    return host_of(landed).removeprefix("www.") in _DOMAIN_MARKETS and not same_site(asked, landed)
+
+
+def _is_sent_home(asked: str, landed: str) -> bool:
+    return is_home(landed) and not is_home(asked) and "#" not in landed and not _keeps_address(asked, landed)
 
 
 def has_dead_words(text: str) -> bool:
@@ -78,7 +85,9 @@ def has_dead_words(text: str) -> bool:
 def shows_not_found(page_text: PageText) -> bool:
     """Return whether a page's few words lead with the news that there is nothing here."""
     text = page_text.brief_text
-    return text is not None and bool(_NOT_FOUND.search(page_text.headline) or _NOT_FOUND.search(text[:200]))
+    return text is not None and bool(
+        _NOT_FOUND.search(page_text.headline) or _NOT_FOUND.search(text[:_LEAD_CHARACTERS])
+    )
 
 
 def _page_name(url: str) -> str:
@@ -86,7 +95,7 @@ def _page_name(url: str) -> str:
 
 
 def _keeps_address(asked: str, landed: str) -> bool:
-    """Apps on static hosts carry the path over to `/?/path` and route from there."""
+    """Return whether a redirect keeps the path, as apps on static hosts do: they go to `/?/path`, and route on."""
     return unquote(path_of(asked)).strip("/") in unquote(query_of(landed))
 
 
@@ -102,26 +111,28 @@ def fingerprint(asked: str, landed: str, succeeded: bool, page_text: PageText | 
         return re.findall(r"\b[^\W\d]+\b", text.lower())
 
     headline, brief = " ".join(words(page_text.headline)), page_text.brief_text is not None
-    return PageFingerprint(landed, succeeded, suspicion, headline, frozenset(words(page_text.text[:20_000])), brief)
+    return PageFingerprint(
+        landed, succeeded, suspicion, headline, frozenset(words(page_text.text[:_COMPARED_CHARACTERS])), brief
+    )
 
 
 def compare(finding: Finding, asked: str, page: PageFingerprint, random_page: PageFingerprint) -> Finding:
-    """Judge a suspect page by comparing it with the response to a random path on its host."""
-    doubtful = finding.warn(WarningCode.MAYBE_DEAD)
+    """Decide on a suspect page by comparing it with the response to a random path on its host."""
+    maybe_dead = finding.warn(WarningCode.MAYBE_DEAD)
     same_place = without_query(random_page.landed) == without_query(page.landed)
     match page.suspicion:
         case Suspicion.PARKED if random_page.succeeded and random_page.suspicion is Suspicion.PARKED and page.brief:
             return finding.because(Reason.PARKED_DOMAIN)
         case Suspicion.PARKED if not same_site(asked, page.landed) and not page.brief:
-            return doubtful
+            return maybe_dead
         case Suspicion.NOT_FOUND if random_page.suspicion is Suspicion.NOT_FOUND and (
             same_place or page.resembles(random_page)
         ):
             # A host that knows how to say 404 did not say it here.
-            return finding.because(Reason.SOFT_404) if random_page.succeeded else doubtful
+            return finding.because(Reason.SOFT_404) if random_page.succeeded else maybe_dead
         case Suspicion.SENT_HOME if same_place and same_site(asked, page.landed):
             return finding.because(Reason.REDIRECTED_HOME)
         case Suspicion.SENT_HOME:
-            return doubtful if same_place or path_of(asked).strip("/").count("/") else finding
+            return maybe_dead if same_place or path_of(asked).strip("/").count("/") else finding
     leads_with_it = _NOT_FOUND.search(page.headline) or _PARKED.search(page.headline)
-    return doubtful if page.brief and leads_with_it else finding
+    return maybe_dead if page.brief and leads_with_it else finding

@@ -16,6 +16,7 @@ _EMAIL_AS_SEGMENT = re.compile(r"/([\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe
 _NUMBER = re.compile(r"0*([0-9]+)")
 _FEW_NAMES = 200
 _NEIGHBOURS = 16
+_MIN_SIMILARITY = 75  # percent: one wrong letter in four
 
 
 class Names:
@@ -37,7 +38,9 @@ class Names:
         if self._backwards:
             near = _around(self._forwards, key) + _around(self._backwards, key[::-1])
         candidates = sorted({name for _, name in near})
-        alike = process.extract(wanted, candidates, scorer=fuzz.ratio, processor=str.lower, score_cutoff=75)
+        alike = process.extract(
+            wanted, candidates, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_MIN_SIMILARITY
+        )
         return next((name for name, _, _ in alike if not _differ_in_number(key, name.lower())), None)
 
 

@@ -17,7 +17,7 @@ _HEADING = "# Redirects that blink suggests. They are guesses: read them before 
 
 
 class Redirect(NamedTuple):
-    """Two absolute URLs on one host."""
+    """A redirect from a dead address to a working one. Both are absolute URLs on one host."""
 
     source: str
     target: str

@@ -27,7 +27,7 @@ _NOT_FOUND_TITLE = re.compile(r"(?i)^(error )?404\b|\bpage not found\b|^not foun
 
 
 class NotFound(NamedTuple):
-    """Visitors who got a 404."""
+    """The visitors who got a 404 at one address, coming from one page."""
 
     target: str
     referrer: str  # empty for visitors who came directly

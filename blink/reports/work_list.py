@@ -22,6 +22,7 @@ from blink.store.urls import url_numbers
 
 _SAMPLE = 10  # pages that tell whether a link is in the site's template
 _COLUMNS = ("Page title", "Page", "Link text", "Broken link", "Problem", "Suggestion", "Where", "Owner", "Show", "Edit")
+_MAX_FRAGMENT_WORDS = 12  # enough to find the link
 
 
 class LinkToFix(NamedTuple):
@@ -49,7 +50,7 @@ class LinkToFix(NamedTuple):
         if source.element != "a" or not source.text:
             return source.page
         # A browser matches whole words, and a long text was cut short. A dash is part of the fragment's syntax.
-        words = " ".join(source.text.split()[:12])
+        words = " ".join(source.text.split()[:_MAX_FRAGMENT_WORDS])
         return f"{source.page}#:~:text={quote(words, safe='').replace('-', '%2D')}"
 
 
@@ -93,7 +94,7 @@ class WorkList:
         return [url for url, some in texts if any(wanted in text.casefold() for text in some)]
 
     def pages(self, urls: Sequence[str]) -> list[PageToFix]:
-        """Return some of the list's pages with their links. Each costs a read."""
+        """Return some of the list's pages with their links. Each page is one more query."""
         state, links = self._state, {url for page in urls for url in self._links[page]}
         results, numbers = results_on(state, links), url_numbers(state.db, links.union(urls))
         positions = positions_on(state, [numbers[page] for page in urls], {numbers[url] for url in links})

@@ -1,4 +1,4 @@
-"""One caller's list of URLs."""
+"""Check the list of URLs that one caller of the service sent."""
 
 import asyncio
 import json

@@ -23,6 +23,8 @@ from blink.service.settings import Settings
 from blink.service.stats import Stats
 
 _TRY_NEXT_PLUGIN = (403, 404, 405, 408, 502, 503, 504, 528)
+_MIN_BODY_BYTES = 8 * PREFIX_BYTES  # a verdict needs this much, however little is searched for patterns
+_DEFAULT_OPEN_REQUESTS = 256
 
 
 def job_of(settings: Settings) -> Job:
@@ -52,10 +54,10 @@ def session_options(settings: Settings) -> SessionOptions:
     """Return the service's settings for which a job has no key."""
     max_bytes = MAX_EXTERNAL_BYTES
     if settings["searchForBodyPatterns"] and settings["bodyPatterns"] and (limit := settings["limitBodyToNBytes"]):
-        max_bytes = min(max(limit, 8 * PREFIX_BYTES), max_bytes)
+        max_bytes = min(max(limit, _MIN_BODY_BYTES), max_bytes)
     return SessionOptions(
         max_redirects=settings["maxRedirectsCount"],
-        max_open_requests=settings["maxConcurrentHTTPRequests"] or 256,
+        max_open_requests=settings["maxConcurrentHTTPRequests"] or _DEFAULT_OPEN_REQUESTS,
         max_external_bytes=max_bytes,
         proxy=settings["proxy"] or None,
         verifies_tls=not settings["skipCertificateCheck"],

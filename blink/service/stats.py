@@ -1,4 +1,4 @@
-"""What the service has done since it started."""
+"""Count the service's requests and results since it started."""
 
 import time
 import uuid
@@ -23,6 +23,7 @@ _COUNTS = (
     "CacheHits",
     "CacheMisses",
 )
+_MAX_HOST_LENGTH = 255  # as in DNS
 
 
 class Stats:
@@ -42,7 +43,7 @@ class Stats:
         if domain not in self._domains and len(self._domains) >= _MAX_DOMAINS:
             domain = "<others>"
         cause = str(outcome.http_status) if status == "broken" else status
-        self._domains.setdefault(domain[:255], Counter())[
+        self._domains.setdefault(domain[:_MAX_HOST_LENGTH], Counter())[
             "dns_resolution_failed" if reason is Reason.DNS_FAILURE else cause
         ] += 1
 

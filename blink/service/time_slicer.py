@@ -5,11 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+_ROUND_SECONDS = 0.004  # the longest that queued work keeps the event loop from its sockets
+
 
 class TimeSlicer:
     """Runs queued callbacks in order, a few in each round of the event loop."""
 
-    def __init__(self, max_per_round: int, max_seconds: float = 0.004) -> None:
+    def __init__(self, max_per_round: int, max_seconds: float = _ROUND_SECONDS) -> None:
         self._max_calls, self._seconds = max_per_round, max_seconds
         self._waiting: deque[Callable[[], object]] = deque()
 

@@ -12,6 +12,7 @@ R = TypeVar("R")
 _MAX_PROCESSES = 8
 
 _work: Callable[[int], Any]  # in a worker
+_CHUNKS_PER_PROCESS, _MAX_CHUNK = 8, 64  # small chunks even out the work, and large ones save messages
 
 
 def parallel_map(function: Callable[[T], R], items: Sequence[T], worthwhile: bool) -> list[R]:
@@ -24,7 +25,8 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], worthwhile: boo
 
     pool = ProcessPoolExecutor(processes, get_context("fork"), _start_worker, (lambda index: function(items[index]),))
     try:
-        return list(pool.map(_do, range(len(items)), chunksize=min(64, len(items) // (8 * processes) + 1)))
+        chunk = min(_MAX_CHUNK, len(items) // (_CHUNKS_PER_PROCESS * processes) + 1)
+        return list(pool.map(_do, range(len(items)), chunksize=chunk))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -13,7 +13,7 @@ def create_private_file(path: Path) -> None:
 
 
 def restrict_file(path: Path) -> None:
-    """Take away the rights of group and others. What is missing, another user's or on a read-only disk is left."""
+    """Make a file private to its owner. One that is missing, another user's or on a read-only disk is left."""
     with suppress(OSError):
         status = path.stat()
         if status.st_mode & 0o077 and status.st_uid == os.geteuid():

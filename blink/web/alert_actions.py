@@ -29,7 +29,7 @@ _DONE = {
 
 
 class Acted(NamedTuple):
-    """The result of an action."""
+    """What an action did to the chosen alerts."""
 
     action: Action
     alerts: list[Alert]  # as they are now

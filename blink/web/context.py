@@ -34,6 +34,7 @@ from blink.web.templating import templates
 SESSION_COOKIE = "blink_session"
 _CSRF_COOKIE = "blink_csrf"
 _MAX_FIELDS = 200
+_MAX_DIGITS = 9  # so that a number fits a database's integer
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Viewer:
 
     @property
     def administers(self) -> bool:
-        """Whether they may add sites and users."""
+        """Whether the viewer may add sites and users."""
         return self.is_admin and not self.read_only
 
     def can(self, role: str, job_id: str) -> bool:
@@ -131,7 +132,7 @@ class RequestContext:
 
     @property
     def actor(self) -> Actor:
-        """Who a change is recorded for."""
+        """The person under whose name a change is recorded."""
         user, via = self.viewer.user, "api" if self.viewer.by_token or self.path.startswith("/api/") else "dashboard"
         return Actor(user.email, via, user.slack_id or "") if user else Actor("a local user", via)
 
@@ -147,7 +148,7 @@ class RequestContext:
 
     @cached_property
     def form_id(self) -> str:
-        """Tells this page's forms from those of the same page loaded again. See `Submissions`."""
+        """A random id for this page's forms, which is new each time that the page is loaded. See `Submissions`."""
         return secrets.token_hex(8)
 
     @property
@@ -160,7 +161,7 @@ class RequestContext:
 
     def number(self, name: str) -> int | None:
         value = self.query.get(name, "")
-        return int(value) if value.isdecimal() and len(value) < 10 else None
+        return int(value) if value.isdecimal() and len(value) <= _MAX_DIGITS else None
 
     def visible_jobs(self) -> list[Job]:
         return [job for name, job in sorted(self.server.jobs().valid.items()) if self.viewer.can(Role.WATCHER, name)]

@@ -25,8 +25,8 @@ def found_so_far(run: Results, known: Container[int]) -> list[FoundLink]:
     """
     dead = (page for page in run.unread_pages if page.http_status in (404, 410) and page.number not in known)
     found = {page.number: (page.url, page.message) for page in dead}
-    judged = sorted(link for link in run.broken if link not in known)[-_SHOWN:]
-    for link, result in results_by_number(run.snapshot, judged).items():
+    latest = sorted(link for link in run.broken if link not in known)[-_SHOWN:]
+    for link, result in results_by_number(run.snapshot, latest).items():
         found[link] = result.url, result.outcome.finding.message
     weights = run.weights(sorted(found, reverse=True)[:_SHOWN])
     positions = positions_on(run.snapshot, {weight.first_page for weight in weights.values()}, weights)

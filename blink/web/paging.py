@@ -20,7 +20,7 @@ class Paging(Generic[T]):
     number: int
     first: int
     total: int
-    more: bool  # than `total`
+    more: bool  # the list goes on beyond `total`, which was cut off at a limit
 
     @property
     def last(self) -> int:

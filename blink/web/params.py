@@ -14,6 +14,7 @@ from blink.web.context import RequestContext
 from blink.web.snapshot import Results
 
 _MAX_VALUES = 100
+_MAX_SEARCH_LENGTH = 2000  # room for a pasted URL
 
 
 class NoRunYet(Refusal):
@@ -57,7 +58,7 @@ def _values(ctx: RequestContext, name: str) -> list[str]:
 
 
 def search_text(ctx: RequestContext) -> str:
-    return ctx.query.get("q", "").strip()[:2000]
+    return ctx.query.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
 
 
 def requested_filter(ctx: RequestContext) -> LinkFilter:

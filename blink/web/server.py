@@ -55,7 +55,7 @@ class Server:
         self._catalog, self._catalog_lock = Catalog(options.jobs_root), threading.Lock()
 
     def listens_on(self, port: int) -> None:
-        """Settle the address in links, which `blink user` then uses too."""
+        """Set the server's public address from its port, and save it for `blink user` to use in links."""
         if not text("BLINK_PUBLIC_BASE_URL"):
             url = local_url(self.options.host, port) + self.sign_in.base_path
             self.sign_in = replace(self.sign_in, public_url=url)

@@ -49,11 +49,14 @@ from blink.web.site_tree import TreeNode, site_tree
 
 _MAX_COPIES = 50  # a link on more pages is in the template, and any of them will do
 T = TypeVar("T")
+_ENTRY_SIZE, _CHARACTERS_PER_ENTRY = 50, 100  # the cache's own cost for a value, and the text that weighs one entry
 
 
 def _size(value: object) -> int:
     """Estimate a value's size, in entries of a collection."""
-    return 50 + (len(value) // 100 if isinstance(value, str) else len(value) if isinstance(value, Sized) else 0)
+    if isinstance(value, str):
+        return _ENTRY_SIZE + len(value) // _CHARACTERS_PER_ENTRY
+    return _ENTRY_SIZE + (len(value) if isinstance(value, Sized) else 0)
 
 
 _cache: LRUCache[Hashable, Any] = LRUCache(500_000, _size)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from blink.errors import BlinkError
 from blink.job.model import Job
@@ -15,6 +16,13 @@ from blink.web.server import Server
 from blink.web.snapshot import Results
 
 logger = logging.getLogger(__name__)
+
+
+class JobState(NamedTuple):
+    """How a job stands, as its badge shows it."""
+
+    label: str
+    tone: str  # a CSS class
 
 
 @dataclass
@@ -52,28 +60,27 @@ class Summary:
         return [run for run in reversed(self.checks or self.crawls) if run.status is not Status.RUNNING]
 
     @property
-    def state(self) -> tuple[str, str]:
-        """The job's state, as a label and a CSS class."""
+    def state(self) -> JobState:
         if self.unreadable:
-            return "unreadable", "bad"
+            return JobState("unreadable", "bad")
         if self.status is SiteStatus.DOWN:
-            return "site is down", "bad"
+            return JobState("site is down", "bad")
         if self.last_ended and self.last_ended.status is Status.FAILED:
-            return "last run failed", "bad"
+            return JobState("last run failed", "bad")
         if self.broken:
-            return "broken links", "bad"
+            return JobState("broken links", "bad")
         if not self.status:
-            return ("interrupted", "warn") if self.last_ended else ("no run yet", "")
+            return JobState("interrupted", "warn") if self.last_ended else JobState("no run yet", "")
         runs = (*self.crawls[:1], self.last_ended)
         gaps = (entry for run in runs if run and run.finished_at for entry in run.stats.incomplete)
         if self.status is SiteStatus.PARTLY_UNREADABLE or not all(entry.is_cap for entry in gaps):
-            return "incomplete", "warn"
-        return ("links not checked", "warn") if self.unchecked else ("healthy", "good")
+            return JobState("incomplete", "warn")
+        return JobState("links not checked", "warn") if self.unchecked else JobState("healthy", "good")
 
     @property
     def urgency(self) -> tuple[bool, int, bool, int]:
         """A sort key that puts the jobs that need attention first."""
-        tone = ("bad", "warn", "good", "").index(self.state[1])
+        tone = ("bad", "warn", "good", "").index(self.state.tone)
         return not self.job.meta.enabled, tone, self.status is not SiteStatus.DOWN, -self.broken
 
 

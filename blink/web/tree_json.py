@@ -40,7 +40,7 @@ def _with_url(around: tuple[str, str, str], url: str) -> str:
 
 
 def tree_json(ctx: RequestContext, results: Results, mode: str) -> dict[str, Any]:
-    """Build the tree. `mode` is `none`, or the external links to add under their pages: `failed` or `ignored`."""
+    """Build the site tree as JSON data. `mode` adds external links under their pages: `failed`, `ignored` or `none`."""
     snapshot = results.snapshot
     pages = sorted((page for page in results.pages if page.is_page), key=attrgetter("depth", "url"))
     numbers = {name: matching_links(snapshot, wanted) for name, wanted in _COUNTED.items()}

@@ -46,8 +46,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--url", help=f"query this `blink serve`, with the API token in ${_TOKEN_VARIABLE} if it needs one"
     )
     add_jobs_root_option(status)
-    views = "one list by the next run, or one for crawls and one for link checks (default: timeline)"
-    status.add_argument("--view", choices=("timeline", "separated"), default="timeline", help=views)
+    layouts = "one list by the next run, or one for crawls and one for link checks (default: timeline)"
+    status.add_argument("--view", choices=("timeline", "separated"), default="timeline", help=layouts)
     status.add_argument(
         "--format", choices=("table", "json"), default="table", help="json is what /api/schedule returns"
     )
@@ -124,8 +124,6 @@ def _row(task: dict[str, Any]) -> dict[str, Any]:
     declared, runtime = task["declarative"], task["runtime"]
     states = {"running": "running", "queued": "queued", "awaits_crawl": "awaits a crawl"}
     state = next((name for key, name in states.items() if runtime[key]), "idle")
-    code = runtime["last_exit_code"]
-    failed = code or runtime["last_error"]
     return {
         "job": task["job_id"],
         "task": task["task_type"],
@@ -133,12 +131,14 @@ def _row(task: dict[str, Any]) -> dict[str, Any]:
         "state": f"{state} on {runtime['node']}" if runtime["node"] else state,
         "next": runtime["next_run_at"] and datetime.fromisoformat(runtime["next_run_at"]),
         "last": runtime["last_start_at"] and datetime.fromisoformat(runtime["last_start_at"]),
-        "result": f"failed: {' '.join((runtime['last_error'] or '').split())}"
-        if failed
-        else "ok"
-        if code == 0
-        else None,
+        "result": _result(runtime["last_exit_code"], runtime["last_error"] or ""),
     }
+
+
+def _result(code: int | None, error: str) -> str | None:
+    if code or error:
+        return f"failed: {' '.join(error.split())}"
+    return "ok" if code == 0 else None
 
 
 def _from_disk(root: Path) -> dict[str, Any]:

@@ -20,6 +20,9 @@ _LITERALS = {"true": True, "false": False, "null": None, "undefined": None}
 _PREFIXES = frozenset(("await", "async", "new", "function", "typeof", "as", "satisfies", "in", "instanceof", "return"))
 _MAX_STEPS = 200_000
 _MAX_STRING_LENGTH = 10_000
+_MAX_TYPE_NODES = 40  # between a constant's name and its `=`
+_MAX_IMPORT_NODES = 8  # names in braces count as one
+_MAX_DIGITS = 19  # converting more is slow, and no setting has them
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,9 @@ class Module:
                 continue
             texts = [later.text for later in nodes[index + 1 : index + 4]]
             if node.text in ("const", "let", "var") and texts and nodes[index + 1].kind == "word":
-                equals = next((at for at in range(index, min(index + 40, len(nodes))) if _is(nodes[at], "=")), None)
+                equals = next(
+                    (at for at in range(index, min(index + _MAX_TYPE_NODES, len(nodes))) if _is(nodes[at], "=")), None
+                )
                 if equals:
                     self._expressions.setdefault(texts[0], _statement(nodes, equals + 1))
             elif node.text == "function" and texts and nodes[index + 1].kind == "word":
@@ -91,7 +96,7 @@ class Module:
             elif node.text == "module" and texts == [".", "exports", "="]:
                 self._expressions["default"] = _statement(nodes, index + 4)
             elif node.text == "import":
-                self._declare_imports(nodes[index + 1 : index + 9])
+                self._declare_imports(nodes[index + 1 : index + 1 + _MAX_IMPORT_NODES])
         for node in nodes:
             if node.children:
                 self._declare(node.children)
@@ -168,7 +173,7 @@ class Module:
         match node.kind:
             case "string":
                 return self._string(node.text)
-            case "word" if node.text.isdecimal() and len(node.text) < 20:
+            case "word" if node.text.isdecimal() and len(node.text) <= _MAX_DIGITS:
                 return int(node.text)
             case "word":
                 return _LITERALS[node.text] if node.text in _LITERALS else self.value_of(node.text)
@@ -255,7 +260,7 @@ def _split(nodes: _Nodes, *separators: str) -> list[list[_Node]]:
 
 
 def _statement(nodes: _Nodes, start: int) -> _Nodes:
-    """Return the expression that starts here. With no semicolon, it ends where a word follows a whole value."""
+    """Return the expression at an index. With no semicolon, it ends where a word follows a whole value."""
     for index in range(start + 1, len(nodes)):
         before, node = nodes[index - 1], nodes[index]
         is_whole = (before.kind != "sign" or before.text == ">") and before.text not in _PREFIXES

@@ -17,6 +17,7 @@ _DEFINITION = re.compile(r"(?:re)?new(?:command|environment)|providecommand|[gex
 _ESCAPE = re.compile(r"\{\\([_%&#~$])\}|\\(?:string\s*|(?=[_%&#~$]))(.)(?:\{\})?")
 _TILDE = re.compile(r"\\textasciitilde(?:\{\}|\s*)")
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
+_LOOK_AROUND = 80  # characters; a bound keeps the time linear
 
 
 def unescaped(address: str) -> str:
@@ -54,7 +55,7 @@ class _Reader:
                 self._command(token["command"])
             elif token["brace"]:
                 self._depth += 1 if token["brace"] == "{" else -1
-                goes_on = self._text[self._at : self._at + 80].lstrip().startswith(("{", "["))
+                goes_on = self._text[self._at : self._at + _LOOK_AROUND].lstrip().startswith(("{", "["))
                 if self._depth == self._defining_at and not goes_on:
                     self._defining_at = None
         return self._markup
@@ -86,7 +87,7 @@ class _Reader:
             self._defining_at = self._depth
 
     def _skip_false_branch(self) -> None:
-        if re.search(r"\\let\s*\\[\w@]+\s*=?\s*\\iffalse$", self._text[max(0, self._at - 80) : self._at]):
+        if re.search(r"\\let\s*\\[\w@]+\s*=?\s*\\iffalse$", self._text[max(0, self._at - _LOOK_AROUND) : self._at]):
             return
         depth = 1
         for token in _CONDITIONAL.finditer(self._text, self._at):

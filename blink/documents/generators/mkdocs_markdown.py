@@ -17,6 +17,7 @@ _TAB = re.compile(r'^[ \t]*===[+!]* +"(.*)"', re.MULTILINE)
 _MACRO = re.compile(r"^(?:\{\{.*\}\}[ \t]*$|#+ .*\{\{|\{% *(?:include|for)\b)", re.MULTILINE)
 _RUN_CODE = re.compile(r"""^[ \t]*```.*\bexec=["']?(?:1|on|true|yes)""", re.MULTILINE)
 _BUILT_IN = GeneratedAnchors("A Markdown extension", r"^(?:__|tag:)")
+_MAX_TAB_SLUG = 20  # characters; it bounds the pattern of a tab's anchors
 
 
 class Dialect:
@@ -40,7 +41,7 @@ class Dialect:
             self._add_generated(markup, without_code(text))
         if "markdown-exec" in self.features and _RUN_CODE.search(text):
             markup.generated.append(GeneratedAnchors("The plugin markdown-exec"))
-        if tabs := sorted({mkdocs_slug(title)[:20] for title in _TAB.findall(text)} - {""}):
+        if tabs := sorted({mkdocs_slug(title)[:_MAX_TAB_SLUG] for title in _TAB.findall(text)} - {""}):
             markup.generated.append(GeneratedAnchors("A content tab", f"(?:^|-)(?:{'|'.join(tabs)})(?:_\\d+)?$"))
         return markup
 

@@ -1,1 +1,1 @@
-"""Runs on scrapyd nodes."""
+"""Send runs to scrapyd nodes, and follow them there."""

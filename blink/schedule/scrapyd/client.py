@@ -24,7 +24,7 @@ class Node:
     """The client of one scrapyd node."""
 
     def __init__(self, address: str) -> None:
-        """`address` may hold a user name and a password."""
+        """Make a client for `address`, which may hold a user name and a password."""
         try:
             check_http_url(address)
         except ValueError as error:

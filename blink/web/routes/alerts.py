@@ -132,7 +132,7 @@ def _selected(ctx: RequestContext) -> dict[int, str]:
 
 
 def _act_and_return(ctx: RequestContext, seen: Callable[[], dict[int, str]]) -> Response:
-    """Act, and lead back to the form's page, which says what came of it."""
+    """Apply a form's action, and redirect to the form's page, which shows the result."""
     try:
         ctx.flash(act(ctx, seen(), ctx.form).flash)
     except Refusal as refusal:

@@ -84,7 +84,7 @@ def job_list(ctx: RequestContext) -> Response:
             job
             | {
                 "latest_run": crawl,
-                "state": summary.state[0],
+                "state": summary.state.label,
                 "site_status": summary.status,
                 "broken_links": summary.broken,
             }
@@ -156,7 +156,7 @@ def _link_lists(job: Job, snapshot: Snapshot, wanted: LinkFilter) -> dict[str, A
 
 @contextmanager
 def _requested(ctx: RequestContext, run_id: int) -> Iterator[tuple[StoredRun, Results]]:
-    """Yield a run with its results. A crawl's are the last word on its links, which for the latest is the state."""
+    """Yield a run with its results. Those of the latest crawl are the site's current state."""
     with ctx.read() as db:
         run = requested_run(ctx, db, run_id)
         yield run, Results(ctx.job, latest_results(db, run) if run.kind is RunKind.CRAWL else RunSnapshot(db, run))

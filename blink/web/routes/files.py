@@ -21,6 +21,7 @@ _JOB = "/dashboard/results/<job_id>"
 _LINES_ON_A_PAGE = 1000
 _AFTER_A_RUN = timedelta(seconds=5)  # in which its summary is logged
 _MAX_REPORT_TO_SHOW = 300_000
+_FILES_AT_ONCE = 24  # it fills rows of 2, 3, 4 or 6 screenshots
 
 
 def _is_served(ctx: RequestContext, folder: str, name: str) -> bool:
@@ -49,7 +50,7 @@ def file_list(ctx: RequestContext) -> Response:
     names = _names(ctx, folder)
     if folder == "artifacts":
         names.sort(key=lambda name: name.rpartition("-")[2])  # their names end in the time
-    return ctx.page("files.html", folder=folder, paging=paged(ctx, names[::-1], 24))
+    return ctx.page("files.html", folder=folder, paging=paged(ctx, names[::-1], _FILES_AT_ONCE))
 
 
 def _log_page(ctx: RequestContext, days: list[str], title: str, run: StoredRun | None = None) -> Response:

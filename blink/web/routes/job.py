@@ -24,6 +24,7 @@ _JOB = "/dashboard/results/<job_id>"
 _RUNS_IN_THE_CHART = 100
 _LINKS_TO_FIX_FIRST = 6
 _RECENT_RUNS = 10
+_CRAWLS_AT_ONCE = 25
 
 
 def newest_first(crawls: Sequence[StoredRun], checks: Sequence[StoredRun]) -> list[StoredRun]:
@@ -54,7 +55,7 @@ async def job_page(ctx: RequestContext) -> Response:
 @routes.get(f"{_JOB}/history", Role.WATCHER)
 def history(ctx: RequestContext) -> Response:
     with ctx.read() as db:
-        paging, checks = paged(ctx, run_history(db, RunKind.CRAWL), 25), defaultdict(list)
+        paging, checks = paged(ctx, run_history(db, RunKind.CRAWL), _CRAWLS_AT_ONCE), defaultdict(list)
         for check in run_history(db, RunKind.CHECK):
             checks[check.crawl].append(check)
     runs = [run for crawl in paging.items for run in (crawl, *checks[crawl.number])]

@@ -31,7 +31,7 @@ from blink.web.snapshot import Results
 
 routes = Routes()
 
-_VIEWS = {
+_FILTERS = {
     **dict.fromkeys(("broken", "new", "still"), BROKEN),
     "mended": LinkFilter(),
     "unverified": LinkFilter((Verdict.UNVERIFIED,)),
@@ -43,7 +43,7 @@ _VIEWS = {
 
 
 class LinkListing(NamedTuple):
-    view: str
+    show: str  # which links
     sort: str
     descending: bool
     snapshot: Snapshot  # which has these links
@@ -51,11 +51,11 @@ class LinkListing(NamedTuple):
 
 
 def listed_links(ctx: RequestContext, results: Results, limit: int | None) -> LinkListing:
-    """Return the links that the request's view, filters and order choose."""
-    view = ctx.query.get("show", "") if ctx.query.get("show") in _VIEWS else "broken"
+    """Return the links that the request's `show`, filters and order choose."""
+    show = ctx.query.get("show", "") if ctx.query.get("show") in _FILTERS else "broken"
     given, snapshot = requested_filter(ctx), results.snapshot
-    wanted = _VIEWS[view]._replace(search=given.search, status=given.status, category=given.category)
-    match view:
+    wanted = _FILTERS[show]._replace(search=given.search, status=given.status, category=given.category)
+    match show:
         case "new":
             wanted = wanted._replace(numbers=results.new)
         case "still":
@@ -68,16 +68,16 @@ def listed_links(ctx: RequestContext, results: Results, limit: int | None) -> Li
     by_weight = sort in ("priority", "pages")
     descending = ctx.query.get("order", "desc" if by_weight else "asc") == "desc"
     if not by_weight:
-        return LinkListing(view, sort, descending, snapshot, matching_links(snapshot, wanted, sort, descending, limit))
+        return LinkListing(show, sort, descending, snapshot, matching_links(snapshot, wanted, sort, descending, limit))
     matching = set(matching_links(snapshot, wanted))
     numbers = [number for number in results.ranking if number in matching]
     if sort == "pages":
         numbers.sort(key=lambda number: -results.ranking[number].pages)
-    return LinkListing(view, sort, descending, snapshot, numbers if descending else numbers[::-1])
+    return LinkListing(show, sort, descending, snapshot, numbers if descending else numbers[::-1])
 
 
 def compared_crawls(results: Results) -> list[Results]:
-    """Return these results, and the last ones of up to two crawls before."""
+    """Return the results, followed by those of up to two earlier crawls to compare them with."""
     earlier = (run for run in run_history(results.db, RunKind.CRAWL) if run.number < results.crawl_number)
     counted = [run for run in earlier if run.status is not Status.FAILED][:2]
     return [results, *(Results(results.job, latest_results(results.db, run)) for run in counted)]
@@ -127,11 +127,11 @@ def links_as_csv(ctx: RequestContext, run_id: int | None = None) -> Response:
         redact(ctx.job.target.base_url), RunStats(), {}, links, 0, lists_all=True, has_traffic=bool(traffic)
     )
     of_run = f"-{results.run.kind}-{results.run.number}" if results.run else ""
-    return as_download(csv.write(report), f"{ctx.job.meta.job_id}{of_run}-{listed.view}.csv", "text/csv; charset=utf-8")
+    return as_download(csv.write(report), f"{ctx.job.meta.job_id}{of_run}-{listed.show}.csv", "text/csv; charset=utf-8")
 
 
 class VerdictSpan(NamedTuple):
-    """Runs in a row that found the same."""
+    """Consecutive runs that gave a link the same verdict."""
 
     result: PastOutcome  # of the last
     first: StoredRun

@@ -31,10 +31,11 @@ routes = Routes()
 MAX_CHARACTERS = 400_000
 _LINKS_SHOWN_FOR_A_PAGE = 5
 _MIN_CHANGE_PERCENT = 0.0001
+_PAGES_AT_ONCE = 25  # each comes with its broken links
 
 
 class PageListing(NamedTuple):
-    view: str
+    show: str  # which pages
     sort: str
     descending: bool
     pages: list[PageRow]
@@ -42,7 +43,7 @@ class PageListing(NamedTuple):
 
 def _listed(ctx: RequestContext, results: Results) -> PageListing:
     broken, traffic, search = results.broken_by_page, results.traffic, folded(search_text(ctx))
-    views: dict[str, Callable[[PageRow], bool]] = {
+    filters: dict[str, Callable[[PageRow], bool]] = {
         "broken": lambda page: page.number in broken,
         "failed": lambda page: not page.loaded and not page.stylesheet,
         "stale": lambda page: page.is_stale and not page.stylesheet,
@@ -55,11 +56,11 @@ def _listed(ctx: RequestContext, results: Results) -> PageListing:
         "depth": lambda page: page.depth,
         "status": lambda page: page.http_status or 0,
     }
-    view = ctx.query.get("show", "") if ctx.query.get("show") in views else "broken"
+    show = ctx.query.get("show", "") if ctx.query.get("show") in filters else "broken"
     sort = ctx.query.get("sort", "") if ctx.query.get("sort") in orders else "views" if traffic else "broken"
     descending = ctx.query.get("order", "desc" if sort in ("broken", "views") else "asc") == "desc"
-    pages = sorted(page for page in results.pages if views[view](page) and search in folded(page.url))
-    return PageListing(view, sort, descending, sorted(pages, key=orders[sort], reverse=descending))
+    pages = sorted(page for page in results.pages if filters[show](page) and search in folded(page.url))
+    return PageListing(show, sort, descending, sorted(pages, key=orders[sort], reverse=descending))
 
 
 def _links_on(
@@ -78,7 +79,7 @@ def _links_on(
 def page_list(ctx: RequestContext, run_id: int | None = None) -> Response:
     with requested_results(ctx, run_id) as results:
         listed = _listed(ctx, results)
-        paging = paged(ctx, listed.pages, 25)
+        paging = paged(ctx, listed.pages, _PAGES_AT_ONCE)
         links = _links_on(results, [page.number for page in paging.items], results.broken, _LINKS_SHOWN_FOR_A_PAGE)
         return ctx.page("pages.html", results=results, listed=listed, paging=paging, links=links)
 

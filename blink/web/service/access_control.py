@@ -49,10 +49,10 @@ class AccessControl:
             return
         client = self._proxies.client_of(request)
         allowed = self._limiter.hit(self._rate, client)
-        window = self._limiter.get_window_stats(self._rate, client)
+        usage = self._limiter.get_window_stats(self._rate, client)
         request.setHeader("X-RateLimit-Limit", str(self._rate.amount))
-        request.setHeader("X-RateLimit-Remaining", str(window.remaining))
-        request.setHeader("X-RateLimit-Reset", str(int(window.reset_time)))
+        request.setHeader("X-RateLimit-Remaining", str(usage.remaining))
+        request.setHeader("X-RateLimit-Reset", str(int(usage.reset_time)))
         if not allowed:
             raise Refusal(429, "rate_limited", "Limit exceeded")
 

@@ -37,6 +37,7 @@ _FILES = {
     "/page.js": ("page.js", "text/javascript"),
     "/openapi.json": ("openapi.json", _JSON),
 }
+_CALLERS_PER_ROUND, _CHECKS_PER_ROUND = 6, 4  # few, so that a health probe is answered between two rounds
 
 
 class Service:
@@ -46,12 +47,14 @@ class Service:
         self._settings, self._job = settings, job_of(settings)
         self._stats, self._access = Stats(), AccessControl(settings)
         self._plugins = PluginChain(settings, self._stats)
-        self._callers = TimeSlicer(max_per_round=6)
+        self._callers = TimeSlicer(max_per_round=_CALLERS_PER_ROUND)
 
     async def serve(self, host: str, port: int) -> None:
-        """Until it is cancelled."""
+        """Serve requests until the task is cancelled."""
         async with open_checker(self._job, session_options(self._settings)) as checker:
-            self._queue = CheckQueue(self._settings, checker, self._plugins, self._stats, TimeSlicer(max_per_round=4))
+            self._queue = CheckQueue(
+                self._settings, checker, self._plugins, self._stats, TimeSlicer(max_per_round=_CHECKS_PER_ROUND)
+            )
             listening = listen(
                 self.app.resource(),
                 host,

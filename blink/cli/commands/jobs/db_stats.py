@@ -9,6 +9,8 @@ from blink.reports.wording import counted
 from blink.runs.job_store import open_store
 from blink.store.whole_job import job_totals, row_counts
 
+_UNITS = " KMGT"
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_store_options(parser)
@@ -34,5 +36,5 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _human_size(size: int) -> str:
-    power = min(max(size.bit_length() - 1, 0) // 10, 4)
-    return f"{size / 1024**power:.1f} {' KMGT'[power]}iB" if power else f"{size} B"
+    power = min(max(size.bit_length() - 1, 0) // 10, len(_UNITS) - 1)
+    return f"{size / 1024**power:.1f} {_UNITS[power]}iB" if power else f"{size} B"
