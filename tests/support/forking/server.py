@@ -116,10 +116,16 @@ def run(module, words):
     return status
 
 
+def reap(*_):
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def main():
     listener, sys.executable = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # no supervisor is left as a zombie
+    signal.signal(signal.SIGCHLD, reap)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         if "blink" not in sys.modules:  # only now, so that a test that starts no process pays nothing
             preload()
