@@ -11,7 +11,7 @@ from blink import settings as project
 from blink.errors import BlinkError
 
 # Each of these sets job keys.
-_JOB_KEYS = {
+JOB_KEYS = {
     "USER_AGENT": ("crawl.user_agent",),
     "CONCURRENT_REQUESTS_PER_DOMAIN": ("crawl.concurrency", "link_check.concurrency"),
     "DEPTH_LIMIT": ("crawl.max_depth",),
@@ -45,6 +45,11 @@ _NATIVE = (
 )
 
 
+def accepted_settings() -> list[str]:
+    """Return the names, or patterns of names, of the Scrapy settings that a user may set."""
+    return [*JOB_KEYS, *_NUMBERS, *_SWITCHES, *_NATIVE]
+
+
 def user_settings(settings: BaseSettings) -> dict[str, Any]:
     """Return what the user set, with `-s` or in a settings module, that differs from blink's own settings."""
     own = Settings()
@@ -66,8 +71,8 @@ def job_overrides(settings: BaseSettings) -> dict[str, Any]:
     if values.get("DEPTH_LIMIT") == 0:
         del values["DEPTH_LIMIT"]  # to Scrapy, 0 means no limit
     overrides: dict[str, Any] = {}
-    for name in values.keys() & _JOB_KEYS.keys():
-        for key in _JOB_KEYS[name]:
+    for name in values.keys() & JOB_KEYS.keys():
+        for key in JOB_KEYS[name]:
             *parents, leaf = key.split(".")
             section = overrides
             for parent in parents:
@@ -85,7 +90,7 @@ def _checked(settings: BaseSettings, name: str) -> Any:
         except ValueError:
             raise BlinkError(f"the setting {name} must be True or False, not {settings[name]!r}.") from None
     is_scrapys = hasattr(default_settings, name) or name.startswith(("PLAYWRIGHT_", "CONCURRENT_", "CLOSESPIDER_"))
-    if is_scrapys and name not in _JOB_KEYS and not any(fnmatchcase(name, pattern) for pattern in _NATIVE):
+    if is_scrapys and name not in JOB_KEYS and not any(fnmatchcase(name, pattern) for pattern in _NATIVE):
         raise BlinkError(f"the Scrapy setting {name} does not apply to blink. docs/scrapy.md lists those that do.")
     return settings[name]
 

@@ -142,6 +142,10 @@ def _act_and_return(ctx: RequestContext, seen: Callable[[], dict[int, str]]) -> 
 
 @routes.get("/api/results/jobs/<job_id>/alerts", Role.WATCHER)
 def listing(ctx: RequestContext) -> Response:
+    """List the `alerts`, most urgent first, and their `total`. `page` picks the next 500.
+
+    `state` is `active` (the default), `all` or one state, and `q` searches.
+    """
     with ctx.read() as db:
         numbers = _listed(ctx, db)
         start = ((ctx.number("page") or 1) - 1) * _ALERTS_PER_RESPONSE
@@ -153,6 +157,7 @@ def listing(ctx: RequestContext) -> Response:
 
 @routes.get("/api/results/jobs/<job_id>/alerts/<int:number>", Role.WATCHER)
 def one(ctx: RequestContext, number: int) -> Response:
+    """Give one alert, with its link's `events`."""
     with ctx.read() as db:
         for alert in alerts_numbered(db, [number]):
             return as_json(alert_json(ctx.job, alert) | {"events": list(map(event_json, audit_trail(db, alert.url)))})
@@ -161,11 +166,13 @@ def one(ctx: RequestContext, number: int) -> Response:
 
 @routes.post("/api/results/jobs/<job_id>/alerts/<int:number>", Role.SOLVER)
 def act_by_json(ctx: RequestContext, number: int) -> Response:
+    """Apply `{"action": "on_hold", "length": "14d", "note": "…"}` to an alert."""
     return as_json({"ok": True, "alert": alert_json(ctx.job, act(ctx, {number: ""}, ctx.json).alerts[0])})
 
 
 @routes.post("/api/results/jobs/<job_id>/alerts", Role.SOLVER)
 def act_on_many_by_json(ctx: RequestContext) -> Response:
+    """Apply an action to each alert in `"ids": [1, 2]`. `unchanged` lists those that it left."""
     ids = ctx.json.get("ids")
     if not (isinstance(ids, list) and all(type(each) is int and 0 < each < 10**9 for each in ids)):
         raise Refusal(400, "invalid_ids")

@@ -69,6 +69,10 @@ def _task_type(ctx: RequestContext, *others: str) -> str:
 
 @routes.get("/api/schedule", Access.SIGNED_IN)
 async def schedule(ctx: RequestContext) -> Response:
+    """List the `tasks`, also as `crawl_tasks` and `link_check_tasks`, with `scheduler_running` and `scheduler`.
+
+    Global admins also get `invalid_jobs` and `nodes`.
+    """
     status = await ctx.server.scheduler.status()
     jobs = None if ctx.viewer.is_admin else await asyncio.to_thread(ctx.visible_jobs)
     return as_json(status.as_json(None if jobs is None else {job.meta.job_id for job in jobs}))
@@ -76,6 +80,10 @@ async def schedule(ctx: RequestContext) -> Response:
 
 @routes.get("/api/results/jobs", Access.SIGNED_IN)
 def job_list(ctx: RequestContext) -> Response:
+    """List the `jobs`, each with `state`, `site_status`, `broken_links` and its latest crawl.
+
+    `task_rows` has the latest run of each type.
+    """
     jobs, rows = [], []
     for summary in summaries_of(ctx.server, ctx.visible_jobs(), 3):
         crawl, check = (_run(runs[0]) if runs else None for runs in (summary.crawls, summary.checks))
@@ -98,6 +106,12 @@ def job_list(ctx: RequestContext) -> Response:
 
 @routes.get(_RUNS, Role.WATCHER)
 def run_list(ctx: RequestContext) -> Response:
+    """List the `runs`, newest first. Here `task_type` is `all` by default.
+
+    Each has `run_id`, `started_at`, `finished_at`, `status`, `complete`, `error` and `verdicts`. A crawl adds
+    `pages_visited`, `pages_failed` and `links_discovered`. A check adds `based_on_crawl_run_id`, `checked_total`,
+    `passed_total`, `failed_total`, `errored_total` (the failures with no HTTP status) and `ignored_total`.
+    """
     task_type = _task_type(ctx, "all")
     with ctx.read() as db:
         kinds = [
@@ -164,6 +178,14 @@ def _requested(ctx: RequestContext, run_id: int) -> Iterator[tuple[StoredRun, Re
 
 @routes.get(f"{_RUNS}/<int:run_id>", Role.WATCHER)
 def run_detail(ctx: RequestContext, run_id: int) -> Response:
+    """Give a run in detail: `job`, `run`, `job_totals`, `filters`, and the unfiltered `failed_overview`.
+
+    The latest crawl gives the site's state, and an earlier one its last complete check. `link_check_run_id` overrides
+    the id in the path. Each of `failed_links` and `ignored_links` has `target_url`, `verdict`, `reason`,
+    `status_code`, `error_category`, `error_message`, `decision_state`, `decision_reason`, `suggestion`, `checked_at`,
+    `source_count` and its first `source_pages`. `failed_pages` lists the pages that did not load. A list that is cut
+    sets `links_truncated` or `failed_pages_truncated`.
+    """
     _task_type(ctx)
     wanted = requested_filter(ctx)
     with _requested(ctx, run_id) as (run, results):
@@ -212,6 +234,11 @@ def run_detail(ctx: RequestContext, run_id: int) -> Response:
 
 @routes.get(f"{_RUNS}/<int:run_id>/structure", Role.WATCHER)
 def structure(ctx: RequestContext, run_id: int) -> Response:
+    """Give the site's paths as a tree under `nodes`.
+
+    Each node sums `external_count`, `failed_count` and `ignored_count` over its subtree, and counts its distinct
+    `broken_links`. `external_mode=failed` or `ignored` adds those links under their pages.
+    """
     mode = ctx.query.get("external_mode", "") if ctx.query.get("external_mode") in ("failed", "ignored") else "none"
     with _requested(ctx, run_id) as (run, results):
         name = structure, run.kind, run.number, mode, ctx.base_path, ctx.job.target.base_url
@@ -230,6 +257,7 @@ def _structure(ctx: RequestContext, run: StoredRun, results: Results, mode: str)
 
 @routes.get(f"{_RUNS}/<int:run_id>/page-main-text", Role.WATCHER)
 def main_text(ctx: RequestContext, run_id: int) -> Response:
+    """Give the `main_text` of the page at `url`, or null."""
     if not (url := ctx.query.get("url", "").strip()):
         raise Refusal(400, "missing_url")
     with ctx.read() as db:

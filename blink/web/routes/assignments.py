@@ -46,6 +46,7 @@ def assign_by_form(ctx: RequestContext, number: int) -> Response:
 
 @routes.post("/api/results/jobs/<job_id>/alerts/<int:number>/assign", Role.SOLVER)
 def assign_by_json(ctx: RequestContext, number: int) -> Response:
+    """Assign an alert, given `{"to": "ada@example.org", "note": "…"}`."""
     return as_json({"ok": True, "alert": alert_json(ctx.job, _assign(ctx, number, ctx.json))})
 
 
@@ -87,6 +88,7 @@ def mine(ctx: RequestContext) -> Response:
 
 @routes.get("/api/alerts/mine", Access.SIGNED_IN)
 def mine_as_json(ctx: RequestContext) -> Response:
+    """List your `alerts` in all jobs, or those of `owner`."""
     owner = _chosen_owner(ctx)
     alerts = [{"job_id": job.meta.job_id, **alert_json(job, alert)} for job, alert in _of(owner, _owned(ctx))]
     return as_json({"owner": owner, "alerts": alerts})

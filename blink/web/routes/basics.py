@@ -18,6 +18,7 @@ def home(ctx: RequestContext) -> Response:
 @routes.get("/health", Access.PUBLIC)
 @routes.get("/notifications/slack/health", Access.PUBLIC)
 def health(ctx: RequestContext) -> Response:
+    """Answer `{"status": "ok"}`."""
     return as_json({"status": "ok"})
 
 

@@ -83,6 +83,7 @@ async def run_from_page(ctx: RequestContext) -> Response:
 
 @routes.post("/api/results/jobs/<job_id>/runs", Role.JOB_ADMIN)
 async def run_from_script(ctx: RequestContext) -> Response:
+    """Queue a run of `task_type`: 202, or 409 if one is queued or running. A crawl also checks its links."""
     task_type = ctx.query.get("task_type", "crawl")
     if not await _request_run(ctx, task_type):
         raise Refusal(409, "already_running")

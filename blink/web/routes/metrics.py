@@ -17,7 +17,7 @@ routes = Routes()
 
 # The label is `job_id`, since Prometheus keeps `job` for itself.
 _OF_JOB, _OF_TASK = ("job_id",), ("job_id", "task_type")
-_GAUGES = {
+GAUGES = {
     "job_enabled": ("Whether the job is enabled", _OF_JOB),
     "job_readable": ("Whether the job's database can be read", _OF_JOB),
     "links": ("Links that are not ok, as the dashboard counts them", ("job_id", "verdict")),
@@ -51,7 +51,7 @@ def _exposition(ctx: RequestContext, status: ScheduleStatus) -> bytes:
     def put(name: str, value: float | None, *labels: str) -> None:
         if value is not None:
             if name not in gauges:
-                gauges[name] = Gauge(f"blink_{name}", *_GAUGES[name], registry=registry)
+                gauges[name] = Gauge(f"blink_{name}", *GAUGES[name], registry=registry)
             (gauges[name].labels(*labels) if labels else gauges[name]).set(value)
 
     for summary in summaries_of(ctx.server, ctx.visible_jobs(), 3):

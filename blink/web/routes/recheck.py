@@ -52,6 +52,10 @@ async def recheck_by_form(ctx: RequestContext) -> Response:
 
 @routes.post("/api/results/jobs/<job_id>/recheck", Role.SOLVER)
 async def recheck_by_script(ctx: RequestContext) -> Response:
+    """Recheck the page at `url`, and count its `fixed` and `broken` links, or give the `problem` in reading it.
+
+    After 25 seconds it answers 202, and goes on.
+    """
     found = await _recheck(ctx, ctx.query.get("url", ""))
     return (
         as_json({"ok": True, "done": True, **found._asdict()}) if found else as_json({"ok": True, "done": False}, 202)

@@ -22,6 +22,10 @@ _SETTINGS = "/api/results/jobs/<job_id>/settings"
 
 @routes.get(_SETTINGS, Role.JOB_ADMIN)
 def settings(ctx: RequestContext, status: int = 200) -> Response:
+    """Give the `settings` that a browser may change, by their job keys, and their `version`.
+
+    `recipients` stands for `to` in the first e-mail destination.
+    """
     job, version = revision_of(ctx.job)
     about = {"ok": True, "job_id": job.meta.job_id, "version": version, "has_traffic": bool(job.traffic.file)}
     return as_json(about | {"settings": editable_values(job)}, status)
@@ -49,16 +53,20 @@ def _version(given: object) -> str:
 
 @routes.post("/api/admin/jobs", Access.GLOBAL_ADMIN)
 async def add_site(ctx: RequestContext) -> Response:
+    """Add a site from `{"settings": {"target.base_url": …}}`, which may have other keys, and start its crawl."""
     return await _settings_after(ctx, job_edits.add_site(ctx, _changes(ctx)), 201)
 
 
 @routes.post(_SETTINGS, Role.JOB_ADMIN)
 async def change(ctx: RequestContext) -> Response:
+    """Change the keys in `{"version": …, "settings": {…}}`. If the version is not the file's, nothing is saved."""
     return await _settings_after(ctx, job_edits.save(ctx, _version(ctx.json.get("version")), _changes(ctx)))
 
 
 @routes.post(f"{_SETTINGS}/traffic", Role.JOB_ADMIN, MAX_UPLOAD_BYTES)
 async def upload_traffic(ctx: RequestContext) -> Response:
+    """Take the body as the traffic file, or with `remove=1` remove it. It needs `version`."""
+
     async def upload() -> None:
         version, traffic = _version(ctx.query.get("version")), TrafficUpload()
         if not ctx.switch("remove"):
@@ -70,16 +78,19 @@ async def upload_traffic(ctx: RequestContext) -> Response:
 
 @routes.post(f"{_SETTINGS}/delete", Role.JOB_ADMIN)
 async def delete(ctx: RequestContext) -> Response:
+    """Delete the job, given `{"version": …}`."""
     await job_edits.delete(ctx, _version(ctx.json.get("version")))
     return as_json({"ok": True})
 
 
 @routes.get(f"{_SETTINGS}/exclusions", Role.JOB_ADMIN)
 def preview_exclusions(ctx: RequestContext) -> Response:
+    """For each `pattern`, count the `links` and the `broken` ones that it covers, with `examples`."""
     with ctx.read() as db:
         return as_json({"exclusions": [each._asdict() for each in coverage_of(db, ctx.query.getlist("pattern"))]})
 
 
 @routes.get(f"{_SETTINGS}/changes", Role.JOB_ADMIN)
 def changes(ctx: RequestContext) -> Response:
+    """List who changed which setting, newest first."""
     return as_json({"changes": [change._asdict() for change in changes_of(ctx.job.root, ctx.job.meta.job_id)]})

@@ -33,6 +33,12 @@ def _requested_slice(ctx: RequestContext) -> slice:
 
 @routes.get(f"{_JOB}/state", Role.WATCHER)
 def state(ctx: RequestContext) -> Response:
+    """Give the site's state.
+
+    `site_status` is `up`, `partly_unreadable`, `down` or null, with `down_since` and `updated_at`. `links` counts each
+    verdict, the `ignored`, and the `new` and `fixed` since `changes_since`. `pages` counts `read`, `failed` and
+    `stale`. `unread` is as in the JSON report.
+    """
     with _state(ctx) as results:
         site, pages = results.site, results.page_counts
         changes = {"new": len(results.new), "fixed": len(results.fixed), "ignored": len(results.ignored)}
@@ -52,6 +58,11 @@ def state(ctx: RequestContext) -> Response:
 
 @routes.get(f"{_JOB}/links", Role.WATCHER)
 def links(ctx: RequestContext) -> Response:
+    """List the `links` that the filters choose, and their `total`. `page` picks the next 500.
+
+    Each is as in a run's `failed_links`, with the time `since` it has had its verdict. A fixed link that no page holds
+    has the reason `removed`.
+    """
     with _state(ctx) as results:
         listed, part = listed_links(ctx, results, None), _requested_slice(ctx)
         found = results_by_number(listed.snapshot, listed.numbers[part]).values()
@@ -62,6 +73,7 @@ def links(ctx: RequestContext) -> Response:
 
 @routes.get(f"{_JOB}/sources", Role.WATCHER)
 def sources(ctx: RequestContext) -> Response:
+    """List the `sources` of the link at `url`, each with `page`, `line`, `href` and `text`, and their `total`."""
     if not (url := ctx.query.get("url")):
         raise Refusal(400, "missing_url")
     with _state(ctx) as results:
