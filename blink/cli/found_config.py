@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -43,11 +43,20 @@ def _faults(found: Mapping[str, Any], flags: Mapping[str, Any], folder: Path) ->
             yield key, "leads out of this folder"
     typed = flags.get("start_url") or found.get("start_url")
     start = host_of(start_url_from(typed)) if typed else ""
-    for _, target in found.get("remap", ()):
-        # The guard lets a remap's host through, wherever its name leads.
+    yield from _remap_faults(found.get("remap", ()), start, is_typed=bool(flags.get("start_url")))
+    yield from _credential_faults(found, flags, start)
+
+
+def _remap_faults(rules: Iterable[Sequence[str]], start: str, is_typed: bool) -> Iterator[tuple[str, str]]:
+    """Yield each remap to another host than the scanned one. The guard lets a remap's host through."""
+    for _, target in rules:
         host = host_of(resolve(target) or "")
-        if host and not (is_loopback(host) and is_loopback(start)) and not (flags.get("start_url") and host == start):
+        if host and not (is_loopback(host) and is_loopback(start)) and not (is_typed and host == start):
             yield "remap", f"lifts the address guard for {host}"
+
+
+def _credential_faults(found: Mapping[str, Any], flags: Mapping[str, Any], start: str) -> Iterator[tuple[str, str]]:
+    """Yield the keys that would send the user's credentials, or any request, where the user did not choose."""
     credentials = _credentials_among(flags)
     if found.get("allow_actions") and credentials:
         yield "allow_actions", f"lets links that may change the site be requested with {credentials}"

@@ -54,7 +54,7 @@ def _report(job: Job, db: JobDb, check: StoredRun) -> dict[str, Any]:
     snapshot = RunSnapshot(db, check)
     results = link_results(snapshot, among=(*FAILING, Verdict.SKIPPED))
     sources = sources_of(snapshot, [result.url for result in results], lambda _, pages: pages[:MAX_LISTED_PAGES])
-    page_lists = {id(found.pages): found.pages for found in sources.values()}.values()
+    page_lists = {found.pages.key: found.pages for found in sources.values()}.values()
     errors: dict[str, list[dict[str, Any]]] = {category: [] for category in CATEGORIES}
     suppressed: dict[str, list[dict[str, Any]]] = {Decision.IGNORED: [], Decision.PENDING: []}
     for result in results:

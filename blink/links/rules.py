@@ -68,26 +68,31 @@ class LinkRules:
         if DECOY_PATH in url and path_of(url) == DECOY_PATH:
             return Skip(by_rule(Reason.CRAWL_TRAP, "It is a decoy that Cloudflare lays for crawlers."))
         internal = self.scope.is_internal(url)
-        for pattern in self.drop_families if internal else ():
+        if skip := self._skip_internal(url) if internal else self._skip_external(url):
+            return skip
+        refusal = self.actions.refusal(url, internal)
+        return Skip(refusal) if refusal else None
+
+    def _skip_internal(self, url: str) -> Skip | None:
+        for pattern in self.drop_families:
             if is_in_family(url, pattern) and not self.actions.is_start(url):
                 return _excluded("crawl.drop_families", pattern)
-        if not internal and not self.external:
-            return _EXTERNAL
-        if not internal and _RESERVED.search(host_of(url)):
-            return Skip(by_rule(Reason.EXAMPLE_DOMAIN))
-        if "redlink" in url and internal and UNWRITTEN_PAGE.search(url):
+        if "redlink" in url and UNWRITTEN_PAGE.search(url):
             if OPTIONAL_WIKI_PAGE.search(url):
                 return Skip(by_rule(Reason.TOOL_VIEW, "The wiki offers to create this page."))
             return Skip(by_rule(Reason.NOT_FOUND, "The wiki marks this page as not yet written."))
-        refusal = self.actions.refusal(url, internal)
-        return Skip(refusal) if refusal else None
+        return None
+
+    def _skip_external(self, url: str) -> Skip | None:
+        if not self.external:
+            return _EXTERNAL
+        return Skip(by_rule(Reason.EXAMPLE_DOMAIN)) if _RESERVED.search(host_of(url)) else None
 
     def _other_scheme(self, url: str) -> Skip:
         scheme = found[0] if (found := _SCHEME.match(url)) else ""
         is_listed = any(scheme == entry.lower() for entry in self.url_schemes)
-        if (
-            self.on_web_pages and not is_listed and (scheme == "file" or len(scheme) == 1)
-        ):  # one letter is a Windows drive
+        is_on_disk = scheme == "file" or len(scheme) == 1  # one letter is a Windows drive
+        if self.on_web_pages and not is_listed and is_on_disk:
             return Skip(by_rule(Reason.LOCAL_PATH))
         if _MISSPELT_HTTP.fullmatch(scheme):
             rest = url.partition(":")[2].lstrip("/")

@@ -1,6 +1,6 @@
 """Build reports from what a job has stored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 
 from blink.job.model import Job
@@ -16,7 +16,7 @@ from blink.store.page_links import page_counts, page_rows
 from blink.store.results import LinkResult, link_results, verdict_counts
 from blink.store.runs import Status, StoredRun, orphans_of
 from blink.store.snapshots import ALL_VERDICTS, Snapshot
-from blink.store.sources import sources_of
+from blink.store.sources import LinkingPages, sources_of
 
 
 def shown_url(job: Job, url: str) -> str:
@@ -36,15 +36,15 @@ def reported_links(
 
     The links keep the order of `results`. Positions cost one read for each listed page.
     """
-    # The links of a footer share one list of pages, which is then ranked and summed once.
-    busiest: dict[int, Sequence[str]] = {}
-    views: dict[int, int] = {}
+    # The links of a footer have the same pages, which are ranked and summed once.
+    busiest: dict[Hashable, Sequence[str]] = {}
+    views: dict[Hashable, int] = {}
 
-    def pages_to_list(link: str, pages: Sequence[str]) -> Sequence[str]:
-        if id(pages) not in busiest:
-            busiest[id(pages)] = traffic.pages_to_list("", pages, max_sources)
-            views[id(pages)] = traffic.total_views(pages)
-        return traffic.pages_to_list(link, pages, max_sources) if traffic.visitors_to(link) else busiest[id(pages)]
+    def pages_to_list(link: str, pages: LinkingPages) -> Sequence[str]:
+        if pages.key not in busiest:
+            busiest[pages.key] = traffic.pages_to_list("", pages, max_sources)
+            views[pages.key] = traffic.total_views(pages)
+        return traffic.pages_to_list(link, pages, max_sources) if traffic.visitors_to(link) else busiest[pages.key]
 
     sources = sources_of(
         snapshot,
@@ -56,7 +56,7 @@ def reported_links(
     for url, outcome, *_ in results:
         pages, listed = sources[url]
         links.append(
-            ReportedLink(url, outcome.finding, outcome.internal, len(pages), listed, views[id(pages)], pages=pages)
+            ReportedLink(url, outcome.finding, outcome.internal, len(pages), listed, views[pages.key], pages=pages)
         )
     return links
 

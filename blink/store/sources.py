@@ -1,7 +1,7 @@
 """Find the pages that hold a link."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -21,8 +21,16 @@ from blink.store.urls import page_url, url_number, url_numbers, url_of, url_orde
 MAX_LISTED_PAGES = 20  # for each link, in a report or a response that has many
 
 
+class LinkingPages(list[str]):
+    """All the pages that hold a link, nearest to the start first. Links with the same `key` have the same pages."""
+
+    def __init__(self, key: Hashable, pages: Iterable[str]) -> None:
+        super().__init__(pages)
+        self.key = key
+
+
 class Sources(NamedTuple):
-    pages: Sequence[str]  # all that hold the link, nearest to the start first; links in one footer share the list
+    pages: LinkingPages
     listed: list[Source]
 
 
@@ -57,14 +65,14 @@ def source_count(snapshot: Snapshot, link: ColumnElement[int]) -> ScalarSelect[i
     return query.where(snapshot.db.owns(link_set_urls), link_set_urls.c.url_id == link).scalar_subquery()
 
 
-def linking_pages(snapshot: Snapshot, links: Collection[str]) -> dict[str, Sequence[str]]:
+def linking_pages(snapshot: Snapshot, links: Collection[str]) -> dict[str, LinkingPages]:
     """Return the pages that hold each link, nearest to the start first. It is far cheaper than `sources_of`."""
     return _linking_pages(snapshot, links, url_numbers(snapshot.db, links))[0]
 
 
 def _linking_pages(
     snapshot: Snapshot, links: Collection[str], numbers: dict[str, int]
-) -> tuple[dict[str, Sequence[str]], dict[str, int | None]]:
+) -> tuple[dict[str, LinkingPages], dict[str, int | None]]:
     """Return the pages that hold each link, and the digest of each such page's positions."""
     held = snapshot.pages
     parts = parts_holding(snapshot.db, numbers.values())
@@ -73,12 +81,12 @@ def _linking_pages(
     by_part: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for part, page in zip(in_parts, zip(depths, urls_of_pages, strict=True), strict=True):
         by_part[part].append(page)
-    merged: dict[tuple[int, ...], list[str]] = {}
-    found: dict[str, Sequence[str]] = {}
+    merged: dict[tuple[int, ...], LinkingPages] = {}
+    found: dict[str, LinkingPages] = {}
     for link in links:
         key = tuple(part for part in parts.get(numbers.get(link, 0), ()) if part in by_part)
         if key not in merged:
-            merged[key] = [url for _, url in sorted(page for part in key for page in by_part[part])]
+            merged[key] = LinkingPages(key, (url for _, url in sorted(page for part in key for page in by_part[part])))
         found[link] = merged[key]
     return found, dict(zip(urls_of_pages, digests, strict=True))
 
@@ -86,7 +94,7 @@ def _linking_pages(
 def sources_of(
     snapshot: Snapshot,
     links: Collection[str],
-    choose: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
+    choose: Callable[[str, LinkingPages], Sequence[str]] | None = None,
     *,
     with_positions: bool = True,
 ) -> dict[str, Sources]:
