@@ -149,7 +149,7 @@ class Admission:
             is_like_visitor = self._session.credentials.is_only_gate
             if tracker.add(url, refusal):
                 actions.access.setdefault(target, Access.CREDENTIALS if is_like_visitor else Access.ANONYMOUS)
-                link.url = target
+                link.url, link.is_control = target, not is_like_visitor
                 by_holder[holder, link.holder].append(link)
         admitted = (self._families.admit(*holder, links, None, False) for holder, links in by_holder.items())
         return self._in_turn([link for links in admitted for link in links])
@@ -162,9 +162,8 @@ class Admission:
             assert family
             self._tracker.family_of[url] = family.pattern
             reason = Reason.TOOL_VIEW if family.is_view and not family.is_endless else Reason.CRAWL_TRAP
-            self._tracker.resolve(
-                url, TargetResult(by_rule(reason, _ENDLESS if family.is_endless else _BROUGHT_NOTHING))
-            )
+            finding = by_rule(reason, _ENDLESS if family.is_endless else _BROUGHT_NOTHING)
+            self._tracker.resolve(url, TargetResult(without_credentials(Finding()) if link.is_control else finding))
             if family.is_endless:
                 message = f"The crawl stopped after {family.requested:,} pages like {family.pattern}. {_ENDLESS}"
                 self._session.stats.mark_incomplete(IncompleteReason.ENDLESS, message)

@@ -15,7 +15,7 @@ from blink.check.results import FetchResult
 from blink.crawl.frontier import CrawlRequest, Family
 from blink.crawl.site_text import SiteText
 from blink.extract.html import HtmlPage
-from blink.links.families import family_of
+from blink.links.families import family_of, record_pattern
 from blink.links.scope import looks_like_page
 from blink.links.urls import origin_of, path_of, without_query
 from blink.links.verdicts import Reason, Verdict
@@ -76,6 +76,7 @@ class Families:
         if not looks_like_page(link.url):
             return None
         pattern, is_view = family_of(link.url, page, link.is_tool, self._is_option)
+        pattern, is_view = (record_pattern(link.url), True) if link.is_control else (pattern, is_view)
         is_view |= is_in_doubt and bool(holder.family and holder.family.is_view) and path_of(link.url) == path_of(page)
         is_series = pattern in holder.lineage and self._checker.job.crawl.max_depth is None
         link.lineage = holder.lineage if is_series else holder.lineage | {pattern}

@@ -39,6 +39,7 @@ class CrawlRequest:
     counts_as_page: bool = False  # one of the pages that the cap allows is reserved for it
     holder: str = ""  # the page on which it was found
     is_tool: bool = False  # that page marks it as `nofollow`, or as a feed
+    is_control: bool = False  # it goes without the credentials, and is sampled like a view
     lineage: frozenset[str] = frozenset()  # the patterns of the links that led here
     family: Family | None = None
     holder_family: Family | None = None

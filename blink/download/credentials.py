@@ -79,6 +79,7 @@ class Credentials:
             "cookies": [cookie for cookie in self.state["cookies"] if self._is_own_cookie(cookie)],
             "origins": [entry for entry in self.state["origins"] if self.is_own(entry["origin"])],
         }
+        self._visitor_cookies = Cookies()  # without them, the site would start a session for each request
         self.site_cookies = Cookies()  # sent only where `is_own` allows, so they stay with the site's ports
         self.site_cookies.keep_from_browser(self.own_state["cookies"])
         self.adds_headers = bool(self._for_site) or any(headers for _, headers in self._rules)
@@ -164,8 +165,10 @@ class Credentials:
             (self._jar_for(result.url, fetch.chain) or fetch.chain.cookies).keep(result.url, result.cookies)
 
     def _jar_for(self, url: str, chain: Chain) -> Cookies | None:
-        if chain.anonymous or not self.is_own(url):
+        if not self.is_own(url):
             return chain.cookies
+        if chain.anonymous:
+            return self._visitor_cookies
         # A late response must not write the cookies of an ended session over those of the next.
         chain.site_cookies = chain.site_cookies or self.site_cookies
         return chain.site_cookies

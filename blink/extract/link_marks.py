@@ -60,9 +60,7 @@ class LinkMarks:
         mark = Mark(0) if is_file else self._by_place(node, url, text)
         if not is_file and mark is not Mark.TITLE:
             is_order = any(map(actions.label_acts, labels))
-            if (is_order and _names_record(url)) or (
-                mark is Mark.RECORD_CONTROL and (is_order or actions.may_act(url))
-            ):
+            if (is_order and (mark or _names_record(url))) or (mark is Mark.RECORD_CONTROL and actions.may_act(url)):
                 return Mark.ACTION
             # An application says `nofollow` to keep robots from pressing its buttons.
             if is_order or is_tool or "data-remote" in attributes:

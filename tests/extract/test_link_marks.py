@@ -54,6 +54,7 @@ CONTROLS = [
     "<table>" + rows('<tr><td>{name}<td><a href="/zz.php?id={n}">Nach {name} liefern</a>') + "</table>",
 ]
 ACTIONS = [
+    '<a class="dropdown-item" href="/zz/topic/bees-23/delete/">Delete topic</a>',
     '<a href="/zz" data-method="DELETE">x</a>',
     '<a href="/zz" data-turbo-confirm="Sure?">x</a>',
     '<a href="/zz" onclick="return confirm(\'Sure?\')">x</a>',

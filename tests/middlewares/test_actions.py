@@ -84,6 +84,22 @@ def test_a_link_that_was_held_back_is_ok_only_if_visitors_get_the_page(site, sca
     assert (scanned[site.url("/offen")].reason, len(scanned.stats.unread)) == (reason, bool(reason))
 
 
+def test_controls_that_ask_for_a_login_are_sampled(site, scan):
+    site.fallback = Answer(401, "", {"Set-Cookie": "visitor=1; Path=/"})
+    site.page(
+        "/", links(*(site.page(f"/n/{n}", f'<a class="btn" href="/n/{n}/bearbeiten">Los</a>') for n in range(30)))
+    )
+
+    scanned = scan(site, **SIGNED_IN)
+
+    assert ([each[:2] for each in scanned.stats.unread], set(scanned.skipped.values())) == (
+        [("/n/*/bearbeiten", 30)],
+        {"action_link"},
+    )
+    assert [each.headers.get("cookie") for each in site.requests if "bearbeiten" in each.path].count("sid=1") == 0
+    assert len([path for path in site.hits if "bearbeiten" in path]) == 5
+
+
 def test_the_links_of_a_page_that_was_read_without_credentials_are_checked(site, scan):
     site.page("/", f'<a class="btn" href="{site.page("/prices", links("/lost"))}">Prices</a>')
 
