@@ -28,6 +28,7 @@ _MIN_DRAWN_CHARACTERS = 200
 _MAX_SHELLS_PER_HOST = 50
 _NO_CONNECTION = (NetworkError.REFUSED, NetworkError.DROPPED, NetworkError.TIMEOUT, NetworkError.NO_SUCH_HOST)
 _ENGINE_ERRORS = {"ERR_CERT": NetworkError.CERTIFICATE, "ERR_SSL": NetworkError.HANDSHAKE}
+_MAX_MENU_ANCHORS = 10  # scripts that add more than this, and more than the page had, build its body
 
 
 class _FallbackBudget:
@@ -114,7 +115,7 @@ class BrowserFallback:
         return http.error is NetworkError.DROPPED or http.status in _MAY_BE_FOR_ROBOTS
 
     async def _recheck_shell(self, result: FetchResult) -> FetchResult:
-        """Judge a page by what its scripts draw, since its status says nothing of that."""
+        """Return the verdict on what an empty page's scripts draw, of which its status says nothing."""
         http = result.http
         self._shells_loaded[origin := origin_of(http.url)] += 1
         if self._shells_loaded[origin] > _MAX_SHELLS_PER_HOST:
@@ -222,7 +223,9 @@ class BrowserFallback:
                 return None
             made = loaded.page.anchors - served
             # Scripts that build a page's body may make any anchor; those that add a menu make the same few.
-            self._budget.record(kind, has_anchor(url, wanted, made, True) or len(made) > max(10, len(served)))
+            self._budget.record(
+                kind, has_anchor(url, wanted, made, True) or len(made) > max(_MAX_MENU_ANCHORS, len(served))
+            )
             return made
 
 

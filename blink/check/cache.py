@@ -35,7 +35,7 @@ class VerdictCache:
     def __init__(
         self, path: Path | None, hours: float, settings: Callable[[], str] = str, uncached: Container[str] = ()
     ) -> None:
-        """`settings` returns a hash: verdicts reached under another are not used. Nor are those on `uncached` links."""
+        """Open a cache, which gives no verdict on an `uncached` link, or from a run with another `settings` hash."""
         self._uncached = uncached
         self._path = path if hours else None
         self._seconds, self._settings = hours * 3600, settings

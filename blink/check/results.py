@@ -1,4 +1,4 @@
-"""What came of requesting one URL, to the end of its redirects."""
+"""The result of requesting one URL, after all its redirects."""
 
 import asyncio
 from collections.abc import Callable

@@ -38,7 +38,7 @@ class LinkTracker:
         check_external: bool = True,
         warned: Mapping[str, Collection[WarningCode]] = {},
     ) -> None:
-        """`warned` holds the warnings of an earlier crawl, some of which only a crawl can give."""
+        """Start with the warnings of an earlier crawl in `warned`, since only a crawl can find some of them."""
         self._checker, self._stats, self._cache = checker, checker.session.stats, cache
         self._check_external = check_external
         self._reads_fragments = checker.session.rules.reads_fragments
@@ -84,7 +84,7 @@ class LinkTracker:
         return [target for url in urls if url not in seen and (target := self.add(url))]
 
     def add_unmarked(self, urls: Iterable[str]) -> list[str]:
-        """Do as `add_all`, for links that no page of this run has shown. Each may be sent what is stored for it."""
+        """Add links that no page of this run holds, and return the addresses to request. Stored access applies."""
         stored, actions, targets = self._checker.session.options.access, self._actions, []
         for url in (url for url in urls if url not in self.seen):
             if access := stored.get(address := self._checker.targets.of_link(url)):

@@ -27,6 +27,7 @@ _HINTS = ("prefetch", "preload", "modulepreload", "prerender")
 _MAX_FAILED_SAMPLES = 3
 _PAGE_OVERHEAD_BYTES = 20_000  # its outline and its request, while it waits
 _MAX_RENDERS_WITHOUT_NEWS = 6
+_MAX_NOTES = 5  # more pages that did not render tell the reader nothing new
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,7 @@ class Rendering:
     ) -> RenderWork | None:
         """Return what a page needs of the browser, if anything. A retest renders only where scripts added links."""
         html, added = result.page, known.script_links if known else ()
-        applies = self._mode == "always" or (self._mode == "auto" and bool(page.outline.template))
-        if not applies or page.is_asset or result.http.by_browser or result.anonymous:
+        if not self._may_render(page, result):
             if request.is_start and html and html.is_app_shell and not html.text:
                 self._saw_nothing_in(page.url)
             return None
@@ -89,6 +89,10 @@ class Rendering:
             return None
         is_shell = html.is_app_shell if html else len(added) > len(page.outline.links)
         return RenderWork(unbound, bool(unbound) or is_shell or request.is_reread, added, request.is_start)
+
+    def _may_render(self, page: PageItem, result: FetchResult) -> bool:
+        applies = self._mode == "always" or (self._mode == "auto" and bool(page.outline.template))
+        return applies and not (page.is_asset or result.http.by_browser or result.anonymous)
 
     async def add_to(self, page: PageItem, work: RenderWork, kept: TargetResult) -> bool:
         """Add to a page, and to the result for its address, what its scripts make. Return whether that is known."""
@@ -164,20 +168,10 @@ class Rendering:
         if load and not load.html and not load.timed_out:
             load = await browser.open(url)  # the tab may have crashed
         if load is None:
-            self._unseen += 1
-            self._failed.add(url)
-            if needs_scripts or self._mode == "always":
-                self._stats.mark_incomplete(
-                    IncompleteReason.NO_BROWSER, f"{url} needs a browser, and {browser.missing}. {HOW_TO_INSTALL}"
-                )
+            self._note_no_browser(url, needs_scripts)
             return None
         if not load.html or not 200 <= (load.status or 0) < 400:
-            self._failed.add(url)
-            why = load.error or f"HTTP {load.status}"
-            if needs_scripts:
-                self._stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, f"{url} could not be rendered: {why}.")
-            elif len(self._stats.notes) < 5:
-                self._stats.notes.append(f"{url} could not be rendered ({why}), so links from its scripts are unseen.")
+            self._note_failure(url, load.error or f"HTTP {load.status}", needs_scripts)
             return None
         self._stats.pages_rendered += 1
         if load.navigations and load.landed != url:
@@ -195,6 +189,20 @@ class Rendering:
             marks,
             needs_scripts and shows_not_found(page),
         )
+
+    def _note_no_browser(self, url: str, needs_scripts: bool) -> None:
+        self._unseen += 1
+        self._failed.add(url)
+        if needs_scripts or self._mode == "always":
+            message = f"{url} needs a browser, and {self._session.browser.missing}. {HOW_TO_INSTALL}"
+            self._stats.mark_incomplete(IncompleteReason.NO_BROWSER, message)
+
+    def _note_failure(self, url: str, why: str, needs_scripts: bool) -> None:
+        self._failed.add(url)
+        if needs_scripts:
+            self._stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, f"{url} could not be rendered: {why}.")
+        elif len(self._stats.notes) < _MAX_NOTES:
+            self._stats.notes.append(f"{url} could not be rendered ({why}), so links from its scripts are unseen.")
 
     def _is_content(self, page: HtmlPage, link: str) -> bool:
         """Return whether a link that a script added counts. Trackers, code, hints and links to its headings do not."""

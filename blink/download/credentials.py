@@ -52,6 +52,13 @@ def _headers(given: Mapping[str, str], from_variables: Mapping[str, str]) -> dic
     return {name.title(): value for name, value in headers.items()}
 
 
+def _own_hosts(start_urls: list[str], allowed_domains: tuple[str, ...]) -> set[str]:
+    """Return each `host:port` that gets the site's credentials, with and without `www.`."""
+    starts = set(map(netloc_of, start_urls))
+    named = starts | {name.lower() for name in allowed_domains}
+    return named | {f"www.{name}" for name in named} | {name.removeprefix("www.") for name in starts}
+
+
 class Credentials:
     """A job's credentials and host rules. The site's own go only to its hosts."""
 
@@ -68,9 +75,7 @@ class Credentials:
         if login := _variable(basic) if basic else next((login for _, login in starts if login), ""):
             self._for_site["Authorization"] = basic_authorization(login)
         self._rules = [(rule, _headers(rule.headers, rule.headers_env)) for rule in job.link_check.hosts]
-        self._own_hosts = {netloc_of(url) for url, _ in starts} | {name.lower() for name in job.target.allowed_domains}
-        self._own_hosts |= {f"www.{name}" for name in self._own_hosts}
-        self._own_hosts |= {netloc_of(url).removeprefix("www.") for url, _ in starts}
+        self._own_hosts = _own_hosts([url for url, _ in starts], job.target.allowed_domains)
         self._plain_http = any(url.startswith("http:") for url, _ in starts)
         self._has_site = bool(starts)
         self._proxies = {"all": proxy} if proxy else getproxies()

@@ -15,7 +15,7 @@ _MUTATION = re.compile(r"\bmutation\b")
 
 
 def only_reads(request: Mapping[str, Any], has_credentials: bool) -> bool:
-    """Judge a request as Chromium describes it. Without credentials any POST passes, as many sites read by it."""
+    """Return whether a script's request only reads. Without credentials any POST passes, as sites read by it."""
     url, method = request["url"], request["method"]
     if action_sign(url, tokens=False) or any(map(_OVERRIDES_METHOD.fullmatch, request.get("headers", ()))):
         return False

@@ -23,12 +23,12 @@ class Origin(NamedTuple):
 class ReportedLink:
     """One distinct link, with its verdict and the pages that hold it."""
 
-    url: str  # of a file, its path from the top of the repository
+    url: str  # for a local link, the path of its target from the top of the repository
     finding: Finding
     internal: bool
     source_count: int
-    sources: list[Source]  # those of `Traffic.pages_to_list`
-    views: int = 0  # `Traffic.total_views` of all the pages that hold it, listed or not
+    sources: list[Source]  # the places that the report lists, which may be only the busiest
+    views: int = 0  # the page views of all the pages that hold it, listed or not
     is_local: bool = False  # it leads to a file, and is shown as it is written
     pages: Sequence[str] = ()  # all that hold it, listed or not
     # The rest is filled in when the report is presented.
@@ -59,7 +59,7 @@ class Report:
     subject: str  # the start URL, or the paths that were checked
     stats: RunStats
     verdict_counts: dict[str, int]  # of all links, listed or not, by verdict
-    links: list[ReportedLink]  # without `--all`, no `ok` link that has no warning
+    links: list[ReportedLink]  # those to list; a link that works and has no warning is here only with `--all`
     seconds: float
     orphans: list[str] = field(default_factory=list)  # pages that only a sitemap names
     page_noun: str = "page"  # what `stats.pages` counts: "page" or "file"

@@ -1,4 +1,4 @@
-"""The phrases that the formats for people share."""
+"""Word findings and totals for the text, Markdown and HTML reports."""
 
 import re
 import unicodedata
@@ -18,6 +18,7 @@ MAX_UNREAD_LINES = 20
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _ENCODED_TEXT = re.compile(r"(?:%[89A-F][0-9A-F])+", re.IGNORECASE)
 _INVISIBLE = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|INHERENT")
+_MAX_LINK_TEXT, _MAX_TITLE = 80, 60  # characters, so that a source fits a line or two
 
 
 def printable(text: str) -> str:
@@ -53,17 +54,21 @@ def position(source: Source) -> str:
     return f"{source.page}:{source.line}" if is_file(source) else f"{source.page} {source.lines}"
 
 
+def _shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - len("...")] + "..."
+
+
 def label(source: Source) -> str:
     """Return what to look for on the page: the link's text, or its element."""
     text = " ".join(source.text.split())
     if text:
-        return f'"{text if len(text) <= 80 else text[:77] + "..."}"'
+        return f'"{_shortened(text, _MAX_LINK_TEXT)}"'
     return "" if source.element == VISITOR or not source.element else f"<{source.element}>"
 
 
 def context(source: Source) -> str:
     """Return the title of a source's page, and the link's region if that is not the content."""
-    title = source.title if len(source.title) <= 60 else source.title[:57] + "..."
+    title = _shortened(source.title, _MAX_TITLE)
     region = "" if source.region in ("", Region.CONTENT) else source.region
     return f"({', '.join(filter(None, [title, region]))})" if title or region else ""
 
@@ -144,7 +149,7 @@ def positions(link: ReportedLink) -> list[str]:
 
 
 def sections(report: Report) -> dict[str, list[ReportedLink]]:
-    """Group the links to show one by one under their headings."""
+    """Return each heading of a report, with the links that are listed under it."""
     titles = ["Broken", "Broken in the baseline too", "Unverified", "Warnings"]
     found: dict[str, list[ReportedLink]] = {title: [] for title in [*titles, "Skipped", "Working"]}
     for link in report.links:

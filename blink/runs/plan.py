@@ -56,5 +56,5 @@ class RunPlan:
 
     @property
     def failure(self) -> str | None:
-        """Why a job's run counts as one that could not run, if it does."""
+        """The reason why a job's run must exit with 2, if there is one."""
         return self.stats.message_for(IncompleteReason.INTERRUPTED, IncompleteReason.FAILED, IncompleteReason.ROBOTS)

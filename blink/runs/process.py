@@ -19,6 +19,7 @@ from blink.util.subprocesses import tune_garbage_collector
 T = TypeVar("T")
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_OPEN_FILES, _OPEN_FILES_WITH_NO_LIMIT = 65_536, 10_240  # macOS says that it has no limit, and refuses more
 
 
 def tune_process() -> None:
@@ -26,7 +27,8 @@ def tune_process() -> None:
     tune_garbage_collector()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10_240 if hard < 0 else min(hard, 65_536)), hard))
+        wanted = _OPEN_FILES_WITH_NO_LIMIT if hard < 0 else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def on_reactor(main: Callable[[], Coroutine[Any, Any, T]], interrupt: Callable[[], None] | None = None) -> T:

@@ -26,7 +26,7 @@ class Listener(Protocol):
     def page_read(self, page: PageItem, stats: RunStats) -> None: ...
 
     def link_checked(self, link: LinkItem, is_failure: bool) -> None:
-        """`is_failure` says that the link is broken or unverified, and that no ignore rule covers it."""
+        """Take a verdict. With `is_failure`, the link is broken or unverified, and no ignore rule covers it."""
 
     def run_ended(self, summary_lines: Sequence[str]) -> None: ...
 

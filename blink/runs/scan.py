@@ -38,7 +38,7 @@ class Scan(Recorder):
         on_page: Callable[[PageItem], None] | None = None,
         parser: Child | None = None,
     ) -> None:
-        """Without `describe_all`, the sources of links that are fine or skipped name only their page."""
+        """Plan a scan. Without `describe_all`, the sources of working and skipped links name only their page."""
         self._describe_all = describe_all
         self._traffic, self._list_all, self._on_page = traffic or Traffic(), list_all, on_page
         self._visitors_missed = list(dict.fromkeys(row.target for row in self._traffic.not_found))

@@ -77,7 +77,7 @@ def _result(link: ReportedLink, root: str, has_baseline: bool) -> dict[str, Any]
 
 def _escaped(text: str) -> str:
     """Escape the square brackets that would make a link in a message, and the braces of a placeholder."""
-    return wording.printable(text).translate({ord("["): r"\[", ord("]"): r"\]", 123: "{{", 125: "}}"})
+    return wording.printable(text).translate({ord("["): r"\[", ord("]"): r"\]", ord("{"): "{{", ord("}"): "}}"})
 
 
 def _location(source: Source) -> dict[str, Any]:
