@@ -15,7 +15,7 @@ from blink.check.results import FetchResult
 from blink.crawl.frontier import CrawlRequest, Family
 from blink.crawl.site_text import SiteText
 from blink.extract.html import HtmlPage
-from blink.links.families import family_of, record_pattern
+from blink.links.families import family_of, parameters_of, record_pattern
 from blink.links.scope import looks_like_page
 from blink.links.urls import origin_of, path_of, without_query
 from blink.links.verdicts import Reason, Verdict
@@ -29,7 +29,7 @@ MIN_MEMBERS_TO_PROBE = 1000
 _PROBES = 3
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")  # a calendar refuses a made-up date, and has no end all the same
 _MAX_OPTIONS = 30  # a parameter with more values names records, and no kinds of view
-_REFUSALS = (Reason.LOGIN_REQUIRED, Reason.FORBIDDEN, Reason.ACTION_LINK)
+_REFUSALS = (Reason.LOGIN_REQUIRED, Reason.FORBIDDEN, Reason.ACTION_LINK, Reason.TOOL_VIEW, Reason.ROBOTS)
 
 
 class Families:
@@ -50,7 +50,7 @@ class Families:
         """Return those of a page's new links to request now, and hold the rest."""
         admitted, counts = [], Counter[Family]()
         for link in links:
-            family = self._family_of(link, holder, page, holder.must_be_judged_again)
+            family = self._join_family(link, holder, page)
             if earlier := self.held.get(link.url):
                 if family and holder.family is not earlier.family:
                     earlier.holder_family = holder.family
@@ -69,28 +69,39 @@ class Families:
             self._learn(page, html)
         return admitted
 
-    def _family_of(
-        self, link: CrawlRequest, holder: CrawlRequest, page: str, is_in_doubt: bool = False
-    ) -> Family | None:
+    def _join_family(self, link: CrawlRequest, holder: CrawlRequest, page: str) -> Family | None:
         """Give a link its lineage, and its family if it counts against one."""
         if not looks_like_page(link.url):
             return None
-        pattern, is_view = family_of(link.url, page, link.is_tool, self._is_option)
-        pattern, is_view = (record_pattern(link.url), True) if link.is_control else (pattern, is_view)
-        is_view |= is_in_doubt and bool(holder.family and holder.family.is_view) and path_of(link.url) == path_of(page)
+        pattern, is_view = self._pattern_of(link, holder, page, holder.is_in_doubt)
         is_series = pattern in holder.lineage and self._checker.job.crawl.max_depth is None
         link.lineage = holder.lineage if is_series else holder.lineage | {pattern}
         if is_view or is_series:
             if (pattern, is_view) not in self._families:
                 allowance = (0, VIEW_SAMPLE) if is_view else (FREE_SERIES, SERIES_SAMPLE)
+                is_dated = _YEAR.search(link.url, len(origin_of(page)))
                 self._families[pattern, is_view] = Family(
-                    pattern,
-                    is_view,
-                    *allowance,
-                    may_be_finite=not (is_view or _YEAR.search(link.url, len(origin_of(page)))),
+                    pattern, is_view, *allowance, may_be_finite=not (is_view or is_dated)
                 )
             link.family, link.holder_family = self._families[pattern, is_view], holder.family
         return link.family
+
+    def _pattern_of(self, link: CrawlRequest, holder: CrawlRequest, page: str, is_in_doubt: bool) -> tuple[str, bool]:
+        """Return a link's pattern, and whether it is a view. So is any variant of a view that may bring nothing."""
+        if link.is_control:
+            return record_pattern(link.url), True
+        pattern, is_view = family_of(link.url, page, link.is_tool, self._is_option)
+        if not (is_in_doubt and holder.family and holder.family.is_view):
+            return pattern, is_view
+        if not (
+            is_view or path_of(link.url) == path_of(page) or set(parameters_of(page)) & set(parameters_of(link.url))
+        ):
+            return pattern, False
+        # Such variants combine without end, so each is counted under one parameter: an untried one, if it has any.
+        path, _, query = pattern.partition("?")
+        return min(
+            (f"{path}?{pair}".rstrip("?") for pair in query.split("&")), key=lambda each: (each, True) in self._families
+        ), True
 
     def _is_option(self, name: str, value: str) -> bool:
         if len(values := self._options[name]) < _MAX_OPTIONS:
@@ -127,7 +138,7 @@ class Families:
         if brings and (family.judged > 1 or result.finding.reason):
             for credited in filter(None, (family, member.holder_family)):
                 credited.is_fruitful = credited.was_fruitful = True
-        member.must_be_judged_again = family.judged == 1 or not brings
+        member.is_in_doubt = family.judged == 1 or not brings
         return not brings
 
     @staticmethod
@@ -144,7 +155,8 @@ class Families:
             return len(self._files) > known
         if not self._checker.scope.is_internal(link.url):
             return page.removeprefix(origin_of(page)) not in unquote(link.url)  # else it only shares the page
-        return path_of(link.url) != path_of(page) and not self._family_of(link, member, page)
+        pattern, is_view = self._pattern_of(link, member, page, is_in_doubt=True)
+        return not is_view and pattern not in member.lineage
 
     async def _has_new_text(self, member: CrawlRequest, result: FetchResult) -> bool:
         http = result.http

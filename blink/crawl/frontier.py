@@ -44,7 +44,7 @@ class CrawlRequest:
     family: Family | None = None
     holder_family: Family | None = None
     is_sample: bool = False
-    must_be_judged_again: bool = False  # so the next crawl needs its body
+    is_in_doubt: bool = False  # it brought nothing, or was its family's first sample
 
 
 class Frontier(Generic[T]):

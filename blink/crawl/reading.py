@@ -83,7 +83,7 @@ class PageReader:
             page.broke_off = truncation is not Truncation.TOO_LARGE
         html, kept = result.page, _target_of(page, result)
         is_ambiguous = html is not None and _is_ambiguous(html)
-        if is_ambiguous or request.must_be_judged_again:
+        if is_ambiguous or request.is_in_doubt:
             page.etag = page.last_modified = None  # a 304 would hide what the page says
         page.is_copy = is_barren and request.family is not None and request.family.is_view
         if page.is_copy:

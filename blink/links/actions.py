@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from enum import IntFlag, auto
 from urllib.parse import unquote
 
-from blink.links.families import parameters_of, record_pattern
+from blink.links.families import COMMAND_PARAMETERS, parameters_of, record_pattern
 from blink.links.scope import looks_like_page
 from blink.links.urls import extension_of, path_of
 
@@ -45,9 +45,6 @@ ALL_VERBS = _VERBS | _words(
 )
 _VERB_WITH_OBJECT = re.compile(r"(?:delete|remove)[a-z]{3,}")
 _ADD_TO_LIST = re.compile(r"add[-_ ]?(?:to[-_ ]?)?(?:cart|basket|bag|wish ?list|compare|favou?rites?)", re.IGNORECASE)
-_COMMAND_PARAMETERS = _words(
-    "a act action cmd command do fn func function method _method mode op operation r route task"
-)
 _ONE_TIME_TOKEN = re.compile(
     r".*(?:nonce|csrf|xsrf).*|_token|_authenticator|sectok|sesskey|form_?(?:key|hash|token)|[0-9a-f]{32}"
     r"|_*(?:authenticity|security|request|requestverification|atl)_?token"
@@ -87,7 +84,7 @@ def action_sign(url: str, tokens: bool = True) -> str | None:
             and "client_id" not in parameters
         ):
             return f"the one-time token {name}"
-        if _names_action(name) or (name in _COMMAND_PARAMETERS and _is_command(value)):
+        if _names_action(name) or (name in COMMAND_PARAMETERS and _is_command(value)):
             return f"{name}={value[:40]}"
     has_object = not all(map(_DISPLAY_PARAMETER.fullmatch, parameters))
     if not (has_object or (_MAY_HOLD_VERB.search(url) and extension_of(url) not in STATIC_PAGES)):
@@ -98,7 +95,7 @@ def action_sign(url: str, tokens: bool = True) -> str | None:
 
 def may_act(url: str) -> bool:
     """Return whether the address has any verb where a command would stand, so that it gets no credentials."""
-    commands = [value if name in _COMMAND_PARAMETERS else name for name, value in parameters_of(url)]
+    commands = [value if name in COMMAND_PARAMETERS else name for name, value in parameters_of(url)]
     if looks_like_page(url) and extension_of(url) not in STATIC_PAGES:
         segments = segments_of(url)
         has_record = bool(commands) or any(map(IDENTIFIER.fullmatch, segments))

@@ -7,8 +7,11 @@ from urllib.parse import unquote
 
 from blink.links.urls import is_web, path_of, query_of
 
+COMMAND_PARAMETERS = frozenset(
+    "a act action cmd command do fn func function method _method mode op operation r route task".split()  # noqa: SIM905
+)
 _MAX_SEGMENTS = 4  # deeper paths are one family, so that nesting without end stays in it
-_IS_WORD = re.compile(r"[^\W\d][^\d/*?]{0,30}|").fullmatch
+_IS_WORD = re.compile(r"[^\W\d][^\d/*?=&]{0,30}|").fullmatch
 _IS_PROGRAM = re.compile(r"[^\d]+\.(?!html?$)\w+").fullmatch
 
 
@@ -52,8 +55,9 @@ def record_pattern(url: str, names_last: bool = True) -> str:
         return url
     parameters = parameters_of(url)
     values = [value if _IS_WORD(value) else "*" for _, value in parameters]
-    if values and "*" not in values:
-        values[-1] = "*"
+    names_record = [index for index, (name, _) in enumerate(parameters) if name not in COMMAND_PARAMETERS]
+    if names_record and "*" not in values:
+        values[names_record[-1]] = "*"
     query = "&".join(sorted({f"{name}={value}" for (name, _), value in zip(parameters, values, strict=True)}))
     return _path_pattern(path_of(url).split("/")[1:], True, names_last) + (query and f"?{query}")
 

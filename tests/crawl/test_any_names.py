@@ -12,7 +12,7 @@ from tests.support.web import file, html
 # Beside the verbs, the names that applications give to tools, sessions, calendars and pagers.
 SUSPECT = sorted(
     actions.ALL_VERBS
-    | actions._COMMAND_PARAMETERS
+    | actions.COMMAND_PARAMETERS
     | actions._OWNED_THINGS
     | {"idx", "sid", "session", "PHPSESSID", "sort", "print", "rev", "replytocom", "page", "year", "calendar", "admin"}
 )

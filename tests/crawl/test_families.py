@@ -168,7 +168,17 @@ def filters(request):
     return html(f"<p>{len(chosen)} chosen</p>" + links(*combinations))
 
 
+def filters_with_a_feed(request):
+    query = request.path.partition("?")[2]
+    return (
+        file("text/xml", "<feed/>")
+        if "feed" in request.path
+        else html(filters(request).body + links(f"/feed?{query}&v=1"))
+    )
+
+
 TRAPS = {
+    "filters with a feed": (filters_with_a_feed, 220),
     "calendar": (calendar, 300),
     "two kinds of page": (months_and_days, 500),
     "filters": (filters, 120),

@@ -33,6 +33,18 @@ def test_a_pattern_leaves_other_addresses_alone(path):
     assert not is_in_family(SITE + path, "/shop/*?colour=red")
 
 
+@pytest.mark.parametrize(
+    ("path", "pattern"),
+    {
+        "/item/7/delete": "/item/*/delete",
+        "/w?title=Bees&action=delete": "/w?action=delete&title=*",
+        "/w?do=logout": "/w?do=logout",
+    }.items(),
+)
+def test_a_records_pattern_keeps_what_is_done_to_it(path, pattern):
+    assert record_pattern(SITE + path) == pattern
+
+
 def test_a_link_of_another_scheme_is_its_own_pattern():
     assert record_pattern("mailto:ann@site.test") == "mailto:ann@site.test"
 
