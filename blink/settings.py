@@ -7,6 +7,7 @@ ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 
 # blink's components stand in the *_BASE settings, so that those which a user names run beside them.
 # They replace Scrapy's own, which would open `file:` links, and follow redirects by other rules.
+DOWNLOADER = "blink.download.downloader.Downloader"
 DOWNLOAD_HANDLERS_BASE = {"http": "blink.download.http.HttpHandler", "https": "blink.download.http.HttpHandler"}
 DOWNLOAD_HANDLERS_BY_NAME = {"browser": "blink.download.browser.lazy.LazyBrowserHandler"}
 DOWNLOADER_MIDDLEWARES_BASE = {

@@ -76,6 +76,7 @@ class Hop:
     tls: ssl.SSLContext | None = None  # in place of the usual trust
     known: KnownPage | None = None
     is_connected: bool = False  # the request has been sent
+    abandon: Callable[[], None] | None = None  # frees its slot at the host, while it holds one
     abandoned: bool = False  # whoever wanted it has been cancelled
     transfer: asyncio.Task[Any] | None = None
     result: HttpResult | None = None

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from scrapy import Request
 from scrapy.http import Response
@@ -38,7 +38,7 @@ class ThrottleMiddleware(Middleware):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._slots: dict[asyncio.Future[Any] | None, _Slot] = {}  # by the task that runs the request's middlewares
+        self._slots: dict[Fetch, _Slot] = {}
 
     async def process_request(self, request: Request) -> Response | None:
         fetch: Fetch | None = request.meta.get("fetch")
@@ -67,10 +67,8 @@ class ThrottleMiddleware(Middleware):
         except BaseException:
             host.throttle.release()
             raise
-        task = asyncio.current_task()
-        assert task
-        self._slots[task] = slot = _Slot(host, fetch, proxy, time.monotonic(), host.throttle.open)
-        task.add_done_callback(self._abandon)  # Scrapy tells no middleware of a request that is cancelled
+        self._slots[fetch] = slot = _Slot(host, fetch, proxy, time.monotonic(), host.throttle.open)
+        fetch.hop.abandon = partial(self._abandon, fetch)
         if not host.responses and not fetch.is_probe:
             # Early enough to be over before this request's slot goes to the next.
             timeout = self.session.timeout_for(request)
@@ -81,17 +79,16 @@ class ThrottleMiddleware(Middleware):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if fetch := request.meta.get("fetch"):
-            self._finish(fetch.record_response(response))
+            self._finish(fetch, fetch.record_response(response))
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        self._finish(exception.result if isinstance(exception, NoResponse) else None)
+        if fetch := request.meta.get("fetch"):
+            self._finish(fetch, exception.result if isinstance(exception, NoResponse) else None)
 
-    def _finish(self, result: HttpResult | None) -> None:
-        task = asyncio.current_task()
-        if task is None or (slot := self._slots.pop(task, None)) is None:
+    def _finish(self, fetch: Fetch, result: HttpResult | None) -> None:
+        if (slot := self._slots.pop(fetch, None)) is None:
             return
-        task.remove_done_callback(self._abandon)
         if result:
             self.session.stats.requests += result.error is not NetworkError.BLOCKED_ADDRESS
         if result and not slot.fetch.is_probe:
@@ -100,14 +97,15 @@ class ThrottleMiddleware(Middleware):
             slot.host.adapt(slot.fetch, result, slot.started, slot.open_requests)
         self._release(slot)
 
-    def _abandon(self, task: asyncio.Future[Any]) -> None:
-        if slot := self._slots.pop(task, None):
+    def _abandon(self, fetch: Fetch) -> None:
+        if slot := self._slots.pop(fetch, None):
             slot.fetch.hop.abandoned = True
             if slot.fetch.hop.transfer:
                 slot.fetch.hop.transfer.cancel()
             self._release(slot)
 
     def _release(self, slot: _Slot) -> None:
+        slot.fetch.hop.abandon = None
         if slot.probe_timer:
             slot.probe_timer.cancel()
         self.session.hosts.overall.release()

@@ -154,10 +154,6 @@ class RunSpider(Spider):
         slot = self.crawler.engine.scraper.slot
         return len(slot.active) if slot else 0
 
-    @property
-    def engine_is_busy(self) -> bool:
-        return bool(self.crawler.engine.downloader.active or self.responses_in_progress)
-
     async def closed(self, reason: str) -> None:
         for timer in self._pending.values():
             timer.cancel()

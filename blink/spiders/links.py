@@ -44,15 +44,6 @@ class LinksSpider(RunSpider):
         return plan_check_from_arguments(job, arguments, overrides)
 
     def is_idle(self) -> bool:
-        scheduler = self.crawler.engine.scheduler
-        if (
-            self._requested
-            and not self.engine_is_busy
-            and not (scheduler is not None and scheduler.has_pending_requests())
-        ):
-            # A user's middleware has put other requests in the place of these.
-            for fetch in list(self._requested):
-                self._finish(fetch)
         return not self._requested and (self._queue.is_idle or self.run.control.stopped)
 
     async def work(self) -> AsyncIterator[Any]:

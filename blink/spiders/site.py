@@ -148,10 +148,6 @@ class SiteScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         if self._urgent:
             return self._urgent.popleft()
-        if not self._spider.engine_is_busy:
-            # A user's middleware has put other requests in the place of these.
-            for crawl in list(self._site.frontier.downloading):
-                self._site.finished(crawl)
         request = self._site.next_request(self._spider.responses_in_progress)
         if request is None:
             self._spider.wake_if_idle()
