@@ -25,6 +25,7 @@ class PageItem:
     encoding: str = "utf-8"  # what the body was served in
     positions: bytes = b""  # of the links that the run asked for; packed, so that they pass the reactor cheaply
     broke_off: bool = False  # the body stalled or was cut, so the page may hold more links
+    too_large: bool = False  # only its start was read
     is_copy: bool = False  # it is a view that repeats another page, and has only the links that no other had
     unrendered: bool = False  # it was to be rendered and could not be, so its scripts may add links
 

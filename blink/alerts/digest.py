@@ -24,7 +24,8 @@ def is_digest_due(job: Job, db: JobDb, now: datetime) -> bool:
     if not wanted or not find_site(db):
         return False
     since = digest_period_start(db)
-    return since is None or since < _last_monday(now.astimezone(ZoneInfo(job.schedule.timezone)))
+    # A period that starts in the future was set by a clock that was wrong.
+    return since is None or since > now or since < _last_monday(now.astimezone(ZoneInfo(job.schedule.timezone)))
 
 
 def queue_digest(job: Job, db: JobDb, now: datetime) -> None:
@@ -33,12 +34,12 @@ def queue_digest(job: Job, db: JobDb, now: datetime) -> None:
         return
     since, site = digest_period_start(db), find_site(db)
     start_digest_period(db, now)
-    if since and site:
+    if since and site and since < now:
         changes = set(changes_between(db, (ChangeKind.BROKE, ChangeKind.FIXED), since, now))
         broke = sum(kind is ChangeKind.BROKE for _, kind in changes)
         active = [alert for alert in active_alerts(db) if not alert.ignore_until]
         incidents = [(INCIDENT_TITLES[each.subject], each.message) for each in open_incidents(db).values()]
-        publish(job, db, Digest(since, site.updated_at, broke, len(changes) - broke, active, incidents))
+        publish(job, db, Digest(since, min(site.updated_at, now), broke, len(changes) - broke, active, incidents))
 
 
 def _last_monday(local: datetime) -> datetime:

@@ -6,17 +6,20 @@ from datetime import datetime
 from blink.alerts import workflow
 from blink.alerts.delivery import deliver
 from blink.alerts.from_state import sync_alerts
-from blink.alerts.job_health import SITE, STALE_PAGES, close_incident, open_incident
+from blink.alerts.job_health import BLOCKED, SITE, STALE_PAGES, WITHHELD_PAGES, close_incident, open_incident
 from blink.alerts.notifications import JobNotification
 from blink.alerts.publishing import publish
 from blink.job.model import Job
-from blink.model.runs import RunKind
+from blink.model.runs import IncompleteReason, RunKind
 from blink.model.state import STALE_AFTER
 from blink.reports.wording import counted
 from blink.store.database import retry_if_busy
+from blink.store.incidents import open_incidents
 from blink.store.jobs import JobDb, JobStore
+from blink.store.last_reads import withheld_pages
 from blink.store.page_links import page_rows
 from blink.store.runs import Status, StoredRun, last_finished
+from blink.store.sites import find_site
 from blink.store.snapshots import SiteState
 from blink.util.clock import now
 
@@ -35,6 +38,7 @@ def alert_on(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
                 workflow.announce(job, db, moment)
             if (
                 ended[0].kind is RunKind.CRAWL
+                and run.has_results
                 and run.status is Status.FINISHED
                 and job.notifications.crawl_summary_on_run
             ):
@@ -44,18 +48,41 @@ def alert_on(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
     deliver(job, store, max_wait=0 if run.status is Status.INTERRUPTED else 60)
 
 
+def close_incidents_that_are_over(job: Job, db: JobDb) -> None:
+    """Close the incidents that a retest has shown to be over. Only a run opens one."""
+    if (site := find_site(db)) and not site.outage and (incidents := open_incidents(db)):
+        close_incident(job, db, SITE)
+        if WITHHELD_PAGES in incidents and not withheld_pages(db):
+            close_incident(job, db, WITHHELD_PAGES)
+
+
 def _update_incidents(job: Job, db: JobDb, ended: Sequence[StoredRun], at: datetime) -> None:
+    """Open one incident for each cause: a crawl that an outage or a block explains is no second one."""
     first, state = ended[0], SiteState(db, with_ignores=False)
-    outage = state.site.outage if state.site else ""
+    outage, is_finished = state.site.outage if state.site else "", first.status is Status.FINISHED
+    blocked = first.stats.message_for(IncompleteReason.BLOCKED) or ""
     _open_or_close(job, db, SITE, outage, at)
-    # A crawl that an outage explains is no second incident.
-    if first.failure and not (outage and first.status is Status.FINISHED):
+    if blocked or (is_finished and not outage):
+        _open_or_close(job, db, BLOCKED, blocked, at)
+    if first.failure and not ((outage or blocked) and is_finished):
         open_incident(job, db, first.kind.task_type, first.failure, at)
-    elif first.status is Status.FINISHED and not outage:
+    elif is_finished and not (outage or blocked):
         for run in ended:
             close_incident(job, db, run.kind.task_type)
+        _report_withheld_pages(job, db, first, at)
     if not outage:
         _open_or_close(job, db, STALE_PAGES, _stale_pages(state), at)
+
+
+def _report_withheld_pages(job: Job, db: JobDb, run: StoredRun, at: datetime) -> None:
+    """Tell of pages that now give a refusal or a stand-in. Their links are not broken, so no alert does."""
+    if not (pages := withheld_pages(db)):
+        close_incident(job, db, WITHHELD_PAGES)
+        return
+    new = [page for page in pages if run.started_at <= page.since <= at]
+    url, why, _ = (new or pages)[0]
+    message = f"{counted(len(pages), 'page')}, such as {url} {why} The links there are as they were last seen."
+    open_incident(job, db, WITHHELD_PAGES, message, at, has_grown=bool(new))
 
 
 def _open_or_close(job: Job, db: JobDb, subject: str, problem: str, at: datetime) -> None:

@@ -11,23 +11,27 @@ from blink.alerts.lifecycle import LinkState, Observation
 from blink.job.model import Job
 from blink.links.redact import successors
 from blink.links.verdicts import Reason, Verdict
-from blink.model.alerts import Evidence
+from blink.model.alerts import Closure, Evidence
+from blink.model.state import ChangeKind
 from blink.store.alerts import alerted_links, alerts_on, save_alerts
 from blink.store.ignore_rules import IgnoreRule, all_rules, rule_for
 from blink.store.jobs import JobDb
 from blink.store.results import LinkResult, link_results, results_on
+from blink.store.sites import last_changes, next_update
 from blink.store.snapshots import SiteState
+from blink.store.urls import url_numbers
 from blink.store.verdicts import Decision
 
 _AWAITS_REQUEST = (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)
 
 
 def sync_alerts(
-    job: Job, db: JobDb, now: datetime, unanswered: Mapping[str, Observation] = {}
+    job: Job, db: JobDb, now: datetime, unanswered: Mapping[str, Observation] = {}, notes: Mapping[str, str] = {}
 ) -> dict[str, Observation]:
     """Open an alert for each link that is broken and past its tolerance, and close those of the links that are fixed.
 
-    It returns what the state says of each such link. `unanswered` has the retests that left a link as it was.
+    It returns what the state says of each such link. `unanswered` has the retests that left a link as it was,
+    and `notes` what else they have to say.
     """
     state = SiteState(db, with_ignores=False)
     if not state.site:
@@ -39,13 +43,16 @@ def sync_alerts(
     evidence = evidence_on(job, state, [result for result in reportable if not rule_for(rules, result.url)])
     results |= results_on(state, alerted - results.keys())
     alerted = _follow_renewed_secrets(db, alerted, results)
+    excluded, latest = _last_changed_by_a_rule(db, alerted - results.keys()), next_update(db)
     observations = {
-        url: observation_of(results.get(url), evidence.get(url), rule_for(rules, url), now)
+        url: observation_of(results.get(url), evidence.get(url), rule_for(rules, url), latest, url in excluded)
         for url in sorted(alerted | evidence.keys())
     }
     for url, observation in unanswered.items():
         if url in observations and observations[url].seen is not LinkState.CLEARED:
             observations[url] = observation
+    for url in notes.keys() & observations.keys():
+        observations[url] = observations[url]._replace(remark=f"{observations[url].remark} {notes[url]}")
     workflow.apply_observations(job, db, observations, now)
     apply_assignment_rules(job, state, now)
     return observations
@@ -59,20 +66,36 @@ def _follow_renewed_secrets(db: JobDb, alerted: set[str], results: Mapping[str, 
     return alerted - renewed.keys() | set(renewed.values())
 
 
+def _last_changed_by_a_rule(db: JobDb, gone: set[str]) -> set[str]:
+    """Return those of the links that have left the state whose pages were excluded, and not edited."""
+    numbers = url_numbers(db, gone) if gone else {}
+    last = last_changes(db, (ChangeKind.FIXED, ChangeKind.EXCLUDED), numbers.values()) if numbers else {}
+    return {url for url, number in numbers.items() if last.get(number) is ChangeKind.EXCLUDED}
+
+
 def observation_of(
-    result: LinkResult | None, evidence: Evidence | None, rule: IgnoreRule | None, now: datetime
+    result: LinkResult | None,
+    evidence: Evidence | None,
+    rule: IgnoreRule | None,
+    now: datetime,
+    is_excluded: bool = False,
 ) -> Observation:
-    """Turn what the state has on a link into a step for its alert. Only `evidence` opens one."""
+    """Turn a link's state into a step for its alert. Only `evidence` opens one. `now` is from `next_update`."""
+
+    def cleared(closure: Closure, remark: str) -> Observation:
+        return Observation(LinkState.CLEARED, now, remark, closure=closure)
+
     if result is None:
-        return Observation(LinkState.CLEARED, now, Reason.REMOVED.sentence)
+        if is_excluded:
+            return cleared(Closure.EXCLUDED, "The link's pages are now excluded. It may still be broken.")
+        return cleared(Closure.REMOVED, Reason.REMOVED.sentence)
     finding, as_of = result.outcome.finding, result.as_of or now
     if finding.verdict is Verdict.OK:
         status = f" (HTTP {finding.http_status})" if finding.http_status else ""
-        return Observation(LinkState.CLEARED, now, f"The link works again{status}.")
+        return cleared(Closure.WORKS, f"The link works again{status}.")
     if rule or (finding.verdict is Verdict.SKIPPED and finding.reason not in _AWAITS_REQUEST):
-        return Observation(
-            LinkState.CLEARED, now, f"A rule now covers the link. {rule.label if rule else finding.message}"
-        )
+        which = rule.label if rule else "" if finding.reason is Reason.EXCLUDED else finding.message
+        return cleared(Closure.EXCLUDED, f"A rule now covers the link. It may still be broken. {which}".strip())
     if result.doubted_at or finding.verdict is not Verdict.BROKEN:
         remark = f"blink could not tell: {result.doubt or finding.message}"
         return Observation(LinkState.UNSURE, result.doubted_at or as_of, remark)

@@ -15,7 +15,8 @@ from blink.store.jobs import JobDb, JobStore
 from blink.util.clock import now
 
 # An incident's subject is one of these, or a `RunKind.task_type`.
-SITE, JOB_FILE, STALE_PAGES = "site", "job_file", "stale_pages"
+SITE, BLOCKED, JOB_FILE = "site", "blocked", "job_file"
+WITHHELD_PAGES, STALE_PAGES = "withheld_pages", "stale_pages"
 
 _MAX_ERROR_LENGTH = 1000
 
@@ -27,10 +28,10 @@ def run_failed(job: Job, store: JobStore, kind: RunKind, error: str) -> None:
     deliver(job, store)
 
 
-def open_incident(job: Job, db: JobDb, subject: str, error: str, at: datetime) -> None:
-    """Store an incident and queue its notification, unless it was announced already."""
+def open_incident(job: Job, db: JobDb, subject: str, error: str, at: datetime, has_grown: bool = False) -> None:
+    """Store an incident and queue its notification, unless it was announced already and has not grown."""
     known, error = open_incidents(db).get(subject), redact(error).strip()[:_MAX_ERROR_LENGTH]
-    if known and known.announced:
+    if known and known.announced and not has_grown:
         return
     since = known.since if known else at
     save_incident(db, JobIncident(subject, since, error, announced=bool(destinations_of(job))))

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from blink.errors import BlinkError
 from blink.links.redact import redact
-from blink.model.alerts import FOREVER, Actor, Alert, Event, EventType, Evidence
+from blink.model.alerts import FOREVER, Actor, Alert, Closure, Event, EventType, Evidence
 
 _MAX_DAYS = 36_500
 _MAX_NOTE_LENGTH = 500
+_MOVED_WITHIN = timedelta(days=8)  # long enough for a weekly crawl
 DAYS = r"([0-9]{1,9})\s*(?:d|days?)"
 ENDLESS = ("infinite", "forever")
 
@@ -70,6 +71,7 @@ class Observation(NamedTuple):
     remark: str
     evidence: Evidence | None = None  # if broken
     failing_since: datetime | None = None
+    closure: Closure | None = None  # if cleared
 
 
 class Change(NamedTuple):
@@ -89,7 +91,7 @@ def observe(url: str, alert: Alert | None, observation: Observation, now: dateti
     requested = alert.retest_asked_at is not None and alert.retest_asked_at <= observation.as_of
     if observation.seen is LinkState.CLEARED:
         # The ignore is kept, so that a link that comes and goes stays quiet.
-        closed = _closed(alert, now, observation.remark)
+        closed = replace(_closed(alert, now, observation.remark), closed_as=observation.closure)
         return Change(closed, Event(EventType.RESOLVED, now, note=observation.remark))
     if not requested and observation.evidence in (None, alert.evidence):
         return None
@@ -114,9 +116,16 @@ def _open(url: str, earlier: Alert | None, observation: Observation, now: dateti
     alert = Alert(url, observation.evidence, since, now, observation.as_of, reopened=bool(earlier))
     if earlier and earlier.ignore_until and earlier.ignore_until > now:
         alert = replace(alert, ignore_until=earlier.ignore_until)
+    if earlier and _had_only_moved(earlier, now):
+        alert = replace(alert, owner=earlier.owner, failing_since=earlier.failing_since)
     return Change(
         alert, Event(EventType.REOPENED if earlier else EventType.OPENED, now, note=observation.evidence.message)
     )
+
+
+def _had_only_moved(earlier: Alert, now: datetime) -> bool:
+    """Return whether a link that is found again was probably on a page that blink had not read yet."""
+    return earlier.closed_as == Closure.REMOVED and now - (earlier.resolved_at or now) < _MOVED_WITHIN
 
 
 def _closed(alert: Alert, now: datetime, resolution: str) -> Alert:

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from blink.model.alerts import FOREVER, Actor, Alert, Event, EventType
+from blink.model.alerts import FOREVER, Actor, Alert, Closure, Event, EventType
 from blink.model.runs import RunKind
 
 Namer = Callable[[Actor], str]
 
 INCIDENT_TITLES = {
     "site": "The site is down",
+    "blocked": "The site blocks blink",
+    "withheld_pages": "Pages that worked can no longer be read",
     RunKind.CRAWL.task_type: "The crawl failed",
     RunKind.CHECK.task_type: "The link check failed",
     "job_file": "The job file is invalid, so the job does not run",
@@ -17,6 +19,8 @@ INCIDENT_TITLES = {
 }
 RECOVERY_TITLES = {
     "site": "The site is back",
+    "blocked": "The site lets blink through again",
+    "withheld_pages": "No page is withheld any more",
     RunKind.CRAWL.task_type: "The crawl works again",
     RunKind.CHECK.task_type: "The link check works again",
     "job_file": "The job file is valid again",
@@ -55,7 +59,9 @@ def _until(end: datetime) -> str:
 def describe_state(alert: Alert, name: Namer = plain_name) -> str:
     """Describe an alert's state, as in "Claimed by Ann"."""
     if alert.resolved_at:
-        return f"Resolved on {format_time(alert.resolved_at)}"
+        return (
+            f"{'Excluded' if alert.closed_as == Closure.EXCLUDED else 'Resolved'} on {format_time(alert.resolved_at)}"
+        )
     if alert.ignore_until:
         return f"Ignored {_until(alert.ignore_until)}"
     if alert.hold_until:

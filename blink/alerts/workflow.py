@@ -18,13 +18,15 @@ from blink.links.urls import resolve
 from blink.model.alerts import Actor, Alert, Event, EventType
 from blink.store.alerts import active_alerts, add_events, alerts_due, alerts_on, save_alerts, unannounced_alerts
 from blink.store.jobs import JobDb, JobStore
+from blink.store.sites import next_update
 from blink.store.streaks import replace_streaks
 from blink.store.urls import url_numbers
 
 
 def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]:
     changes = [step for step in steps if step]
-    saved = save_alerts(db, [change.alert for change in changes])
+    as_of = next_update(db) if not all(change.alert.active for change in changes) else None
+    saved = save_alerts(db, [replace(a, as_of=as_of) if as_of and not a.active else a for a, *_ in changes])
     changes = [change._replace(alert=alert) for change, alert in zip(changes, saved, strict=True)]
     add_events(db, [(change.alert.id, change.event) for change in changes if change.event])
     if news := list(filter(_is_news, changes)):

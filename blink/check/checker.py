@@ -11,6 +11,7 @@ from blink.check.login import Login
 from blink.check.results import FetchResult, TargetResult, target_result
 from blink.check.screenshots import Screenshots
 from blink.check.soft404 import Soft404Detector
+from blink.check.stand_ins import StandInDetector
 from blink.download.fetch import BodyLimit, Chain, Fetch, ProxyOverride
 from blink.download.session import Session
 from blink.links.action_rules import without_credentials
@@ -22,6 +23,7 @@ from blink.links.suggestions import with_fragment
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode
 
+_REFUSALS = (Reason.FORBIDDEN, Reason.BOT_WALL)
 _MAY_BE_LOGIN = (None, Reason.FORBIDDEN, Reason.EXTERNAL, Reason.ACTION_LINK, Reason.ROBOTS)
 
 
@@ -38,6 +40,7 @@ class Checker:
         self.login = Login(session, self.load)
         self._hosts = HostProbes(session)
         self._soft404 = Soft404Detector(session)
+        self._stand_ins = StandInDetector(session)
         self._archive = Archive(session)
         self._screenshots = Screenshots(self.job, session.browser, session.options.artifacts)
 
@@ -110,6 +113,7 @@ class Checker:
             finding = replace(finding.because(Reason.LOGIN_REQUIRED), warnings=(), suggestion=None)
         elif finding.reason is None:
             finding = await self._hosts.check_video(fetch, await self._soft404.check(fetch, result))
+            finding = await self._stand_ins.check(fetch, result, finding)
         elif finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
             finding = finding.because(Reason.TOOL_VIEW)
         elif finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
@@ -118,6 +122,8 @@ class Checker:
             finding = without_credentials(finding)
         if finding.reason and finding.verdict is not Verdict.SKIPPED:
             finding = await self._apply_job_settings(target, result, finding)
+        if finding.reason in _REFUSALS and fetch.is_link and self.scope.is_internal(final_url) and not result.anonymous:
+            self.session.outage_monitor(final_url).record_refusal(target, finding)
         if finding.redirects and self.scope.is_internal(target) and not self.scope.is_internal(result.http.url):
             finding = finding.warn(WarningCode.LEAVES_SITE)
         result.finding = finding

@@ -16,4 +16,5 @@ def run_row(run: StoredRun) -> Row:
         figures = {"based_on_crawl_run_id": run.crawl, "checked_total": counts.checked, "passed_total": counts.passed}
         figures |= {"failed_total": counts.failed, "errored_total": counts.errored, "ignored_total": counts.ignored}
     state = {"complete": run.complete, "gaps": [entry.code for entry in stats.incomplete], "error": run.error or ""}
-    return {**row, **figures, "broken": counts.verdicts.get("broken", stats.broken), **state}
+    broken = counts.verdicts.get("broken", stats.broken) if run.has_results else None
+    return {**row, **figures, "broken": broken, **state}

@@ -80,7 +80,8 @@ class PageReader:
     ) -> AsyncIterator[CrawlRequest | PageItem]:
         if truncation := result.http.truncation:
             self._report_unreadable(f"{page.url} was not read to its end: {truncation.value}.")
-            page.broke_off = truncation is not Truncation.TOO_LARGE
+            page.too_large = truncation is Truncation.TOO_LARGE
+            page.broke_off = not page.too_large
         html, kept = result.page, _target_of(page, result)
         is_ambiguous = html is not None and _is_ambiguous(html)
         if is_ambiguous or request.is_in_doubt:

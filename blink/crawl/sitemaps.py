@@ -72,7 +72,7 @@ class Sitemaps:
                 sitemap = read_sitemap(result.body, result.url)
                 if result.truncation:
                     sitemap = sitemap._replace(problem=result.truncation.value, partial=True)
-                self.read_all &= not sitemap.partial and sitemap.problem != NOT_A_SITEMAP
+                self.read_all &= bool(result.body.strip()) and not sitemap.partial and sitemap.problem != NOT_A_SITEMAP
                 # Many sites serve a page at any address.
                 if sitemap.problem and not (guessed and sitemap.problem == NOT_A_SITEMAP):
                     self._report(f"The sitemap {url} has a fault: {sitemap.problem}.", sitemap.partial)

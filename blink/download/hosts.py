@@ -23,6 +23,14 @@ _RATE_GAIN = 0.16  # requests a second, for each one that is served
 _PROBES = 2  # by HTTP and by the browser, should the first requests all hang
 _OVERLOAD_ERRORS = (NetworkError.DROPPED, NetworkError.REFUSED, NetworkError.TIMEOUT)
 _MAX_HOSTS = 20_000
+_BELOW_LIMIT = 0.93  # of the rate that met a limit: the pace that the host is likely to take for good
+_NEAR_LIMIT = 1.25  # up to this multiple of that pace, the rate grows slowly
+_SLOW_GAIN = _RATE_GAIN / 40
+_BURST_SECONDS = 2
+_SEVERAL_URLS = 3  # one or two that are refused may have a fault of their own
+_SILENT_TIMEOUTS = 12  # in a row, or three rounds of the open requests if that is more
+_FIRST_PAUSE_SECONDS, _MAX_DOUBLINGS = 0.5, 5  # for a rate limit that names no pause
+_MAX_PAUSES, _MAX_PAUSES_UNSERVED = 6, 2  # in a row; the latter for a host that has served nothing
 
 
 class Host:
@@ -73,7 +81,8 @@ class Host:
             self._limited_at[result.url] = now
             # A bare 503 is one page's fault, unless a host that served others starts to send it for many.
             # On the site itself, the window and the outage monitor see to that.
-            in_burst = self.served and not self.window and sum(now - at < 2 for at in self._limited_at.values()) > 2
+            recent = sum(now - at < _BURST_SECONDS for at in self._limited_at.values())
+            in_burst = self.served and not self.window and recent >= _SEVERAL_URLS
             if result.is_rate_limit or in_burst:
                 self._slow_down(result, started, now)
                 return True
@@ -83,8 +92,8 @@ class Host:
         if started > self._paused_at:
             self._pauses_in_a_row = 0
             if rate := self.throttle.rate:
-                is_near_limit = self._likely_rate <= rate < 1.25 * self._likely_rate
-                self.throttle.rate = rate + (_RATE_GAIN / 40 if is_near_limit else _RATE_GAIN)
+                is_near_limit = self._likely_rate <= rate < _NEAR_LIMIT * self._likely_rate
+                self.throttle.rate = rate + (_SLOW_GAIN if is_near_limit else _RATE_GAIN)
         return False
 
     def adapt(self, fetch: Fetch, result: HttpResult, started: float, open_requests: int) -> None:
@@ -118,7 +127,7 @@ class Host:
 
     async def is_unresponsive(self) -> bool:
         """After a timeout, return whether the whole host is silent, and not only one page slow."""
-        if self.timeouts >= max(12, 3 * self.throttle.limit):
+        if self.timeouts >= max(_SILENT_TIMEOUTS, 3 * self.throttle.limit):
             return True
         if self.responses or self.probe is None:
             return False
@@ -134,12 +143,13 @@ class Host:
             self.throttle.pause(pause or 0)
             return
         if pause is None:
-            pause = 0.5 * 2 ** min(self._pauses_in_a_row, 5)
+            pause = _FIRST_PAUSE_SECONDS * 2 ** min(self._pauses_in_a_row, _MAX_DOUBLINGS)
         self._lower_rate(now, pause)
         self._paused_at = now
         self._pauses_in_a_row += 1
         self.throttle.pause(pause)
-        if self._pauses_in_a_row > (6 if self.served else 2) and len(self._limited_at) > 2 and result.is_rate_limit:
+        is_hopeless = self._pauses_in_a_row > (_MAX_PAUSES if self.served else _MAX_PAUSES_UNSERVED)
+        if is_hopeless and len(self._limited_at) >= _SEVERAL_URLS and result.is_rate_limit:
             outage = HttpResult("", 503, {"retry-after": f"{pause:g}"})
             self.give_up(
                 outage if result.status == 503 else HttpResult("", error=NetworkError.RATE_LIMITED), MAX_PAUSE_SECONDS
@@ -149,7 +159,7 @@ class Host:
         """Go on at a pace that is safe, and note the one just below the host's limit, which is approached slowly."""
         if recent := [at for at in self._served_at if now - at < 2 * pause + 1]:
             seconds = now - recent[0]
-            self._likely_rate = 0.93 * len(recent) / max(0.01, seconds, pause)
+            self._likely_rate = _BELOW_LIMIT * len(recent) / max(0.01, seconds, pause)
             self.throttle.rate = len(recent) / max(0.01, seconds + pause)
 
     def reserve_slots(self) -> None:

@@ -19,6 +19,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 from yarl import URL
 
+from blink.download.decoding import decoded_chunks
 from blink.download.fetch import BodyLimit, Fetch, NoResponse
 from blink.download.guard import BlockedAddress, is_literal
 from blink.download.lag import LoopLag
@@ -124,6 +125,7 @@ class HttpHandler:
                 max_line_size=_MAX_HEADER_BYTES,
                 max_field_size=_MAX_HEADER_BYTES,
                 max_headers=1000,
+                auto_decompress=False,
                 read_bufsize=PREFIX_BYTES // 2,
             )
         return self._sessions[proxied]
@@ -251,7 +253,7 @@ async def _read_body(
     deadline = asyncio.get_running_loop().time() + seconds
     try:
         async with asyncio.timeout_at(deadline) as timer:
-            async for chunk in response.content.iter_any():
+            async for chunk in decoded_chunks(response):
                 if not (kind or chunks or whole) and wanted is BodyLimit.PAGE and HttpResult("", body=chunk).is_html:
                     whole, limit = True, max_bytes
                 chunks.append(chunk)
@@ -259,7 +261,7 @@ async def _read_body(
                 if size > limit:
                     result.truncation = Truncation.TOO_LARGE if whole else Truncation.ENOUGH
                     break
-                if whole and not response.content.at_eof():
+                if whole and (size > PREFIX_BYTES or not response.content.at_eof()):
                     if size > PREFIX_BYTES and budget.is_spent(response, size):
                         timer.reschedule(None)
                         paused = time.monotonic()

@@ -7,6 +7,7 @@ from pathlib import Path
 from blink.extract.parser_worker import SourceDetail
 from blink.links.action_rules import Access
 from blink.model.pages import KnownPage
+from blink.model.stand_ins import KnownSite
 from blink.util.subprocesses import Child
 
 MAX_EXTERNAL_BYTES = 20_000_000
@@ -28,5 +29,6 @@ class SessionOptions:
     robots_copies: dict[str, str] = field(default_factory=dict)  # the last good file of each origin; kept up to date
     worked_before: Collection[str] = ()  # the site's addresses that worked when they were last requested
     failed_before: Collection[str] = ()
+    known_site: KnownSite | None = None
     first_window: int | None = None  # the number of open requests that the site took last time
     known_page: Callable[[str], KnownPage | None] | None = None  # what an earlier crawl read at an address

@@ -390,6 +390,11 @@ class HtmlPage:
     def asks_for_password(self) -> bool:
         return any((node.attrs.get("type") or "").lower() == "password" for node in self._uncommon.get("input", ()))
 
+    @property
+    def waits_for_scripts(self) -> bool:
+        """Whether it has no text of its own, or has an empty element for its scripts to fill."""
+        return self.scripts.present and (not self.text or self.scripts.has_placeholder)
+
     @cached_property
     def is_app_shell(self) -> bool:
         """Without its scripts the page shows next to nothing."""

@@ -2,6 +2,7 @@
 
 import re
 
+from blink.links.maintenance import has_few_links
 from blink.links.products import CHALLENGE_HEADERS, CHALLENGE_MARKUP
 from blink.links.results import HttpResult, PageText
 from blink.links.urls import host_of, is_home, path_of, query_of
@@ -50,6 +51,11 @@ def is_challenge(result: HttpResult, page_text: PageText | None) -> bool:
     # An article or a contact form may use the same words, so a 200 must lead with them and say little else.
     text = page_text.brief_text
     return text is not None and len(text) <= 600 and bool(_CHALLENGE_WORDS.search(page_text.headline))
+
+
+def is_plain_challenge(result: HttpResult) -> bool:
+    """Return whether a response is a known product's challenge, without parsing it."""
+    return is_challenge(result, None) or (has_few_links(result.body) and bool(CHALLENGE_MARKUP.search(result.body)))
 
 
 def is_login_url(url: str) -> bool:

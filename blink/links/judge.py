@@ -3,7 +3,7 @@
 import time
 
 from blink.links.challenges import is_challenge
-from blink.links.results import HttpResult, NetworkError, PageText
+from blink.links.results import PDF_TYPE, HttpResult, NetworkError, PageText
 from blink.links.verdicts import Finding, Reason, WarningCode
 
 CERTIFICATE_NOTICE_SECONDS = 14 * 86400
@@ -34,6 +34,11 @@ def judge(result: HttpResult, page_text: PageText | None = None) -> Finding:
         return finding.because(reason, f"{reason.sentence[:-1]} ({result.detail})." if result.detail else "")
     if refusal := _reason_for(result, page_text):
         return finding.because(refusal, f"{refusal.sentence[:-1]} (HTTP {result.status}).")
+    if result.content_type == PDF_TYPE and result.status == 200 and not result.truncation and not result.by_browser:
+        if not result.body:
+            return finding.because(Reason.BAD_RESPONSE, "The PDF is empty.")
+        if result.body.startswith(b"%PDF") and result.body.rfind(b"%%EOF") <= result.body.rfind(b"endobj"):
+            finding = finding.warn(WarningCode.DAMAGED_FILE)
     if result.chain_completed:
         finding = finding.warn(WarningCode.INCOMPLETE_CHAIN)
     if result.certificate_ends and result.certificate_ends - time.time() < CERTIFICATE_NOTICE_SECONDS:

@@ -1,14 +1,14 @@
-"""Recognise a maintenance page that has status 200."""
+"""Quick signs that a page with status 200 may stand in for another. They raise a suspicion, and prove nothing."""
 
 import re
 
 from blink.links.results import HttpResult
 
-MAX_PAGE_BYTES = 60_000
+_MAX_PAGE_BYTES = 60_000
 _MAX_LINKS = 8
 _HEADLINE = re.compile(rb"<(?:title|h1)[^>]*>\s*(?:<[^>]+>\s*)*([^<]{1,120})", re.IGNORECASE)
 _WORDS = re.compile(
-    r"(?:under(?:going)?|down for|closed for|offline for|scheduled|site|in|en) maintenance\W*(?:$|[-|:.,!])"
+    r"\b(?:under(?:going)?|down for|closed for|offline for|scheduled|site|in|en) maintenance\W*(?:$|[-|:.,!])"
     r"|^\W*maintenance(?: mode| in progress| break)?\W*$|back (?:online )?(?:soon|shortly)|be right back"
     r"|temporarily (?:unavailable|down|offline)|wartungs(?:arbeiten|modus)|en mantenimiento|in manutenzione"
     r"|em manutenção|in onderhoud|przerwa techniczna|технические работы|メンテナンス中|维护中",
@@ -16,8 +16,17 @@ _WORDS = re.compile(
 )
 
 
+def count_links(body: bytes) -> int:
+    """Estimate the links in a page from above, without parsing it."""
+    return body.count(b"href") + body.count(b"src")
+
+
+def has_lost_links(body: bytes, earlier_links: int) -> bool:
+    return earlier_links > 2 * count_links(body)
+
+
 def has_few_links(body: bytes) -> bool:
-    return len(body) < MAX_PAGE_BYTES and len(body.split(b"<a ", _MAX_LINKS + 1)) <= _MAX_LINKS + 1
+    return len(body) < _MAX_PAGE_BYTES and len(body.split(b"<a ", _MAX_LINKS + 1)) <= _MAX_LINKS + 1
 
 
 def says_maintenance(result: HttpResult) -> bool:

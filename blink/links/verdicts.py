@@ -128,7 +128,7 @@ class Reason(StrEnum):
         "bot_wall",
         "unverified",
         "A bot wall or challenge stands before the page.",
-        "Look by hand. On your own site, allow blink's User-Agent.",
+        "Look by hand. On your own site, send a secret `--header`, and let it through the firewall.",
     )
     RATE_LIMITED = (
         "rate_limited",
@@ -139,7 +139,7 @@ class Reason(StrEnum):
     SITE_UNAVAILABLE = (
         "site_unavailable",
         "unverified",
-        "Much of the site failed at once, or showed a maintenance page.",
+        "Much of the site failed at once, or a notice stands in the page's place.",
         "Run again when the site is back.",
     )
     TIMEOUT = "timeout", "unverified", "The server did not respond in time.", "Try again, or raise the timeout."
@@ -251,6 +251,7 @@ class WarningCode(StrEnum):
     UNDEFINED_REFERENCE = "undefined_reference", "The reference has no definition, so it is shown as plain text."
     EMPTY_HREF = "empty_href", "The link has an empty address, so it only reloads its page."
     SIGNED_IN_ONLY = "signed_in_only", "A public page links to it, and only a signed-in user gets it."
+    DAMAGED_FILE = "damaged_file", "The PDF is cut short, so it may not open."
     MAYBE_DEAD = "maybe_dead", "The server says 200, but the page may be gone."
 
 

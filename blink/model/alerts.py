@@ -37,6 +37,14 @@ class EventType(StrEnum):
     RETEST_COMPLETED = "retest_completed"
 
 
+class Closure(StrEnum):
+    """Why blink closed an alert."""
+
+    WORKS = "works"
+    REMOVED = "removed"  # from the pages that blink knew to hold the link
+    EXCLUDED = "excluded"  # a rule leaves the link or its pages out, so it may still be broken
+
+
 class Actor(NamedTuple):
     """The person who acted on an alert."""
 
@@ -81,13 +89,14 @@ class Alert:
     evidence: Evidence
     failing_since: datetime
     opened_at: datetime
-    as_of: datetime  # a run that started before this cannot change the alert
+    as_of: datetime  # from `next_update`: a run that started before this cannot open the link's next alert
     reopened: bool = False
     owner: Actor | None = None
     hold_until: datetime | None = None
     ignore_until: datetime | None = None
     resolved_at: datetime | None = None
     resolution: str = ""
+    closed_as: str | None = None  # a `Closure`; None if a person closed it
     retest_asked_at: datetime | None = None
     notice: int | None = None  # the number of the message that announced it, which several alerts may share
     in_digest: bool = False

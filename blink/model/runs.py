@@ -41,6 +41,8 @@ class IncompleteReason(StrEnum):
     NO_BROWSER = "no_browser"
     RESOURCES = "resources"
     NETWORK_DOWN = "network_down"
+    SITE_DOWN = "site_down"
+    BLOCKED = "blocked"
     DROPPED = "dropped"
     ENDLESS = "endless"
 

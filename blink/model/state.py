@@ -1,23 +1,26 @@
 """The rules by which an observation changes what is known of a link or a page. They are free of I/O."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum, StrEnum
 
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict
-from blink.model.pages import Source
 
 STALE_AFTER = timedelta(days=7)
 PAGE_IS_GONE = (Reason.NOT_FOUND, Reason.GONE, Reason.SOFT_404, Reason.REDIRECTED_HOME)
-MAINTENANCE = Finding(http_status=200).because(Reason.SITE_UNAVAILABLE, "A maintenance page stands in its place.")
 
 _NO_RESPONSE = (
     *(Reason.DNS_FAILURE, Reason.CONNECTION_FAILED, Reason.BAD_RESPONSE, Reason.TLS_ERROR),
     *(Reason.TIMEOUT, Reason.STAYS_SILENT, Reason.HOST_UNREACHABLE),
 )
 _START_IS_DOWN = (Reason.TIMEOUT, Reason.HOST_UNREACHABLE, Reason.NETWORK_ERROR, Reason.SITE_UNAVAILABLE)
+_SERVER_FAULTS = (*_NO_RESPONSE, Reason.SERVER_ERROR, Reason.SITE_UNAVAILABLE)
+_REFUSALS = (Reason.FORBIDDEN, Reason.BOT_WALL)
+# Fewer failures than these are broken links, however small the site.
+_MIN_LOST_PAGES = 3  # that were read before
+_MIN_FAILED_PAGES = 10
 
 
 class SiteStatus(StrEnum):
@@ -31,6 +34,7 @@ class ChangeKind(StrEnum):
 
     BROKE = "broke"
     FIXED = "fixed"  # it works, or no page holds it any more
+    EXCLUDED = "excluded"  # it was broken, and a rule now leaves it or its pages out
     PAGE_ADDED = "page_added"
     PAGE_REMOVED = "page_removed"
     EXTERNAL_ADDED = "external_added"
@@ -64,6 +68,7 @@ class Circumstances:
     interrupted: bool = False  # there may have been no time to test blink's own network
     start_is_forbidden: bool = False  # by a robots.txt that may only have failed to load
     checks_external: bool = True  # if not, `external` is a rule's verdict and no longer a wait for the next check
+    is_blocked: bool = False  # by the site's firewall
 
     def discount(self, finding: Finding, internal: bool) -> Finding:
         """Take the blame off a link for a failure that may not be its own."""
@@ -73,6 +78,8 @@ class Circumstances:
             return finding.because(Reason.NOT_CHECKED, finding.message)
         if self.site_is_down and internal and finding.verdict is not Verdict.SKIPPED and finding.stage != "rule":
             return finding.because(Reason.SITE_UNAVAILABLE, f"The site is down. {finding.message}")
+        if self.is_blocked and internal and finding.reason in _REFUSALS:
+            return finding.because(Reason.SITE_UNAVAILABLE, f"The site blocks blink. {finding.message}")
         if (self.site_is_down or self.interrupted) and finding.reason in _NO_RESPONSE:
             return finding.because(Reason.NETWORK_ERROR, finding.message)
         return finding
@@ -107,17 +114,30 @@ def outage_of(starts: list[Finding | None]) -> str | None:
     return f"The start page does not load. {down[0].message}" if down and len(down) == len(starts) else None
 
 
-def stands_in_for(maintenance_title: str, known: Iterable[Source]) -> bool:
-    """Return whether a page that says it is down has taken the place of another, whose links are `known`.
+def shared_failure(pages: Collection[tuple[Finding, bool]]) -> str:
+    """Return why the site is down if most of the pages that a run requested fail, or else "".
 
-    A page about maintenance, which had the same title before, is a page like any other.
+    Each page comes with whether it was read before. A cache may keep the start page up while all else is out.
     """
-    return any(source.title not in ("", maintenance_title) for source in known)
+    requested = [(finding, was_read) for finding, was_read in pages if finding.verdict is not Verdict.SKIPPED]
+    failed = [(finding, was_read) for finding, was_read in requested if _is_server_fault(finding)]
+    are_many = len(failed) >= _MIN_FAILED_PAGES or sum(was_read for _, was_read in failed) >= _MIN_LOST_PAGES
+    if not are_many or 2 * len(failed) <= len(requested):
+        return ""
+    return f"{len(failed):,} of the {len(requested):,} pages that were requested fail. {failed[0][0].message}"
 
 
-def leads_nowhere(finding: Finding) -> bool:
-    """Return whether a link no longer leads to a page, because the page is gone or a rule leaves it out."""
-    if finding.verdict is not Verdict.SKIPPED:
-        return finding.reason in PAGE_IS_GONE
-    by_rule = finding.stage == "rule" and finding.reason not in (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)
-    return by_rule or finding.http_status in (404, 410)
+def _is_server_fault(finding: Finding) -> bool:
+    return finding.reason in _SERVER_FAULTS or (finding.reason is Reason.RATE_LIMITED and finding.http_status == 503)
+
+
+def is_gone(finding: Finding) -> bool:
+    """Return whether a link leads to no page, whether or not the job ignores that."""
+    is_ignored = finding.verdict is Verdict.SKIPPED and finding.http_status in (404, 410)
+    return finding.reason in PAGE_IS_GONE or is_ignored
+
+
+def is_left_out(finding: Finding) -> bool:
+    """Return whether a rule keeps blink from following a link."""
+    is_by_rule = finding.verdict is Verdict.SKIPPED and finding.stage == "rule"
+    return is_by_rule and finding.reason not in (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)

@@ -10,7 +10,7 @@ from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.store.jobs import JobStore
-from blink.store.runs import Status, StoredRun
+from blink.store.runs import StoredRun
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def after_run(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
     """Report on a crawl, a check or both that are stored, however they ended. Blocks."""
     last = ended[-1]
     try:
-        if last.kind is RunKind.CHECK and last.status is not Status.FAILED and job.link_check.write_json_report:
+        if last.kind is RunKind.CHECK and last.has_results and job.link_check.write_json_report:
             write_check_report(job, store, last)
     finally:
         alert_on(job, store, ended)

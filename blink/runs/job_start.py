@@ -19,6 +19,7 @@ from blink.model.runs import IncompleteReason, RunKind
 from blink.reports.traffic import Traffic
 from blink.runs.job_recorder import JobRecorder
 from blink.runs.job_store import open_store
+from blink.runs.known_site import StoredSite
 from blink.runs.logs import attach_log
 from blink.runs.plan import RunPlan
 from blink.runs.recorder import Listener
@@ -77,6 +78,7 @@ def start_job_crawl(
         access=access,
         worked_before=worked,
         failed_before=set(map(without_fragment, failing)),
+        known_site=StoredSite(store, is_crawl=True),
         first_window=latest.stats.site_window if latest else None,
     )
     return RunPlan(
@@ -130,6 +132,7 @@ def start_job_check(
         access=access,
         robots_copies=recorder.robots_copies,
         worked_before=worked,
+        known_site=StoredSite(store),
     )
     warned = {url: outcome.finding.warnings for url, outcome, *_ in results if outcome.finding.warnings}
     return RunPlan(job, recorder, recorder.stats, options, links=links, carried=carried, warned=warned)

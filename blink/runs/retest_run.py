@@ -17,21 +17,24 @@ from blink.links.redact import redact, redact_finding
 from blink.links.verdicts import Finding, Reason, Verdict
 from blink.model.pages import KnownPage, Outline, Source, with_absolute_hrefs
 from blink.model.runs import IncompleteReason, RunStats
-from blink.model.state import MAINTENANCE, PAGE_IS_GONE, outage_of, stands_in_for
+from blink.model.state import PAGE_IS_GONE, outage_of
+from blink.runs.known_site import StoredSite
 from blink.runs.plan import PageBatch, RunPlan
 from blink.runs.recorder import Recorder, SiteSummary
 from blink.runs.site_rules import needs_crawl, site_rules
 from blink.runs.writer.decisions import Decider
-from blink.runs.writer.maintenance import maintenance_title
+from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
 from blink.store.database import retry_if_busy
 from blink.store.files import robots_copies
 from blink.store.jobs import JobDb, JobStore
+from blink.store.last_reads import nearest_pages
 from blink.store.link_access import read_access, save_access
-from blink.store.page_links import positions_on
-from blink.store.results import results_on
+from blink.store.page_links import link_usage, positions_on
+from blink.store.results import LinkResult, link_urls, results_on
 from blink.store.site_pages import PageRead
-from blink.store.site_updates import apply_page_reads, apply_retest, next_update
+from blink.store.site_updates import apply_page_reads, apply_retest, drop_unheld_links
+from blink.store.sites import next_update
 from blink.store.snapshots import SiteState
 from blink.store.sources import linking_pages
 from blink.store.streaks import read_streaks, replace_streaks
@@ -42,6 +45,7 @@ T = TypeVar("T")
 
 _FIRST_PAGES = 5  # of those that hold a link. Each round takes four times as many, until one still holds it
 _MAX_PAGES_AT_ONCE = 500
+_OTHER_PAGES = 50  # to which a link may have moved. More would make a retest slow, and are left to the next crawl
 _NO_PAGE = "It redirects, or is no longer a page. A crawl will tell."
 
 
@@ -59,6 +63,8 @@ class RetestRun(Recorder):
         )
         self._needs_crawl = needs_crawl(job, access, Credentials(job).has_credentials)
         self._holders = {"": [page]} if page else dict(linking_pages(state, links))
+        self._first_holders, self._was_broken = dict(self._holders), link_urls(state, [Verdict.BROKEN])
+        self._has_searched = False
         self._known, self._count = links_on(db, self._rules.starts), _FIRST_PAGES
         self._batch: dict[str, list[str]] = {}  # the pages that are being read, by the link that they held
         self._asked: set[str] = set()
@@ -69,7 +75,11 @@ class RetestRun(Recorder):
         self.unanswered: dict[str, str] = {}  # why a link has no new verdict
         crawl = replace(job.crawl, use_sitemaps=False, max_pages_per_run=0, max_depth=None, max_runtime_seconds=0)
         options = SessionOptions(
-            access=access, failed_before=self._links, known_page=self._known_page, robots_copies=robots_copies(db)
+            access=access,
+            failed_before=self._links,
+            known_page=self._known_page,
+            known_site=StoredSite(store),
+            robots_copies=robots_copies(db),
         )
         self.plan = RunPlan(replace(job, crawl=crawl), self, options=options, retest=self)
 
@@ -81,11 +91,12 @@ class RetestRun(Recorder):
         return KnownPage(Outline(tuple(links)), "text/html", None, None, from_scripts)
 
     def started(self, starts: list[Finding | None]) -> None:
-        self._outage = outage_of([finding and redact_finding(finding) for finding in starts]) or ""
+        blocked = self.plan.stats.message_for(IncompleteReason.BLOCKED)
+        self._outage = blocked or outage_of([finding and redact_finding(finding) for finding in starts]) or ""
 
     async def next_pages(self) -> PageBatch:
         await in_thread(self._store.write, self._apply_pages)
-        while self._holders and not self._outage:
+        while not self._outage and (self._holders or await in_thread(self._store.read, self._look_elsewhere)):
             due = {link: [page for page in pages if page not in self._asked] for link, pages in self._holders.items()}
             self._batch = {link: pages[: self._count] for link, pages in due.items() if pages}
             self._holders = {link: due[link] for link in self._batch}
@@ -96,13 +107,23 @@ class RetestRun(Recorder):
                 return PageBatch(pages, {link for links in self._known.values() for link in links} - self._links)
         return PageBatch()
 
+    def _look_elsewhere(self, db: JobDb) -> bool:
+        """Once, plan to read other pages for the links that have left their own. Returns whether there are any."""
+        if self._has_searched:
+            return False
+        self._has_searched, numbers = True, url_numbers(db, self._links & self._was_broken)
+        held = link_usage(SiteState(db, with_ignores=False), numbers.values())
+        if left := [url for url, number in numbers.items() if number not in held]:
+            self._holders, self._count = dict.fromkeys(left, nearest_pages(db, _OTHER_PAGES, self._asked)), _OTHER_PAGES
+        return bool(left)
+
     def _apply_pages(self, db: JobDb) -> None:
         """Store the pages that were read, and stop looking for each link that one of them still holds."""
         reads = {redact(page.url): read for page in self._pages if (read := self._read_of(page))}
         self._reads |= reads
         if reads and not self._outage:
             by_number = {number: reads[url] for url, number in url_numbers(db, reads).items()}
-            apply_page_reads(db, self._rules, by_number, self.started_at)
+            apply_page_reads(db, self._rules, by_number, self.started_at, set(url_numbers(db, self._links).values()))
         held = links_on(db, {page for pages in self._batch.values() for page in pages})
         for link, pages in self._batch.items():
             if any(link in held[page] for page in pages):
@@ -112,21 +133,21 @@ class RetestRun(Recorder):
     def _read_of(self, page: PageItem) -> PageRead | None:
         finding = redact_finding(page.finding)
         if finding.verdict is not Verdict.OK:
-            return PageRead(finding, {})
+            return PageRead(finding)
         if page.broke_off or self.plan.stats.message_for(IncompleteReason.SESSION_LOST):
             return None
-        title = maintenance_title(page)
-        if title is not None and stands_in_for(title, self._known.get(page.url, {}).values()):
-            return PageRead(MAINTENANCE, {})
         positions = positions_in(page)
         if not self._job.crawl.url_normalization.external.store_raw_href:
             positions = with_absolute_hrefs(positions)
-        return PageRead(finding, redact_positions(positions), page.unrendered)
+        return PageRead(finding, redact_positions(positions), quality_of(page))
 
     async def links_left(self) -> Sequence[str]:
-        results = await in_thread(
-            self._store.read, lambda db: results_on(SiteState(db, with_ignores=False), self._links)
-        )
+        def still_held(db: JobDb) -> dict[str, LinkResult]:
+            if self._reads and not self._outage:
+                drop_unheld_links(db, self._rules, set(url_numbers(db, self._links).values()))
+            return results_on(SiteState(db, with_ignores=False), self._links)
+
+        results = await in_thread(self._store.write, still_held)
         self.unanswered = dict.fromkeys(self._links - results.keys(), "No run has met it.")
         for url, result in results.items():
             internal = result.outcome.internal
@@ -165,6 +186,22 @@ class RetestRun(Recorder):
         stored = self.plan.options.access  # one page cannot take back what another has shown
         new = {url: access for url, access in summary.access.items() if url not in stored or access is Access.NONE}
         save_access(db, new, is_whole_site=False)
+
+    def notes(self, db: JobDb) -> dict[str, str]:
+        """Return what else a person should know of each link: a page that was not read, or a new broken link there."""
+        new, notes = link_urls(SiteState(db), [Verdict.BROKEN]) - self._was_broken - self._asked, {}
+        for link, holders in self._first_holders.items():
+            pages = [page for page in holders if page in self._asked] or holders[:1]
+            read = (self._reads[page].positions for page in pages if page in self._reads) if new else ()
+            if found := sorted(new.intersection(url for positions in read for url in positions)):
+                notes[link] = f"But its page has a new broken link: {found[0]}"
+            elif unread := next((page for page in pages if self._was_not_read(page)), None):
+                notes[link] = f"Its page {unread} could not be read, so no edit shows. {self.problem_with(unread)}"
+        return notes
+
+    def _was_not_read(self, page: str) -> bool:
+        is_gone = page in self._reads and self._reads[page].finding.reason in PAGE_IS_GONE
+        return not is_gone and bool(self.problem_with(page))
 
     def problem_with(self, page: str) -> str:
         """Return why a page was not read, or "" if it was."""

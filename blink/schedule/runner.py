@@ -50,17 +50,18 @@ async def _outcome(attempt: RunAttempt, fleet: Fleet) -> RunOutcome | None:
 
 
 def _with_stored_result(attempt: RunAttempt, exited: Exited) -> Exited:
-    """Correct a crawl's exit status by what it stored, since that status says nothing of the site."""
+    """Correct a run's exit status by what it stored, since that status says nothing of the site."""
     with suppress(BlinkError, OSError), open_store(attempt.job, create=False) as store, store.read() as db:
-        crawl, started = last_ended(db, RunKind.CRAWL), attempt.state.started_at
-        if not (crawl and crawl.finished_at and started and crawl.finished_at >= started):
+        run, started = last_ended(db, attempt.state.kind), attempt.state.started_at
+        if not (run and run.finished_at and started and run.finished_at >= started):
             return exited
-        site = find_site(db)
-        if exited.code == TIMED_OUT and site and site.crawl == crawl.number and crawl.stats.pages_read > 1:
+        site = find_site(db) if run.kind is RunKind.CRAWL else None
+        if exited.code == TIMED_OUT and site and site.crawl == run.number and run.stats.pages_read > 1:
             write_to_log(attempt.job, logging.INFO, f"{exited.error} The next one goes on from there.")
             return Exited(0)
-        if exited.code == 0 and crawl.failure:
-            return Exited(0, crawl.failure)
+        if exited.code == 0 and run.failure:
+            # An early retry would only trip a firewall's rule again.
+            return Exited(0, run.failure, may_retry=not run.was_blocked)
     return exited
 
 

@@ -15,15 +15,17 @@ from blink.store.tasks import TaskKey, TaskState
 TIMED_OUT, COULD_NOT_RUN = -9, -1
 MAX_RETRIES = 3
 _MAX_ERROR_LENGTH = 500
+_CLOCK_SKEW = timedelta(minutes=10)  # between servers that share a database
 _FIRST_RETRY, _MAX_RETRY_DOUBLINGS = timedelta(minutes=1), 6
 
 
 @dataclass(frozen=True)
 class Exited:
-    """A run's exit status. An error with status 0 is a crawl that ended, and could not read its site."""
+    """A run's exit status. An error with status 0 is a run that ended, and could not read its site."""
 
     code: int
     error: str | None = None
+    may_retry: bool = True
 
 
 class Unfinished(Enum):
@@ -49,6 +51,9 @@ class TaskTable:
         """Give a next run to each task that is new or has new times. After a start, each waits out its delay."""
         for job, state in self._tasks():
             timetable = timetable_of(job, state.kind)
+            if state.last_end_at and state.last_end_at > self._now + _CLOCK_SKEW:  # it ran under a wrong clock
+                state.plan, state.last_start_at, state.last_end_at = "", self._now, self._now
+                state.retry_at = state.retry_at and self._now
             if not is_scheduled(job, state.kind):
                 state.plan, state.due_at, state.next_run_at, state.awaits_crawl_at = "", None, None, None
                 state.queued_at, state.retry_at = state.queued_at if state.by_hand else None, None
@@ -121,7 +126,13 @@ class TaskTable:
     def _plan_retry(self, state: TaskState, outcome: Exited) -> None:
         """Have a scheduled crawl that failed tried again soon, after a pause that doubles with each failure."""
         job, failures = self._jobs.get(state.job), state.failures or 0
-        if outcome.error and state.kind is RunKind.CRAWL and job and is_scheduled(job, state.kind):
+        if (
+            outcome.error
+            and outcome.may_retry
+            and state.kind is RunKind.CRAWL
+            and job
+            and is_scheduled(job, state.kind)
+        ):
             state.retry_at = self._now + _FIRST_RETRY * 2 ** min(failures, _MAX_RETRY_DOUBLINGS)
             state.failures = failures + 1
         else:

@@ -28,10 +28,10 @@ def external_link_changes(db: JobDb, crawl: StoredRun) -> Diff:
 
 def _changes(db: JobDb, crawl: StoredRun, added: ChangeKind, removed: ChangeKind) -> Diff:
     baseline = last_finished(db, RunKind.CRAWL, before=crawl.number)
-    if not baseline or not baseline.finished_at:
+    if not baseline or not baseline.applied_at:
         return Diff(None, [], [])
     net: dict[int, ChangeKind] = {}
-    for number, kind in changes_between(db, (added, removed), baseline.finished_at, crawl.finished_at):
+    for number, kind in changes_between(db, (added, removed), baseline.applied_at, crawl.applied_at):
         if not net.pop(number, None):  # otherwise this change undoes the one before
             net[number] = kind
     urls = urls_numbered(db, net)

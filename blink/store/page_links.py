@@ -40,6 +40,11 @@ class PageRow(NamedTuple):
         return self.was_read and not self.stylesheet
 
     @property
+    def may_be_confirmed(self) -> bool:
+        """Whether it may have status 200, and a content that blink did not believe."""
+        return self.is_page and self.unread_since is not None and self.http_status == 200
+
+    @property
     def is_stale(self) -> bool:
         """Whether its links are those of a read long ago."""
         return self.was_read and self.unread_since is not None and now() - self.unread_since > STALE_AFTER

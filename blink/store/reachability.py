@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from sqlalchemy import select
 
 from blink.links.urls import without_fragment
-from blink.model.state import leads_nowhere
+from blink.model.state import is_gone, is_left_out
 from blink.store.jobs import JobDb
 from blink.store.page_links import LinksByPage
 from blink.store.snapshots import SiteState
@@ -27,14 +27,19 @@ class PageFinder:
     def page_at(self, url: str) -> int | None:
         return self._pages.get(without_fragment(url)) or self._pages.get(self._target_of(url))
 
-    def pages_by_link(self, also: Collection[int] = ()) -> dict[int, int]:
-        """Map the state's internal links, and the addresses in `also`, to the pages that they lead to."""
+    def pages_by_link(self, also: Collection[int] = (), past_rules: bool = False) -> dict[int, int]:
+        """Map the state's internal links, and the addresses in `also`, to the pages that they lead to.
+
+        With `past_rules`, so does a link that a rule leaves out.
+        """
         db = self._db
         addresses: dict[int, str | None] = dict(urls_numbered(db, also))
         query = select(site_links.c.url_id, urls.c.url, site_links.c.leads_to, *site_links.c[OUTCOME_FIELDS])
         query = query.join_from(site_links, urls, url_of(site_links)).where(db.owns(site_links), site_links.c.internal)
         for row in db.execute(query):
-            addresses[row[0]] = None if leads_nowhere(outcome_from(row[3:]).finding) else row[2] or row[1]
+            finding = outcome_from(row[3:]).finding
+            is_dead_end = is_gone(finding) or (is_left_out(finding) and not past_rules)
+            addresses[row[0]] = None if is_dead_end else row[2] or row[1]
         return {link: page for link, url in addresses.items() if url and (page := self.page_at(url))}
 
 

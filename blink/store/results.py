@@ -11,7 +11,7 @@ from blink.links.verdicts import Verdict
 from blink.model.runs import RunKind
 from blink.store.jobs import JobDb
 from blink.store.listing import EVERYTHING, Listing
-from blink.store.runs import Status, StoredRun, run_history
+from blink.store.runs import StoredRun, run_history
 from blink.store.snapshots import ALL_VERDICTS, OBSERVATION_FIELDS, Snapshot
 from blink.store.sources import source_count
 from blink.store.tables.jobs import urls
@@ -123,11 +123,11 @@ def verdict_counts(snapshot: Snapshot) -> dict[str, int]:
 
 
 def link_history(db: JobDb, url: str, kind: RunKind = RunKind.CHECK) -> list[PastOutcome]:
-    """Return the link's outcome in each run that did not fail, newest first."""
+    """Return the link's outcome in each run whose verdicts count, newest first."""
     query = select(verdicts.c.first_run, verdicts.c.last_run, *STATE_COLUMNS)
     query = query.where(db.owns(verdicts), verdicts.c.kind == kind, verdicts.c.url_id == url_number(db, url))
     found = {number: outcome_from(row[2:]) for row in db.execute(query) for number in range(row[0], row[1] + 1)}
-    counted = (run for run in run_history(db, kind) if run.status is not Status.FAILED and run.number in found)
+    counted = (run for run in run_history(db, kind) if run.has_results and run.number in found)
     return [PastOutcome(found[run.number], run) for run in counted]
 
 

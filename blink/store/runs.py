@@ -16,10 +16,12 @@ from blink.model.runs import Incomplete, IncompleteReason, RunKind, RunStats, Un
 from blink.store.blobs import digest_of, pack, read_blobs, save_blobs
 from blink.store.jobs import JobDb
 from blink.store.owners import is_alive, this_machine
+from blink.store.sites import next_update
 from blink.store.spans import RunPosition
 from blink.store.tables.jobs import runs
 from blink.util.clock import now
 
+_FAILURES = (IncompleteReason.FAILED, IncompleteReason.SITE_DOWN, IncompleteReason.BLOCKED)
 _CRAWL_FAILURES = (IncompleteReason.ROBOTS, IncompleteReason.SESSION_LOST, IncompleteReason.NO_BROWSER)
 
 
@@ -68,6 +70,21 @@ class StoredRun:
     counts: Counts  # all 0 until it ends
     error: str | None
     report: str | None
+    as_of: datetime  # this and the next: its start and its end, as `next_update` orders them
+    applied_at: datetime | None
+
+    @property
+    def met_outage(self) -> bool:
+        return self.stats.message_for(IncompleteReason.SITE_DOWN) is not None
+
+    @property
+    def was_blocked(self) -> bool:
+        return self.stats.message_for(IncompleteReason.BLOCKED) is not None
+
+    @property
+    def has_results(self) -> bool:
+        """Whether its verdicts count."""
+        return self.status is not Status.FAILED and not (self.met_outage or self.was_blocked)
 
     @property
     def complete(self) -> bool:
@@ -77,7 +94,7 @@ class StoredRun:
     def failure(self) -> str | None:
         """Why the run could not do its job, if so. Being stopped is no failure, nor is an unreadable part."""
         stats = self.stats
-        if error := self.error or stats.message_for(IncompleteReason.FAILED):
+        if error := self.error or stats.message_for(*_FAILURES):
             return error
         if self.kind is not RunKind.CRAWL or self.status is not Status.FINISHED:
             return None
@@ -118,6 +135,8 @@ def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
         counts,
         row.error,
         row.report,
+        row.as_of or row.started_at,
+        row.applied_at or finished_at,
     )
 
 
@@ -214,13 +233,20 @@ def start_check(db: JobDb, crawl: int) -> Claim:
 def _start(db: JobDb, kind: RunKind, crawl: int | None) -> Claim:
     number, fresh = db.take_numbers(kind)[0], _fresh_row()
     names = {"job_id": db.job_id, "kind": kind, "number": number, "crawl": crawl or number}
-    db.execute(insert(runs).values(**names, **fresh, started_at=now()))
+    db.execute(insert(runs).values(**names, **fresh, started_at=now(), as_of=next_update(db)))
     return _claim(db, kind, number, fresh["token"])
 
 
 def _fresh_row() -> dict[str, Any]:
     owner = {"machine": this_machine(), "pid": os.getpid(), "token": secrets.token_hex(8), "heartbeat_at": now()}
-    return {**owner, "status": Status.RUNNING, "tally": _stats_to_json(RunStats()), "finished_at": None, "error": None}
+    return {
+        **owner,
+        "status": Status.RUNNING,
+        "tally": _stats_to_json(RunStats()),
+        "finished_at": None,
+        "applied_at": None,
+        "error": None,
+    }
 
 
 def _claim(db: JobDb, kind: RunKind, number: int, token: str) -> Claim:
@@ -248,13 +274,14 @@ def end_run(
     counts: Counts,
     error: str | None = None,
     orphans: Sequence[str] = (),
-    at: datetime | None = None,
+    applied_at: datetime | None = None,
 ) -> None:
     packed = pack(sorted(set(map(redact, orphans))))
     digest = digest_of(packed) if orphans else None
     save_blobs(db, {digest: packed} if digest else {})
     error = error and redact(error)
-    _update(db, claim, status=status, finished_at=at or now(), counts=asdict(counts), error=error, orphans=digest)
+    ended = {"finished_at": now(), "applied_at": applied_at or next_update(db)}
+    _update(db, claim, status=status, **ended, counts=asdict(counts), error=error, orphans=digest)
 
 
 def note_report(db: JobDb, check: int, file_name: str) -> None:

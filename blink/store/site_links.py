@@ -9,22 +9,24 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, select, update
 
 from blink.links.categories import category_of
+from blink.links.urls import netloc_of
 from blink.links.verdicts import Reason, Verdict, by_rule
 from blink.model.runs import RunKind
-from blink.model.state import Circumstances, Strength
+from blink.model.state import Circumstances, SiteRules, Strength
 from blink.store.jobs import JobDb
 from blink.store.tables.pages import link_set_parts, link_set_urls
 from blink.store.tables.state import site_links
+from blink.store.urls import urls_numbered
 from blink.store.verdicts import FAILING, OUTCOME_FIELDS, Decision, Outcome, outcome_from, outcome_values
 
-_MIN_GROUP = 10
+_MIN_GROUP = 10  # fewer links are updated one by one sooner than the statements for a group are built
 
 
 class Observer(NamedTuple):
     """The run or the retest that observed links."""
 
-    started_at: datetime
-    ended_at: datetime
+    as_of: datetime  # its start, from `next_update`
+    ended_at: datetime  # by the clock
     kind: RunKind | None = None
     run: int | None = None
     circumstances: Circumstances = Circumstances()
@@ -98,7 +100,7 @@ def _observe_alike(db: JobDb, observer: Observer, outcome: Outcome, numbers: lis
     link, row, values = site_links.c, _observed(None, outcome, observer), outcome_values(outcome)
     same = (link[name].is_not_distinct_from(value) for name, value in zip(OUTCOME_FIELDS, values, strict=True))
     among = db.among(link.url_id, numbers)
-    confirmed = link_numbers(db, among, *same, link.leads_to.is_(None), link.as_of <= observer.started_at)
+    confirmed = link_numbers(db, among, *same, link.leads_to.is_(None), link.as_of <= observer.as_of)
     if observer.circumstances.strength(outcome.finding) is not Strength.NONE:
         seen = {name: getattr(row, name) for name in _Row._fields[2:]}
         db.execute(update(site_links).where(db.owns(site_links), db.among(link.url_id, sorted(confirmed))).values(seen))
@@ -126,17 +128,26 @@ def _observed(earlier: _Row | None, outcome: Outcome, observer: Observer) -> _Ro
         outcome = Outcome(
             outcome.internal, finding, Decision.PENDING, f"unverified:{finding.reason}", category_of(finding)
         )
-    checked_at, as_of = dated or observer.ended_at, dated or observer.started_at
+    checked_at, as_of = dated or observer.ended_at, min(dated or observer.as_of, observer.as_of)
     leads_to = finding.final_url if outcome.internal and finding.verdict is Verdict.OK else None
     row = _Row(outcome, checked_at, checked_at, as_of, observer.kind and observer.kind.value, observer.run, leads_to)
     if earlier is None:
         return row
-    known, strength = earlier.outcome.finding, circumstances.strength(finding)
+    return _merged(earlier, row, observer, is_cached=bool(dated))
+
+
+def _merged(earlier: _Row, row: _Row, observer: Observer, is_cached: bool) -> _Row:
+    """Return a link's row, given what was known and what was just observed."""
+    circumstances, outcome, as_of = observer.circumstances, row.outcome, row.as_of
+    finding, known = outcome.finding, earlier.outcome.finding
+    strength, was_broken = circumstances.strength(finding), known.verdict is Verdict.BROKEN
     was_requested = circumstances.strength(known) is not Strength.NONE
-    if (was_requested and as_of < (earlier.checked_at if dated else earlier.as_of)) or (
+    if (was_requested and as_of < (earlier.checked_at if is_cached else earlier.as_of)) or (
         strength is Strength.NONE and outcome == earlier.outcome
     ):
         return earlier
+    if circumstances.site_is_down and outcome.internal and finding.verdict is Verdict.OK and was_broken:
+        return earlier._replace(doubt="The site is down, so its answer proves nothing.", doubted_at=as_of)
     if not circumstances.replaces(finding, known):
         return earlier._replace(doubt=finding.message, doubted_at=as_of) if strength else earlier
     # Only a crawl reads the page behind a new redirect, and a failure hides where the link leads.
@@ -145,8 +156,12 @@ def _observed(earlier: _Row | None, outcome: Outcome, observer: Observer) -> _Ro
     return row._replace(since=earlier.since) if finding.verdict is known.verdict else row
 
 
-def add_unchecked(db: JobDb, observer: Observer, internal_by_number: Mapping[int, bool]) -> None:
+def add_unchecked(db: JobDb, rules: SiteRules, observer: Observer, numbers: Collection[int]) -> None:
     """Add links that a page holds, and that nothing has requested yet."""
+    if not numbers:
+        return
+    hosts = set(map(netloc_of, rules.starts))
+    internal_by_number = {number: netloc_of(url) in hosts for number, url in urls_numbered(db, numbers).items()}
     finding = by_rule(Reason.NOT_CHECKED, "It waits for the next link check.")
     unchecked = {
         n: Outcome(internal, finding, Decision.IGNORED, finding.message) for n, internal in internal_by_number.items()

@@ -16,6 +16,7 @@ from blink.store.spans import covers
 from blink.store.tables.pages import pages
 from blink.store.tables.state import site_pages
 from blink.store.urls import UrlNumbers, urls_numbered
+from blink.util.clock import now
 
 
 class PageState(NamedTuple):
@@ -31,6 +32,8 @@ class PageState(NamedTuple):
     places: int | None = None
     read_at: datetime | None = None
     unread_since: datetime | None = None
+    size: int | None = None
+    is_confirmed: bool | None = None
 
     def after_failure(self, failure: "PageState", at: datetime) -> "PageState":
         """Return the page with the status of a failed request, and the links of its last good read."""
@@ -38,12 +41,67 @@ class PageState(NamedTuple):
         return self._replace(loaded=False, **status, unread_since=self.unread_since or at)
 
 
+class ReadQuality(NamedTuple):
+    """How much of a page a read saw."""
+
+    size: int | None = None  # of its HTML; None for another format, or if it has not changed
+    broke_off: bool = False
+    too_large: bool = False  # only its start was read
+    unrendered: bool = False  # so its scripts may add more links
+    is_blank: bool = False  # it leaves its content to scripts, and they drew nothing
+
+
 class PageRead(NamedTuple):
     """One page, read outside a crawl."""
 
     finding: Finding
-    positions: Mapping[str, Source]  # of all its links
-    unrendered: bool = False
+    positions: Mapping[str, Source] = {}  # of all its links
+    quality: ReadQuality = ReadQuality()
+
+
+class PageUpdate:
+    """Works out the rows of pages after a crawl or a retest. Only a whole read takes a link from a page."""
+
+    def __init__(self, db: JobDb, as_of: datetime) -> None:
+        self._db, self._as_of, self._now = db, as_of, now()
+        self._pages: dict[int, PageState] = {}
+        self._joined: dict[int, dict[str, Source]] = {}  # old links with new ones
+
+    def add(
+        self, number: int, known: PageState | None, found: PageState | None, quality: ReadQuality, is_gone: bool
+    ) -> None:
+        """Take in a page. `found` is None if it was not requested."""
+        known = known if known and known.read_at else None
+        if known and known.read_at and known.read_at > self._as_of:  # a later run has read it meanwhile
+            self._pages[number] = known
+        elif found and not found.loaded:
+            if not is_gone:
+                self._pages[number] = (known or found).after_failure(found, self._now)
+        elif found and not (known and self._is_useless(known, quality)):
+            self._pages[number] = found._replace(read_at=self._as_of, size=quality.size or (known and known.size))
+            if known and (unseen := self._unseen_links(known, quality)):
+                self._joined[number] = unseen | positions_of(self._db, found)
+        elif known:
+            self._pages[number] = known._replace(unread_since=known.unread_since or self._now)
+
+    def finish(self) -> dict[int, PageState]:
+        """Return the row of each page that is not gone."""
+        for number, (link_set, places) in store_links(self._db, self._joined).items():
+            self._pages[number] = self._pages[number]._replace(link_set=link_set, places=places)
+        return self._pages
+
+    def _is_useless(self, known: PageState, quality: ReadQuality) -> bool:
+        if quality.is_blank and not known.is_confirmed:
+            return any(source.element == "a" for source in positions_of(self._db, known).values())
+        return quality.broke_off
+
+    def _unseen_links(self, known: PageState, quality: ReadQuality) -> dict[str, Source]:
+        """Return the known links that the page may still hold, in a part that was not read."""
+        if known.is_confirmed or not (quality.too_large or quality.unrendered):
+            return {}
+        links = positions_of(self._db, known)
+        # The links that scripts add have no line.
+        return links if quality.too_large else {url: source for url, source in links.items() if source.line is None}
 
 
 def page_states(db: JobDb, numbers: Collection[int] | None = None) -> dict[int, PageState]:
@@ -54,7 +112,7 @@ def page_states(db: JobDb, numbers: Collection[int] | None = None) -> dict[int, 
 
 def crawled_states(db: JobDb, crawl: int) -> dict[int, PageState]:
     """Return what a crawl found at each page, with no times."""
-    query = select(*pages.c["url_id", *PageState._fields[:-2]]).where(db.owns(pages), covers(pages, crawl))
+    query = select(*pages.c["url_id", *PageState._fields[:-4]]).where(db.owns(pages), covers(pages, crawl))
     return {row[0]: PageState(*row[1:]) for row in db.execute(query)}
 
 
@@ -84,11 +142,6 @@ def positions_of(db: JobDb, page: PageState) -> dict[str, Source]:
     by_number = dict(read_positions(db, [page.places])).get(page.places, {}) if page.places else {}
     urls = urls_numbered(db, by_number)
     return {urls[number]: source for number, source in by_number.items() if number in urls}
-
-
-def script_links_of(db: JobDb, page: PageState) -> dict[str, Source]:
-    """Return the links that only scripts add to a page, which are those with no line."""
-    return {url: source for url, source in positions_of(db, page).items() if source.line is None}
 
 
 def store_links(db: JobDb, by_page: Mapping[int, Mapping[str, Source]]) -> dict[int, tuple[int | None, int]]:

@@ -1,14 +1,19 @@
 """The state of a site as a whole, and the log of its changes."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, func, insert, select
 
 from blink.model.state import ChangeKind
 from blink.store.jobs import JobDb
+from blink.store.tables.alerts import alerts
+from blink.store.tables.jobs import runs
 from blink.store.tables.state import site_changes, sites
+from blink.util.clock import now
+
+_TICK = timedelta(milliseconds=1)
 
 
 class Site(NamedTuple):
@@ -35,6 +40,17 @@ def save_site(db: JobDb, site: Site) -> None:
     db.execute(insert(sites).values(job_id=db.job_id, **site._replace(revision=site.revision + 1)._asdict()))
 
 
+def next_update(db: JobDb) -> datetime:
+    """Return the time by which to order the job's next event: a run's start, an update of the state, or an alert's end.
+
+    It is the clock's time, unless that would not come after every earlier event. So runs keep their order whatever
+    the clock does.
+    """
+    columns = (sites.c.updated_at, runs.c.as_of, alerts.c.as_of)
+    latest = (select(func.max(column)).where(db.owns(column.table)).scalar_subquery() for column in columns)
+    return max([now(), *(time + _TICK for time in db.execute(select(*latest)).one() if time)])
+
+
 def log_changes(db: JobDb, kind: ChangeKind, numbers: Collection[int], at: datetime) -> None:
     db.insert(site_changes, ("kind", "at", "url_id"), [(kind.value, at, number) for number in sorted(numbers)])
 
@@ -46,3 +62,10 @@ def changes_between(
     query = select(*site_changes.c["url_id", "kind"]).where(db.owns(site_changes), site_changes.c.kind.in_(kinds))
     query = query.where(site_changes.c.at > after, *([site_changes.c.at <= until] if until else []))
     return [(number, ChangeKind(kind)) for number, kind in db.execute(query.order_by(site_changes.c.at)).all()]
+
+
+def last_changes(db: JobDb, kinds: Collection[ChangeKind], numbers: Collection[int]) -> dict[int, ChangeKind]:
+    """Return the latest change of these kinds to each of these URLs."""
+    query = select(*site_changes.c["url_id", "kind"]).where(db.owns(site_changes), site_changes.c.kind.in_(kinds))
+    query = query.where(db.among(site_changes.c.url_id, numbers)).order_by(site_changes.c.at)
+    return {number: ChangeKind(kind) for number, kind in db.execute(query)}

@@ -68,7 +68,7 @@ class SiteState(Snapshot):
 
 
 class RunSnapshot(Snapshot):
-    """What one run observed. A failed run has no verdicts."""
+    """What one run observed. One that failed, or met an outage, has no verdicts."""
 
     def __init__(self, db: JobDb, run: StoredRun) -> None:
         self.db, self.run = db, run
@@ -83,14 +83,14 @@ class RunSnapshot(Snapshot):
             self.pages = query.where(db.owns(pages), covers(pages, run.crawl)).subquery()
         if run.finished_at:
             self.key = run.kind, run.number, run.started_at, run.finished_at, site and site.revision
-            self.period = run.started_at - timedelta(milliseconds=1), run.finished_at
+            self.period = (run.as_of - timedelta(milliseconds=1), run.applied_at) if run.has_results else None
 
     def links(self, among: Collection[Verdict] = ALL_VERDICTS) -> Subquery:
         run = self.run
         known = {"checked_at": run.finished_at or run.started_at, "kind": run.kind.value, "run": run.number}
         observation = (_constant(site_links.c[name], known.get(name)) for name in OBSERVATION_FIELDS)
         query = select(*verdicts.c["job_id", "url_id"], *STATE_COLUMNS, *observation, verdicts.c.verdict.label("shown"))
-        counted = () if run.status is Status.FAILED else among
+        counted = among if run.has_results else ()
         return query.where(of_run(self.db, run.kind, run.number, among=counted)).subquery()
 
 

@@ -39,7 +39,7 @@ from blink.store.page_links import (
     positions_on,
 )
 from blink.store.results import LinkResult, results_by_number, verdict_counts
-from blink.store.runs import Status, StoredRun, find_run, run_history
+from blink.store.runs import StoredRun, find_run, run_history
 from blink.store.sites import Site, changes_between
 from blink.store.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks
 from blink.store.sources import sources_of
@@ -47,6 +47,7 @@ from blink.store.urls import url_numbers
 from blink.store.verdicts import FAILING
 from blink.web.site_tree import TreeNode, site_tree
 
+_HIDE_PAGES = (IncompleteReason.UNREADABLE_PAGE, IncompleteReason.SITEMAP, IncompleteReason.BLOCKED)
 _MAX_COPIES = 50  # a link on more pages is in the template, and any of them will do
 T = TypeVar("T")
 _ENTRY_SIZE, _CHARACTERS_PER_ENTRY = 50, 100  # the cache's own cost for a value, and the text that weighs one entry
@@ -115,7 +116,7 @@ class Results:
         if not self.run or not self.run.finished_at:
             return False
         latest = (run for kind in {RunKind.CRAWL, self.run.kind} for run in run_history(self.db, kind, 2))
-        return any(run.finished_at and run.started_at > self.run.started_at for run in latest)
+        return any(run.finished_at and run.as_of > self.run.as_of for run in latest)
 
     @cached_property
     def key(self) -> Hashable:
@@ -125,7 +126,7 @@ class Results:
     def status(self) -> SiteStatus:
         if self.site and self.site.outage:
             return SiteStatus.DOWN
-        missed = self.crawl and self.crawl.stats.message_for(IncompleteReason.UNREADABLE_PAGE, IncompleteReason.SITEMAP)
+        missed = self.crawl and self.crawl.stats.message_for(*_HIDE_PAGES)
         return SiteStatus.PARTLY_UNREADABLE if missed or self.page_counts.unreadable else SiteStatus.UP
 
     @cached_across_requests
@@ -135,7 +136,7 @@ class Results:
     @cached_across_requests
     def counts(self) -> dict[str, int]:
         """The number of links with each verdict. Those that are ignored count as skipped."""
-        stored = self.run.counts.verdicts if self.run and self.run.status is not Status.FAILED else {}
+        stored = self.run.counts.verdicts if self.run and self.run.has_results else {}
         return dict(stored) or verdict_counts(self.snapshot)
 
     @cached_across_requests
@@ -176,7 +177,7 @@ class Results:
     def compares(self) -> bool:
         """Whether there is an earlier state, against which links are new or fixed."""
         if self.run:
-            return self.run.number > 1
+            return self.run.number > 1 and self.run.has_results
         return bool(self.site and self.site.changes_since and self.site.updated_at > self.site.changes_since)
 
     @cached_property

@@ -48,7 +48,7 @@ class Summary:
     @property
     def last_ended(self) -> StoredRun | None:
         ended = [run for run in (*self.checks[:3], *self.crawls[:3]) if run.finished_at]
-        return max(ended, key=lambda run: run.started_at, default=None)
+        return max(ended, key=lambda run: run.as_of, default=None)
 
     @property
     def broken(self) -> int:
@@ -67,6 +67,8 @@ class Summary:
             return JobState("site is down", "bad")
         if self.last_ended and self.last_ended.status is Status.FAILED:
             return JobState("last run failed", "bad")
+        if self.last_ended and self.last_ended.was_blocked:
+            return JobState("blink is blocked", "bad")
         if self.broken:
             return JobState("broken links", "bad")
         if not self.status:

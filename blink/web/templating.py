@@ -69,6 +69,7 @@ templates.filters.update(
     counted=counted,
     duration=duration,
     time=_time,
+    past=lambda moment: min(moment, now()),  # a time that orders events may be ahead of the clock
     ago=lambda moment: _time(moment, relative=True),
     short=short,
     readable=readable,

@@ -4,9 +4,11 @@ import time
 
 import pytest
 
-from blink.download import outages
 from blink.download.window import FIRST_WINDOW
+from blink.util import clock
 from tests.support.web import NOT_FOUND, Answer, drop, html, links, redirect
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 NO_BROWSER = {"render_mode": "never"}
 MAINTENANCE = html("<h1>We will be back soon</h1>", "Maintenance")
@@ -30,8 +32,8 @@ def after_some_requests(site, response, seconds):
 
     def fault(_):
         if len(site.requests) > 20 and not began:
-            began.append(time.monotonic())
-        return response if began and time.monotonic() < began[0] + seconds else None
+            began.append(clock.monotonic())
+        return response if began and clock.monotonic() < began[0] + seconds else None
 
     return fault
 
@@ -41,7 +43,7 @@ FAILURES = {"404": NOT_FOUND, "403": Answer(403), "502": Answer(502), "dropped":
 
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_short_outage_blames_no_page(site, scan, failure):
-    pages(site, 60, after_some_requests(site, FAILURES[failure], 2))
+    pages(site, 60, after_some_requests(site, FAILURES[failure], 20))
 
     scanned = scan(site, crawl=NO_BROWSER)
 
@@ -51,8 +53,7 @@ def test_a_short_outage_blames_no_page(site, scan, failure):
 @pytest.mark.parametrize(
     "response", [Answer(503), MAINTENANCE, redirect("/away")], ids=["503", "maintenance", "redirect"]
 )
-def test_a_site_that_goes_down_halfway_ends_the_run_as_incomplete(site, scan, monkeypatch, response):
-    monkeypatch.setattr(outages, "MAX_OUTAGE_SECONDS", 2)
+def test_a_site_that_goes_down_halfway_ends_the_run_as_incomplete(site, scan, response):
     pages(site, 500, after_some_requests(site, response, 1000))
     site.add("/away", MAINTENANCE)
 
@@ -68,6 +69,47 @@ def test_a_maintenance_page_at_the_start_is_no_clean_site(site, scan):
     scanned = scan(site)
 
     assert (scanned.unverified, scanned.incomplete) == ({site.url(): "site_unavailable"}, ["unreadable_page"])
+
+
+@pytest.mark.parametrize("title", ["Garden Maintenance | Green & Co", "Site maintenance", "We will be back soon"])
+@pytest.mark.parametrize("has_404", [True, False])
+def test_a_title_never_stops_a_crawl(site, other, scan, title, has_404):
+    home = html(links("/lawns", "/old"), title)
+    site.routes = {"/": home, "/lawns": html(links(other.url("/dead"))), "/old": Answer(500)}
+    site.fallback = NOT_FOUND if has_404 else home
+
+    scanned = scan(site, crawl={**NO_BROWSER, "retry_count": 0})
+
+    assert (set(scanned.faults), scanned.incomplete) == ({site.url("/old"), other.url("/dead")}, [])
+
+
+BLOCKS = {
+    "cloudflare": Answer(403, "", {"cf-mitigated": "challenge"}),
+    "cloudfront": html("Request blocked.", "ERROR", status=403),
+    "vercel": Answer(429, "", {"x-vercel-mitigated": "challenge"}),
+    "aws": Answer(202, "", {"x-amzn-waf-action": "challenge"}),
+    "anubis": html('<script id="anubis_challenge"></script>', "One moment"),
+}
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_a_firewall_that_starts_to_block_is_sent_no_more(site, scan, block):
+    pages(site, 400, after_some_requests(site, BLOCKS[block], 1000))
+
+    scanned = scan(site, crawl=NO_BROWSER)
+
+    assert (scanned.broken, set(scanned.unverified.values())) == ({}, {"bot_wall"})
+    assert len(site.requests) < 200
+    assert "--header" in scanned.stats.message_for("blocked")
+    assert "unavailable" not in str(scanned.stats.incomplete)
+
+
+@pytest.mark.parametrize(("refused", "incomplete"), [(2, []), (30, ["unreadable_page"])])
+def test_a_section_that_is_refused_leaves_a_scan_incomplete(site, scan, refused, incomplete):
+    paths = [f"/p{number}" for number in range(refused)]
+    pages(site, 31, lambda request: request.path in paths and Answer(403))
+
+    assert scan(site, crawl=NO_BROWSER).incomplete == incomplete
 
 
 def test_a_page_about_maintenance_is_read(site, scan):
@@ -101,11 +143,8 @@ def test_pages_that_always_fail_are_broken_and_hold_up_no_others(site, scan):
     assert (scanned.stats.pages, max(site.hits[path] for path in failing)) == (302, 4)
 
 
-@pytest.mark.parametrize(("seconds", "broken"), [(1, 1), (1000, 11)])
-def test_pages_that_worked_and_are_lost_together_are_requested_again_later(
-    site, job_folder, monkeypatch, seconds, broken
-):
-    monkeypatch.setattr(outages, "PAUSES_FOR_LOST_PAGES", (0.5, 1.0))
+@pytest.mark.parametrize(("seconds", "broken"), [(5, 1), (1000, 11)])
+def test_pages_that_worked_and_are_lost_together_are_requested_again_later(site, job_folder, seconds, broken):
     pages(site, 30)
     job_folder.write(site.url())
     job_folder.crawl()
@@ -113,7 +152,7 @@ def test_pages_that_worked_and_are_lost_together_are_requested_again_later(
 
     def deploy(request):
         if request.path.startswith("/p1") and request.path != "/p1":
-            began.append(time.monotonic())
+            began.append(clock.monotonic())
             return NOT_FOUND if began[-1] < began[0] + seconds else None
         return None
 

@@ -109,3 +109,14 @@ def test_links_to_other_pdfs_and_a_base_address():
         "http://b.test/files/part%20%232.pdf",
         "http://b.test/annex.pdf",
     )
+
+
+def test_an_empty_pdf_is_broken_and_a_cut_one_is_warned_of(site, scan):
+    whole = pdf(["https://a.test/"])
+    bodies = {"/empty.pdf": b"", "/cut.pdf": whole[: len(whole) // 2], "/whole.pdf": pdf([])}
+    site.page("/", links(*(site.add(path, file("application/pdf", body)) for path, body in bodies.items())))
+
+    scanned = scan(site)
+
+    assert scanned.faults == {site.url("/empty.pdf"): "bad_response"}
+    assert [scanned[site.url(path)].warnings for path in ("/cut.pdf", "/whole.pdf")] == [("damaged_file",), ()]

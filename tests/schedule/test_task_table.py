@@ -172,3 +172,20 @@ def test_a_task_that_somebody_asks_for_goes_ahead_of_the_queue():
     clock.end("a crawl")
 
     assert clock.after(1) == ["c check"]
+
+
+def test_a_run_under_a_wrong_clock_does_not_stop_the_schedule():
+    clock, month = Clockwork(job("a")), 30 * 24 * 60
+    assert clock.after(month) == ["a crawl"]
+    clock.end("a crawl")
+
+    assert (clock.after(-month), clock.after(61)) == ([], ["a crawl"])
+
+
+@pytest.mark.parametrize(("may_retry", "follows"), [(True, ["a crawl"]), (False, [])])
+def test_a_crawl_that_a_firewall_blocked_is_not_retried_early(may_retry, follows):
+    clock = Clockwork(job("a"))
+    clock.after(0)
+    clock.end("a crawl", Exited(0, "It failed.", may_retry))
+
+    assert clock.after(5) == follows

@@ -1,22 +1,25 @@
-"""A site goes through random edits, outages, partial failures and interrupted runs, and blink is held to the truth."""
+"""A site goes through random edits, troubles, exclusions and wrong clocks, and blink is held to the truth."""
 
 import csv
+import gzip
 import io
 import os
 import random
 import re
+from datetime import timedelta
 from itertools import count
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.monitoring import MAINTENANCE
-from tests.support.web import NOT_FOUND, drop, html
+from tests.support.web import NOT_FOUND, Answer, drop, html
 
-SEEDS = range(int(os.environ.get("BLINK_TEST_SEEDS", "4")))
-STEPS = 14
+SEEDS = range(int(os.environ.get("BLINK_TEST_SEEDS", "6")))
+STEPS = 18
 JOB, API = "/dashboard/results/site", "/api/results/jobs/site"
 SITEMAP = "sitemap"
+RUNS = ["good", "exclusion", "crawl", "crawl", "crawl", "check", "interrupted", "capped", "retest", "retest", "recheck"]
 # A page that the test makes fail in several runs is truly broken then, so it must stay within its tolerance.
 PATIENT = {
     "link_check": {
@@ -25,21 +28,22 @@ PATIENT = {
 }
 
 
-def reachable(edges):
-    """Return all that the start page and the sitemap lead to."""
+def reachable(edges, excluded=()):
+    """Return all that the start page and the sitemap lead to, without passing an excluded page."""
     found, waiting = set(), ["/", SITEMAP]
     while waiting:
         if (node := waiting.pop()) not in found:
             found.add(node)
-            waiting += [target for source, target in edges if source == node]
+            waiting += [target for source, target in edges if source == node and node not in excluded]
     return found - {SITEMAP}
 
 
 class World:
     """The site, the truth about it, and what blink has had the chance to learn. Links are paths; `/x…` is external."""
 
-    def __init__(self, monitor, chance):
-        self.monitor, self.site, self.chance = monitor, monitor.site, chance
+    def __init__(self, monitor, chance, clock):
+        self.monitor, self.site, self.chance, self.clock = monitor, monitor.site, chance, clock
+        self.excluded = set()
         self._numbers = count()
         self.pages, self.working = {"/": []}, set()
         self.site.sitemap = []
@@ -100,26 +104,71 @@ class World:
     def good_crawl(self):
         self.monitor.crawl()
         self.lasting_edges = self.edges
-        truth = {link: "ok" if self.works(link) else "broken" for link in reachable(self.edges)}
+        truth = {link: "ok" if self.works(link) else "broken" for link in reachable(self.edges, self.excluded)}
+        truth |= dict.fromkeys(self.excluded & truth.keys(), "skipped")
         assert self.monitor.verdicts() == truth
-        assert self.monitor.pages() == truth.keys() & self.pages.keys()
-        assert self.monitor.alerts().keys() == {link for link in truth if not self.works(link)}
+        assert self.monitor.pages() == (truth.keys() & self.pages.keys()) - self.excluded
+        assert self.monitor.alerts().keys() == {link for link in truth if truth[link] == "broken"}
+
+    def configure(self, **crawl):
+        patterns = [f"{link}$" for link in sorted(self.excluded)]
+        self.monitor.configure(crawl=crawl, link_check={**PATIENT["link_check"], "exclude": patterns})
+
+    def change_exclusions(self):
+        """Exclude another link, or none, and crawl. What that closes is never called fixed."""
+        self.excluded = {self._some_link()[1]} - {"/"} if self.chance.random() < 0.7 else set()
+        self.configure()
+        still_there = reachable(self.lasting_edges)
+        self.good_crawl()
+        for alert in self.monitor.json("alerts list", "--state", "resolved"):
+            link = self.monitor.path_of(alert["url"])
+            if link in self.alerts and link in still_there and not self.works(link):
+                assert alert["closed_as"] == "excluded"
+
+    def random_text(self):
+        letters = self.chance.choice(["abcdefghijklmnop", "абвгдежзиклмноп", "あいうえおかきくけこ"])
+        words = ("".join(self.chance.choices(letters, k=5)) for _ in range(self.chance.randint(2, 30)))
+        return " ".join(words)
+
+    def stand_in(self):
+        text, title = self.random_text(), self.random_text()[:20]
+        scripted = html(f"<script>var a</script><h1>{text}</h1>", title)
+        return self.chance.choice([Answer(200, ""), Answer(200, f"<b>{text}</b>"), html(text, title), scripted])
+
+    def cut_body(self, path):
+        page = html(f"<p>{self.random_text() * 20}</p>", path).body.encode()
+        return Answer(200, (packed := gzip.compress(page))[: len(packed) // 2], {"Content-Encoding": "gzip"})
 
     def start_trouble(self):
         chance = self.chance
-        if chance.random() < 0.5:
-            answer = chance.choice([html(status=502), html(status=403), NOT_FOUND, MAINTENANCE])
-            self.site.fail(answer, after=chance.choice([0, 4, 7]))
-        else:
-            answer = chance.choice([html(status=500), html(status=403), drop])
-            self.site.fail(answer, chance.sample([*self.pages, "/sitemap.xml"], 2))
+        some_pages = chance.sample(sorted(self.pages), min(2, len(self.pages)))
+        match chance.choice(["outage", "outage", "failures", "stand-ins", "cut bodies", "section", "cached home"]):
+            case "outage":
+                answer = chance.choice([html(status=502), html(status=403), NOT_FOUND, MAINTENANCE, self.stand_in()])
+                self.site.fail(answer, after=chance.choice([0, 4, 7]))
+            case "failures":
+                answer = chance.choice([html(status=500), html(status=403), drop])
+                self.site.fail(answer, chance.sample([*self.pages, "/sitemap.xml"], 2))
+            case "stand-ins":
+                self.site.fail(self.stand_in(), some_pages)
+            case "cut bodies":
+                self.site.fail(self.cut_body(some_pages[0]), some_pages[:1])
+            case "section":
+                self.site.fail(html(status=403), sorted(reachable({("/", some_pages[0]), *self.edges_below()}) - {"/"}))
+            case "cached home":
+                answer = chance.choice([html(status=502), self.stand_in()])
+                self.site.fault = lambda request: None if request.path == "/" else answer
+
+    def edges_below(self):
+        return {(source, target) for source, target in self.edges if source not in ("/", SITEMAP)}
 
     def step(self):
         """Run something, most often while the site is in trouble."""
         monitor, chance = self.monitor, self.chance
-        run = chance.choice(["good", "crawl", "crawl", "check", "interrupted", "capped", "retest", "recheck"])
-        if run == "good":
-            self.good_crawl()
+        self.clock.error = timedelta(days=chance.choice([0, 0, 0, 0, 1, 3, -3]))
+        run = chance.choice(RUNS)
+        if run in ("good", "exclusion"):
+            self.good_crawl() if run == "good" else self.change_exclusions()
             return
         if chance.random() < 0.6:
             self.start_trouble()
@@ -130,18 +179,19 @@ class World:
         elif run == "recheck":
             monitor.recheck(self._some_page())
         else:
-            monitor.configure(crawl={"max_pages_per_run": 3 if run == "capped" else 0}, **PATIENT)
+            self.configure(max_pages_per_run=3 if run == "capped" else 0)
             monitor.crawl(
                 check=chance.random() < 0.5, stop_after=chance.randint(1, 8) if run == "interrupted" else None
             )
-            monitor.configure(**PATIENT)
+            self.configure()
         self.site.recover()
 
     def check_alerts(self):
         before, self.alerts = self.alerts, self.monitor.alerts()
         closed = {link for link in before if before[link] != self.alerts.get(link)}
         opened = self.alerts.keys() - before.keys()
-        assert {link for link in closed & reachable(self.lasting_edges) if not self.works(link)} == set()
+        lasting = reachable(self.lasting_edges, self.excluded) - self.excluded
+        assert {link for link in closed & lasting if not self.works(link)} == set()
         assert set(filter(self.works, opened)) == set()
 
 
@@ -170,9 +220,9 @@ def broken_counts(monitor, server):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_alerts_and_every_view_follow_the_truth(monitor, serve, seed):
+def test_alerts_and_every_view_follow_the_truth(monitor, serve, clock, seed):
     monitor.configure(**PATIENT)
-    world, server = World(monitor, random.Random(seed)), serve("--no-scheduler")
+    world, server = World(monitor, random.Random(seed), clock), serve("--no-scheduler")
     for step in [world.good_crawl, *[world.step] * STEPS, world.good_crawl]:
         world.edit()
         step()

@@ -146,7 +146,7 @@ def test_the_schedule_shows_each_tasks_real_last_result(monitor, server):
     monitor.configure(schedule={"crawl": {"enabled": False}, "link_check": {"enabled": False}})
     routes, monitor.site.pages = monitor.site.pages, {}
     run_now(server)
-    assert texts(server, "/dashboard/schedule", "td .badge") == ["failed"]
+    assert texts(server, "/dashboard/schedule", "td .badge") == ["failed", "failed"]
 
     monitor.site.pages = routes
     monitor.crawl()
@@ -218,7 +218,7 @@ def test_a_solver_sees_a_fix_within_seconds(monitor, serve):
     monitor.crawl()
     server = serve("--no-scheduler", **SIGN_IN)
     solver = server.user("s@example.org", site="solver")
-    monitor.site.pages = {"/": ["/a"], "/a": []}
+    monitor.site.pages["/"] = ["/a"]
 
     def visit(page):
         page.context.add_cookies(
@@ -230,6 +230,7 @@ def test_a_solver_sees_a_fix_within_seconds(monitor, serve):
         page.get_by_role("link", name="Summary").click()
         expect(page.locator("td.third a")).to_have_text(["/oops"])
         page.locator("td.lead a").click()
+        monitor.site.pages["/a"] = []
         page.get_by_role("button", name="Recheck this page").click()
         expect(page.locator(".notice")).to_have_text("The page was read again: 1 link fixed.", timeout=20_000)
         page.get_by_role("link", name="Summary").click()

@@ -57,6 +57,7 @@ TROUBLES = {
     "a redirect to maintenance": {"answer": to_maintenance},
     "a redirect to maintenance halfway": {"answer": to_maintenance, "after": 6},
     "the sitemap answers 500": {"answer": html(status=500), "paths": ["/sitemap.xml"]},
+    "the sitemap is blank": {"answer": Answer(200, ""), "paths": ["/sitemap.xml"]},
     "the sitemap answers 403": {"answer": html(status=403), "paths": ["/sitemap.xml"]},
 }
 
@@ -137,7 +138,7 @@ def test_the_check_after_an_outage_requests_every_link(either_database, blog):
         (lambda site: site.pages["/post0"].clear(), {"/dead0"}, set()),
         (lambda site: site.pages.pop("/post0"), {"/dead0"}, {"/post0"}),
         (lambda site: site.pages["/"].remove("/blog"), {"/dead0", "/dead11", "/missing"}, set()),
-        (lambda site: site.sitemap.clear(), {"/orphaned"}, set()),
+        (lambda site: setattr(site, "sitemap", ["/blog"]), {"/orphaned"}, set()),
     ],
     ids=["a fix", "a removal", "a deletion", "a section that is unlinked", "a page that leaves the sitemap"],
 )

@@ -7,7 +7,7 @@ from blink.model.runs import RunStats
 from blink.runs.writer.messages import WriteBatch
 from tests.support.monitoring import MAINTENANCE
 from tests.support.stores import NOT_FOUND, OK, html_page
-from tests.support.web import PROSE, html, links
+from tests.support.web import PROSE, html, links, redirect
 
 PAGES = [f"/page{number:02}" for number in range(30)]
 
@@ -37,8 +37,36 @@ def test_a_link_that_was_replaced_in_every_page_is_fixed_at_once(either_database
 
 def test_a_replacement_that_is_broken_too_gets_its_alert(monitor, dead):
     monitor.site.pages |= {page: ["/typo"] for page in PAGES}
-    monitor.retest(dead)
+    assert monitor.retest(dead).endswith(f"But its page has a new broken link: {monitor.site.url('/typo')}")
     assert monitor.alerts().keys() == monitor.broken() == {"/typo"}
+    monitor.site.pages[PAGES[0]] = ["/another-typo"]
+    assert monitor.recheck(PAGES[0]).newly_broken == 1
+
+
+@pytest.mark.parametrize("how", ["retest", "recheck"])
+def test_a_link_that_moved_to_another_page_is_not_fixed(either_database, monitor, how):
+    monitor.site.pages = {"/": ["/a", "/b"], "/a": ["/typo"], "/b": []}
+    monitor.crawl()
+    monitor.act("claim", typo := monitor.site.url("/typo"))
+    alerts = monitor.alerts()
+    monitor.site.pages |= {"/a": [], "/b": ["/typo"]}
+
+    monitor.retest(typo) if how == "retest" else monitor.recheck("/a")
+
+    assert (monitor.alerts(), monitor.changes()) == (alerts, (0, 0))
+    assert monitor.json("alerts list")[0]["sources"][0]["page"] == monitor.site.url("/b")
+
+
+@pytest.mark.parametrize(("answer", "said"), [(html(status=500), "HTTP 500"), (redirect("/", 301), "It redirects")])
+def test_a_retest_says_that_it_could_not_read_the_page(monitor, answer, said):
+    monitor.site.pages = {"/": ["/a"], "/a": ["/typo"]}
+    monitor.crawl()
+    monitor.site.fail(answer, ["/a"])
+
+    remark = monitor.retest(monitor.site.url("/typo"))
+
+    assert f"Its page {monitor.site.url('/a')} could not be read" in remark
+    assert said in remark
 
 
 def test_only_a_few_pages_are_read_while_they_hold_the_link(monitor, dead):
@@ -74,7 +102,7 @@ def test_rechecking_a_page_finds_what_was_fixed_there(either_database, monitor):
     monitor.crawl()
     monitor.site.pages |= {"/a": ["/b", "/soon", "/never"], "/soon": []}
 
-    assert monitor.recheck("/a") == ("", 3, 1)
+    assert monitor.recheck("/a") == ("", 3, 1, 0)
     assert monitor.alerts().keys() == monitor.broken() == {"/shared", "/never"}
 
 
@@ -134,4 +162,4 @@ def test_rechecking_a_page_mends_the_links_to_its_new_anchor(monitor):
     monitor.crawl()
     monitor.site.texts["/a"] = '<b id="hives">Hives</b>'
 
-    assert (monitor.recheck("/a"), monitor.alerts()) == (("", 1, 0), {})
+    assert (monitor.recheck("/a"), monitor.alerts()) == (("", 1, 0, 0), {})

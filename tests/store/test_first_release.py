@@ -85,7 +85,7 @@ def test_a_long_history_gives_the_state_that_its_runs_gave(tmp_path, capsys):
 
     def known(store):
         with store, store.read() as db:
-            links = [(each.url, each.outcome, each.since, each.checked_at) for each in link_results(SiteState(db))]
+            links = [(each.url, each.outcome, each.kind, each.run) for each in link_results(SiteState(db))]
             return links, sorted(changes_between(db, list(ChangeKind), datetime.fromtimestamp(0, UTC)))
 
     links, changes = known(open_store(history.job, tmp_path / "old.db"))

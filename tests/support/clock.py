@@ -9,19 +9,23 @@ from blink.util import clock as blink_clock
 
 
 class FastClock(blink_clock.Clock):
-    """`skipped` is the seconds that were not waited. `error` is how wrong the time of day is."""
+    """`skipped` is the seconds that were not waited. `error` is how wrong the time of day is.
+
+    Only `sleep` moves the time of day, so that a run's pauses leave it the same as other processes'.
+    """
 
     def __init__(self):
-        self.skipped, self.error = 0.0, timedelta()
+        self.skipped, self._slept, self.error = 0.0, 0.0, timedelta()
 
     def now(self):
-        return super().now() + timedelta(seconds=self.skipped) + self.error
+        return super().now() + timedelta(seconds=self._slept) + self.error
 
     def monotonic(self):
         return super().monotonic() + self.skipped
 
     def sleep(self, seconds):
         self.skipped += seconds
+        self._slept += seconds
 
     async def wait(self, seconds):
         end = self.monotonic() + seconds

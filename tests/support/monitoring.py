@@ -1,17 +1,22 @@
 """A job whose real runs go in this process, against a site on loopback that a test edits."""
 
 import asyncio
+import threading
 import zlib
+from contextlib import suppress
+from multiprocessing import Pipe
+from types import SimpleNamespace
 
 import pytest
 
 from blink.alerts import workflow
 from blink.alerts.lifecycle import Action, ActionRequest
-from blink.download import outages
 from blink.job.defaults import overlay
 from blink.model.alerts import Actor
 from blink.runs.job_run import plan_check, plan_crawl
+from blink.runs.writer import client, process
 from blink.store.alerts import alerts_on
+from blink.store.incidents import open_incidents
 from blink.store.snapshots import SiteState
 from blink.util.clock import now
 from blink.web.snapshot import Results
@@ -134,6 +139,10 @@ class Monitor(History):
         with self.store.read() as db:
             return question(Results(self.job, SiteState(db)))
 
+    def incidents(self):
+        with self.store.read() as db:
+            return set(open_incidents(db))
+
     def changes(self):
         """The counts of new and of fixed links."""
         return self.look(lambda results: (len(results.new), len(results.fixed)))
@@ -142,11 +151,25 @@ class Monitor(History):
         return self.look(lambda results: {self.path_of(page.url) for page in results.pages if page.is_page})
 
 
+class WriterThread:
+    """Stands in for the writer's process, so that the test's clock holds for it too."""
+
+    def __init__(self, _module):
+        self.connection, theirs = Pipe()
+        thread = threading.Thread(target=self._serve, args=(theirs,), daemon=True)
+        thread.start()
+        self.process, self.kill = SimpleNamespace(wait=thread.join), self.connection.close
+
+    @staticmethod
+    def _serve(line):
+        with line, suppress(EOFError):
+            process.serve(line)
+
+
 @pytest.fixture
-def monitor(jobs_root, capsys, site, other, monkeypatch):
+def monitor(jobs_root, capsys, site, other, monkeypatch, clock):
     """Name `either_database` first to run on both."""
-    monkeypatch.setattr(outages, "MAX_OUTAGE_SECONDS", 0.8)
-    monkeypatch.setattr(outages, "PAUSES_FOR_LOST_PAGES", (0.1, 0.1))
+    monkeypatch.setattr(client, "Child", WriterThread)
     made = Monitor(jobs_root, capsys, site, other)
     yield made
     made.store.database.close()

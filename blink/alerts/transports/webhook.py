@@ -43,6 +43,7 @@ def alert_json(job: Job, alert: Alert) -> dict[str, Any]:
         "owner": alert.owner.name if alert.owner else None,
         **{name: _time(getattr(alert, name)) for name in times},
         "resolution": alert.resolution or None,
+        "closed_as": alert.closed_as,
         **{name: getattr(evidence, name) for name in facts},
         "dead_host": evidence.dead_host or None,
         "sources": [source.as_json() for source in evidence.sources],

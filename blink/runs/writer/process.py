@@ -15,8 +15,8 @@ from blink.model.pages import with_absolute_hrefs
 from blink.model.runs import IncompleteReason, RunKind, RunStats
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.decisions import Decider
-from blink.runs.writer.maintenance import maintenance_title
 from blink.runs.writer.messages import WriteBatch, WriterConfig
+from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
 from blink.store.blobs import compress, digest_of
 from blink.store.database import Database, retry_if_busy
@@ -25,7 +25,10 @@ from blink.store.jobs import JobDb, JobStore
 from blink.store.page_writes import NewBody, PageRecord, body_digests, save_pages
 from blink.store.runs import Counts, Status, checks_of, end_run, existing_run, note_progress
 from blink.store.shared_links import SharedLinkFinder
-from blink.store.site_updates import CrawlFacts, RunFacts, apply_run, next_update
+from blink.store.site_crawls import CrawlFacts
+from blink.store.site_pages import ReadQuality
+from blink.store.site_updates import RunFacts, apply_run
+from blink.store.sites import next_update
 from blink.store.streaks import read_streaks, replace_streaks
 from blink.store.urls import UrlNumbers, url_numbers
 from blink.store.verdicts import FAILING, Outcome, count_outcomes, save_outcomes
@@ -45,9 +48,7 @@ class Writer:
         self._redactor = RunRedactor()
         self._shared = SharedLinkFinder()
         self._observed: dict[str, Outcome] = {}  # before ignores
-        self._broke_off: list[str] = []
-        self._unrendered: list[str] = []
-        self._maintenance_titles: dict[str, str] = {}
+        self._qualities: dict[str, ReadQuality] = {}
         with store.read() as db:
             self._started_at = next_update(db)
             self._ignores = Ignores(db)
@@ -75,11 +76,11 @@ class Writer:
     def _records(self, batch: WriteBatch) -> list[PageRecord]:
         """Work out what to store of each page. That is slow, so it holds no lock."""
         pages = [(page, storable) for page in batch.pages if (storable := self._redactor.page(page))]
-
-        self._broke_off += (page.url for _, page in pages if page.broke_off)
-        self._unrendered += (page.url for _, page in pages if page.unrendered)
-        titles = ((page.url, maintenance_title(page)) for _, page in pages)
-        self._maintenance_titles.update((url, title) for url, title in titles if title is not None)
+        self._qualities.update(
+            (storable.url, quality_of(page))
+            for page, storable in pages
+            if page.body or page.rendered or page.unrendered
+        )
 
         def stored_bodies() -> dict[str, int]:
             with self._store.read() as db:
@@ -137,25 +138,28 @@ class Writer:
         error, at = stats.message_for(IncompleteReason.NETWORK_DOWN), next_update(db)
         stopped = stats.message_for(IncompleteReason.INTERRUPTED, IncompleteReason.FAILED)
         status = Status.FAILED if error else Status.INTERRUPTED if stopped else Status.FINISHED
-        if not error:
-            self._apply(db, stats, summary, at)
-        # A crawl and its check have the same verdicts.
-        last = self._claims[-1]
-        counts = Counts() if error else count_outcomes(db, last.kind, last.step.number)
+        if not error and (outage := self._apply(db, stats, summary, at)):
+            stats.mark_incomplete(IncompleteReason.SITE_DOWN, f"The site was down. {outage}")
+            for claim in self._claims:
+                note_progress(db, claim, stats)
+        last = self._claims[-1]  # a crawl and its check have the same verdicts
+        is_void = error or stats.message_for(IncompleteReason.SITE_DOWN, IncompleteReason.BLOCKED)
+        counts = Counts() if is_void else count_outcomes(db, last.kind, last.step.number)
         for claim in self._claims:
             end_run(db, claim, status, counts, error, summary.orphans if claim is self._config.crawl else (), at)
 
-    def _apply(self, db: JobDb, stats: RunStats, summary: SiteSummary, at: datetime) -> None:
-        """Update the site's state and the streaks."""
+    def _apply(self, db: JobDb, stats: RunStats, summary: SiteSummary, at: datetime) -> str:
+        """Update the site's state and the streaks. Returns why the site was down, or ""."""
         config = self._config
-        self._numbers.learn(db, self._observed)
+        self._numbers.learn(db, (*self._observed, *self._qualities))
         outcomes = {self._numbers[url]: outcome for url, outcome in self._observed.items()}
         check = config.check.step.number if config.check else None
         facts = RunFacts(self._started_at, stats, outcomes, self._crawl_facts(db, summary), check)
-        site = apply_run(db, config.rules, facts, at)
+        outage = apply_run(db, config.rules, facts, at)
         # Any run may show that a link works, but only a check of a site that is up counts a failure.
-        counts_failures = check and not site.outage
+        counts_failures = check and not outage
         replace_streaks(db, {link: each for link, each in self._decider.changed.items() if counts_failures or not each})
+        return outage
 
     def _crawl_facts(self, db: JobDb, summary: SiteSummary) -> CrawlFacts | None:
         def numbers(urls: Collection[str]) -> set[int]:
@@ -163,17 +167,14 @@ class Writer:
 
         if not (claim := self._config.crawl):
             return None
-        titles = self._maintenance_titles
         return CrawlFacts(
             claim.step.number,
-            existing_run(db, RunKind.CRAWL, claim.step.number).started_at,
+            existing_run(db, RunKind.CRAWL, claim.step.number).as_of,
             listed=numbers(summary.listed),
             read_all_sitemaps=summary.read_all_sitemaps,
             extra_links=numbers(self._config.extra_links),
             read_order=numbers(self._config.read_order),
-            broke_off=numbers(self._broke_off),
-            unrendered=numbers(self._unrendered),
-            maintenance_titles={number: titles[url] for url, number in url_numbers(db, titles).items()},
+            qualities={self._numbers[url]: quality for url, quality in self._qualities.items()},
         )
 
 

@@ -29,6 +29,7 @@ alerts = Table(
     Column("in_digest", Boolean, nullable=False),
     Column("announced_at", UtcMillis),
     Column("reminded_at", UtcMillis),
+    Column("closed_as", Text),
     Index(None, "job_id", "url_id"),
     Index(None, "job_id", "notice"),
     Index(None, "job_id", "retest_asked_at"),

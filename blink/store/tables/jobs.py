@@ -39,6 +39,8 @@ runs = Table(
     Column("error", SafeText),
     Column("orphans", BigInteger),  # a blob
     Column("report", SafeText),  # a file name in the job's reports folder
+    Column("as_of", UtcMillis),  # this and the next: its start and its end, as `next_update` orders them
+    Column("applied_at", UtcMillis),
 )
 
 urls = Table(

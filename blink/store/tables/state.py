@@ -1,4 +1,8 @@
-"""What is known of each site now. Only an observation changes it, and no purge does."""
+"""What is known of each site now. Only an observation changes it, and no purge does.
+
+The times that put updates in order come from `next_update`: all but `since`, a link's `checked_at`, `down_since` and
+`unread_since`, which are the clock's.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text, true
 
@@ -34,6 +38,8 @@ site_pages = Table(
     Column("places", BigInteger),
     Column("read_at", UtcMillis),
     Column("unread_since", UtcMillis),  # the first crawl since then
+    Column("size", Integer),  # of the HTML at the last good read
+    Column("is_confirmed", Boolean),  # a person has said that its next read is right, however little it holds
     Index(None, "job_id", "link_set"),
     sqlite_with_rowid=False,
 )

@@ -44,6 +44,7 @@ def _run(run: StoredRun) -> dict[str, Any]:
     stats, counts = run.stats, run.counts
     about = {"run_id": run.number, "started_at": run.started_at, "finished_at": run.finished_at}
     about |= {"status": run.status, "complete": run.complete, "error": run.error, "verdicts": counts.verdicts}
+    about["has_results"] = run.has_results
     if run.kind is RunKind.CRAWL:
         return about | {
             "pages_visited": stats.pages,

@@ -4,6 +4,7 @@ from blink.errors import Refusal
 from blink.reports.redirects import REDIRECT_FORMATS, SuggestedRedirects, suggested_redirects
 from blink.reports.work_list import WorkList, work_list_csv
 from blink.store.jobs import JobDb
+from blink.store.sites import Site, find_site
 from blink.store.snapshots import SiteState
 from blink.store.users import Role
 from blink.web.context import RequestContext
@@ -24,7 +25,8 @@ def pages_to_fix(ctx: RequestContext) -> Response:
         listed = _work_list(ctx, db)
         paging = paged(ctx, listed.matching(search_text(ctx)), _PAGES_AT_ONCE)
         pages = listed.pages(paging.items)
-    return ctx.page("work_list.html", paging=paging, pages=pages, owners=sorted(set(listed.owners.values())))
+    owners = sorted(set(listed.owners.values()))
+    return ctx.page("work_list.html", site=_site(ctx), paging=paging, pages=pages, owners=owners)
 
 
 @routes.get("/dashboard/results/<job_id>/fix.csv", Role.WATCHER)
@@ -39,7 +41,7 @@ def pages_to_fix_as_csv(ctx: RequestContext) -> Response:
 def redirects(ctx: RequestContext) -> Response:
     found, host = _redirects(ctx)
     paging = paged(ctx, found.by_host.get(host, []))
-    return ctx.page("redirects.html", found=found, host=host, paging=paging, formats=REDIRECT_FORMATS)
+    return ctx.page("redirects.html", site=_site(ctx), found=found, host=host, paging=paging, formats=REDIRECT_FORMATS)
 
 
 @routes.get("/dashboard/results/<job_id>/redirects/download", Role.WATCHER)
@@ -51,6 +53,11 @@ def redirects_as_file(ctx: RequestContext) -> Response:
     # A browser would add .txt to the name of a text file that has no extension.
     content_type = {"csv": _CSV, "_redirects": "application/octet-stream"}.get(name, TEXT)
     return as_download(chosen.write(found.by_host.get(host, [])), chosen.file_name, content_type)
+
+
+def _site(ctx: RequestContext) -> Site | None:
+    with ctx.read() as db:
+        return find_site(db)
 
 
 def _state(db: JobDb) -> SiteState:

@@ -28,7 +28,7 @@ _CRAWLS_AT_ONCE = 25
 
 
 def newest_first(crawls: Sequence[StoredRun], checks: Sequence[StoredRun]) -> list[StoredRun]:
-    return sorted((*checks, *crawls), key=lambda run: run.started_at, reverse=True)
+    return sorted((*checks, *crawls), key=lambda run: run.as_of, reverse=True)
 
 
 @routes.get(_JOB, Role.WATCHER)

@@ -79,7 +79,7 @@ def listed_links(ctx: RequestContext, results: Results, limit: int | None) -> Li
 def compared_crawls(results: Results) -> list[Results]:
     """Return the results, followed by those of up to two earlier crawls to compare them with."""
     earlier = (run for run in run_history(results.db, RunKind.CRAWL) if run.number < results.crawl_number)
-    counted = [run for run in earlier if run.status is not Status.FAILED][:2]
+    counted = [run for run in earlier if run.has_results][:2]
     return [results, *(Results(results.job, latest_results(results.db, run)) for run in counted)]
 
 
@@ -152,7 +152,7 @@ def _past_outcomes(db: JobDb, url: str) -> list[PastOutcome]:
     checks, crawls = link_history(db, url), link_history(db, url, RunKind.CRAWL)
     checked = {past.run.crawl for past in checks}
     alone = [past for past in crawls if past.run.number not in checked and (past.outcome.internal or not checks)]
-    return sorted((*checks, *alone), key=lambda past: past.run.started_at, reverse=True)
+    return sorted((*checks, *alone), key=lambda past: past.run.as_of, reverse=True)
 
 
 @routes.get("/dashboard/results/<job_id>/link", Role.WATCHER)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from blink.alerts.destinations import job_page
-from blink.alerts.transports.email.drafts import ASSIGNED, BROKEN, DIGEST, FIXED, SECTIONS, STILL_BROKEN
+from blink.alerts.transports.email.drafts import ASSIGNED, BROKEN, DIGEST, EXCLUDED, FIXED, SECTIONS, STILL_BROKEN
 from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import is_web
@@ -59,4 +59,5 @@ def _title(section: str, count: int) -> str:
         BROKEN: counted(count, "new broken link"),
         STILL_BROKEN: f"{counted(count, 'link')} still broken",
         FIXED: f"{counted(count, 'link')} fixed",
+        EXCLUDED: f"{counted(count, 'link')} excluded",
     }[section]

@@ -7,13 +7,14 @@ from typing import Any, TypedDict
 from blink.alerts.destinations import link_page
 from blink.alerts.notifications import Announcement, Assignment, Changes, Digest, Notification
 from blink.job.model import EmailDestination, Job
-from blink.model.alerts import Alert, EventType
+from blink.model.alerts import Alert, Closure, EventType
 from blink.reports.wording import counted
 from blink.store.outbox import Draft
 from blink.util.clock import now
 
 NEWS, DIGEST = "news", "digest"
-ASSIGNED, BROKEN, STILL_BROKEN, FIXED = SECTIONS = ("assigned", "broken", "still_broken", "fixed")
+SECTIONS = ("assigned", "broken", "still_broken", "fixed", "excluded")
+ASSIGNED, BROKEN, STILL_BROKEN, FIXED, EXCLUDED = SECTIONS
 
 _MAX_LINKS = 50  # in one section
 _MAX_PAGES = 3
@@ -61,7 +62,8 @@ def _changed(notification: Changes) -> dict[str, Sequence[Alert]]:
     groups: dict[str, list[Alert]] = {}
     for alert, event, _ in notification.changes:
         if event and not event.actor and event.kind in names and not alert.ignore_until:
-            groups.setdefault(names[event.kind], []).append(alert)
+            name = EXCLUDED if alert.closed_as == Closure.EXCLUDED else names[event.kind]
+            groups.setdefault(name, []).append(alert)
     return dict(groups)
 
 

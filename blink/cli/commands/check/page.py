@@ -17,6 +17,9 @@ from blink.spiders.retests import recheck_page
 def configure(parser: argparse.ArgumentParser) -> None:
     add_store_options(parser)
     parser.add_argument("--url", required=True, help="the page's address")
+    parser.add_argument(
+        "--confirm", action="store_true", help="believe the page, though it has shrunk to almost nothing"
+    )
     parser.set_defaults(run=run)
 
 
@@ -25,9 +28,10 @@ def run(args: argparse.Namespace) -> int:
 
     job, url = job_from_args(args), redact(without_fragment(resolve(args.url) or args.url))
     with open_store(job, args.db, create=False) as store:
-        found = on_reactor(lambda: recheck_page(job, store, url))
+        found = on_reactor(lambda: recheck_page(job, store, url, args.confirm))
         deliver(job, store)
     if found.problem:
         raise BlinkError(f"the page could not be read. {found.problem}")
-    print(f"{counted(found.fixed, 'link')} fixed, {found.broken:,} broken.")
+    new = f" ({found.newly_broken:,} new)" if found.newly_broken else ""
+    print(f"{counted(found.fixed, 'link')} fixed, {found.broken:,} broken{new}.")
     return int(found.broken > 0)

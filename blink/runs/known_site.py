@@ -1,0 +1,35 @@
+"""Give a run what the state knows of each page, so that it can tell a stand-in page from an edit."""
+
+from functools import cached_property
+
+from blink.links.urls import without_fragment
+from blink.links.verdicts import Verdict
+from blink.model.stand_ins import LastRead
+from blink.store.jobs import JobStore
+from blink.store.last_reads import last_read, page_sizes
+from blink.store.results import link_urls
+from blink.store.snapshots import SiteState
+
+
+class StoredSite:
+    """A `KnownSite` that reads the store when it is first asked. On most sites no page is small enough for that."""
+
+    def __init__(self, store: JobStore, is_crawl: bool = False) -> None:
+        self._store, self.is_crawl = store, is_crawl
+
+    @cached_property
+    def sizes(self) -> dict[str, int | None]:
+        with self._store.read() as db:
+            return page_sizes(db)
+
+    def last_read(self, url: str) -> LastRead | None:
+        with self._store.read() as db:
+            return last_read(db, url)
+
+    def was_broken(self, url: str) -> bool:
+        return url in self._broken
+
+    @cached_property
+    def _broken(self) -> set[str]:
+        with self._store.read() as db:
+            return set(map(without_fragment, link_urls(SiteState(db, with_ignores=False), [Verdict.BROKEN])))
