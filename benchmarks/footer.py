@@ -14,7 +14,7 @@ def measure(bench: Bench) -> None:
     footer = anchors([f"http://127.0.0.2:{port}/partner/{number}" for number in range(DEAD_LINKS)])
 
     async def answer(request: web.BaseRequest) -> web.Response:
-        if not (number := request.path[1:] or "0").isdigit():
+        if not (number := request.path[1:] or "0").isdigit() or int(number) >= PAGES:
             return page("", 404)
         own = anchors([f"/{(int(number) * 5 + step) % (PAGES - 1) + 1}" for step in range(5)])
         return page(f"<main><h1>Page {number}</h1>{PROSE * 5}\n{own}</main>\n<footer>{footer}</footer>")

@@ -51,7 +51,7 @@ def _second_run(bench: Bench, outside_hosts: int) -> None:
 
     async def answer(request: web.BaseRequest) -> web.Response:
         number = request.path[1:] or "0"
-        if not number.isdigit():
+        if not number.isdigit() or int(number) >= pages:
             return page("", 404)
         if request.headers.get("If-None-Match"):
             return web.Response(status=304)

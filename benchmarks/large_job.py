@@ -97,7 +97,8 @@ class LargeSite:
         async def answer(request: web.BaseRequest) -> web.Response:
             number = request.path.rpartition("/page")[2] if request.path != "/" else "0"
             await asyncio.sleep(delay)
-            return page(self.body_of(int(number), self.runs + 1)) if number.isdigit() else page("", 404)
+            exists = number.isdigit() and int(number) < self.pages
+            return page(self.body_of(int(number), self.runs + 1)) if exists else page("", 404)
 
         with hosts(answer, [*_OTHER_HOSTS, "127.0.0.1"], self.port):
             yield

@@ -91,7 +91,7 @@ def scripted(bench: Bench) -> None:
         if request.path == "/app.js":
             return web.Response(text=script, content_type="text/javascript", headers={"Cache-Control": "max-age=600"})
         number = request.path.rpartition("/")[2] or "0"
-        if not number.isdigit():
+        if not number.isdigit() or int(number) >= pages:
             return page("", 404)
         if request.path.startswith("/links/"):
             return web.json_response([f"/{(int(number) * 5 + step) % (pages - 1) + 1}" for step in range(5)])
@@ -113,7 +113,7 @@ def scripted(bench: Bench) -> None:
 def generated(pages: int, port: int, *command: object) -> Timed:
     async def answer(request: web.BaseRequest) -> web.Response:
         number = request.path.removeprefix("/").removeprefix("p/") or "0"
-        if not number.isdigit():
+        if not number.isdigit() or int(number) >= pages:
             return page("", 404)
         return page(PROSE * 10 + anchors([f"/p/{(int(number) * 50 + step) % (pages - 1) + 1}" for step in range(50)]))
 
