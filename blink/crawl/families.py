@@ -109,9 +109,8 @@ class Families:
         return value in values
 
     def _learn(self, url: str, html: HtmlPage) -> None:
-        if url not in self._known_text:
-            self._known_text.add(url)
-            self._text.add(html.text)
+        self._known_text.add(url)
+        self._text.add(html.text)
 
     def _take(self, link: CrawlRequest, is_sample: bool = False) -> CrawlRequest:
         family = link.family

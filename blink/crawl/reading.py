@@ -62,21 +62,22 @@ class PageReader:
         for waiting in self._admission.answered(request, result):
             yield waiting
         page = None if result.finding.reason else self._page_in(request, result, known)
-        is_barren = await self._admission.judge(request, result, page)
         self._caps.release(request)
+        if page and self._accept(request, page, result):
+            async for output in self._read_page(request, result, page, known):
+                yield output
+            return
+        await self._admission.judge(request, result, page)
         if result.finding.reason:
             if failed := self._process_failure(request, result):
                 yield failed
-        elif page and self._accept(request, page, result):
-            async for output in self._read_page(request, result, page, known, is_barren):
-                yield output
         else:
             is_unchanged = page is not None and page.body is None
             kept = _target_of(page, result) if page and is_unchanged else target_result(result, with_anchors=True)
             self._tracker.resolve(request.url, kept)
 
     async def _read_page(
-        self, request: CrawlRequest, result: FetchResult, page: PageItem, known: KnownPage | None, is_barren: bool
+        self, request: CrawlRequest, result: FetchResult, page: PageItem, known: KnownPage | None
     ) -> AsyncIterator[CrawlRequest | PageItem]:
         if truncation := result.http.truncation:
             self._report_unreadable(f"{page.url} was not read to its end: {truncation.value}.")
@@ -84,33 +85,40 @@ class PageReader:
             page.broke_off = not page.too_large
         html, kept = result.page, _target_of(page, result)
         is_ambiguous = html is not None and _is_ambiguous(html)
+        work, is_barren = self._rendering.work_for(request, result, page, known), False
+        if request.is_sample:
+            if work and await self._rendering.add_to(page, work, kept):  # what it brings may come from its scripts
+                result.page = html = HtmlPage(page.rendered, page.url) if page.rendered else html
+            work, is_barren = None, await self._judge_sample(request, result, page, kept)
         if is_ambiguous or request.is_in_doubt:
             page.etag = page.last_modified = None  # a 304 would hide what the page says
-        page.is_copy = is_barren and request.family is not None and request.family.is_view
-        if page.is_copy:
-            self._keep_only_new_links(request, page)
-        work = None if page.is_copy else self._rendering.work_for(request, result, page, known)
         links = [url for url in page.links if url not in work.unbound] if work and work.unbound else page.links
         for new in self._admission.follow(request, page, links, html, is_barren):
             yield new
         if work:
             result.page = html = None  # its tree is ten times the size of its body
             if await self._rendering.add_to(page, work, kept):
-                for new in self._admission.follow(request, page, page.links, None, is_barren):
+                html = HtmlPage(page.rendered, page.url) if page.rendered else None
+                for new in self._admission.follow(request, page, page.links, html, is_barren):
                     yield new
         self._resolve(request, page, kept, is_ambiguous)
         yield page
 
-    def _keep_only_new_links(self, request: CrawlRequest, page: PageItem) -> None:
-        """Leave the blame for a link with the page that can be edited, and not with a view that only repeats it."""
-        seen = self._tracker.seen
-        links = (url for url in page.outline.links if url not in seen)
-        own = (
-            url
-            for url in links
-            if not (url.startswith(f"{page.url}#") and request.holder + url[len(page.url) :] in seen)
-        )
-        page.outline = replace(page.outline, links=tuple(own))
+    async def _judge_sample(
+        self, request: CrawlRequest, result: FetchResult, page: PageItem, kept: TargetResult
+    ) -> bool:
+        """Return whether a sample brings nothing. Such a view leaves the blame for its links to the page it repeats."""
+        is_barren, seen = await self._admission.judge(request, result, page), self._tracker.seen
+        kept.finding = result.finding if result.finding.reason else kept.finding
+        if is_barren and request.family and request.family.is_view:
+            links = (
+                url
+                for url in page.outline.links
+                if seen.isdisjoint((url, url.replace(f"{page.url}#", f"{request.holder}#")))
+            )
+            page.is_copy, page.outline = True, replace(page.outline, links=tuple(links))
+            page.script_links = tuple(url for url in page.script_links if url not in seen)
+        return is_barren
 
     async def _process_start(self, request: CrawlRequest, result: FetchResult, known: KnownPage | None) -> None:
         """Learn from a start URL where the site is, or report why it cannot be crawled."""

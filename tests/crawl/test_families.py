@@ -250,6 +250,17 @@ def test_a_numbered_series_that_says_little_is_read_whole_if_the_site_refuses_a_
     assert (scanned.broken, scanned.skipped) == ({site.url("/list?sort=new&page=401"): "not_found"}, {})
 
 
+def test_the_routes_of_an_app_are_judged_by_what_its_scripts_draw(site, scan, monkeypatch):
+    monkeypatch.setattr(families, "FREE_SERIES", 1)
+    monkeypatch.setattr(families, "SERIES_SAMPLE", 2)
+    draw = f"""const n = Number(location.pathname.slice(1)), texts = {[words(n) for n in range(9)]};
+        app.innerHTML = `<p>${{texts[n]}}</p><a href="/${{n < 8 ? n + 1 : 'lost.pdf'}}">on</a>`"""
+    answers_everything(site, html(f'<div id="app"></div><script>{draw}</script>'))
+    site.add("/lost.pdf", NOT_FOUND)
+
+    assert list(scan(site).broken) == [site.url("/lost.pdf")]
+
+
 def test_an_empty_result_that_only_idle_views_link_to_is_not_broken(site, scan):
     answers_everything(
         site, lambda request: html("<h1>Nothing was found</h1>" if "folder" in request.path else "Files")
