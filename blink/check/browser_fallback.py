@@ -128,7 +128,7 @@ class BrowserFallback:
             result.finding = result.finding.warn(WarningCode.MAYBE_DEAD) if is_dead else result.finding
             if result.page and loaded.finding.reason is None:
                 # Links to its anchors need no second load.
-                result.page.learn({"anchors": result.page.anchors | loaded.page.anchors})
+                result.page.anchors |= loaded.page.anchors
                 result.is_rendered = True
             return result
         sent_home = is_home(loaded.http.url) and loaded.http.url != http.url and not query_of(loaded.http.url)

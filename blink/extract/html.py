@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -24,7 +25,6 @@ from blink.links.urls import EMPTY_HREF, is_web, origin_of, resolve, resolve_all
 from blink.model.pages import Outline, Region
 
 BRIEF_CHARACTERS = 1200
-VERDICT_FACTS = ("refresh", "headline", "brief_text", "looks_dead", "asks_for_password", "has_challenge_markup")
 _MAX_CHALLENGE_LINKS = 20
 _MAX_NOTICE_CHARACTERS = 400
 
@@ -80,6 +80,29 @@ class Reference(NamedTuple):
     loaded: bool  # the browser fetches it unasked
 
 
+class VerdictFacts(NamedTuple):
+    """What the verdict on a page depends on."""
+
+    refresh: tuple[int, str] | None
+    headline: str
+    brief_text: str | None
+    looks_dead: bool
+    asks_for_password: bool
+    has_challenge_markup: bool
+
+
+class PageFacts(NamedTuple):
+    """All that a crawl needs of a page, in a form that can pass between processes."""
+
+    verdict: VerdictFacts
+    outline: Outline
+    unbound_links: set[str]
+    is_app_shell: bool
+    may_redirect: bool
+    unlinked_text: str | None
+    positions: bytes = b""
+
+
 def parse_refresh(content: str) -> tuple[int, str] | None:
     """The delay and the address in a Refresh header or tag."""
     found = _REFRESH.match(content)
@@ -97,23 +120,47 @@ class HtmlPage:
         self.signed_in = signed_in
         self.positions = b""  # packed by the parser process
 
-    def learn(self, facts: Mapping[str, Any]) -> None:
-        """Take property values that another process worked out. The page is parsed here only for others."""
-        vars(self).update(facts)
-
     def parse(self) -> None:
         """Build the tree now. The parser releases the GIL."""
-        # Until Python 3.12, a cached property takes one lock for all instances.
-        self.learn({"tree": LexborHTMLParser(flattened(self.body))})
+        # Until Python 3.12, reading a cached property takes one lock for all instances.
+        self.tree = LexborHTMLParser(flattened(self.body))
+
+    def verdict_facts(self) -> VerdictFacts:
+        return VerdictFacts(
+            self.refresh,
+            self.headline,
+            self.brief_text,
+            self.looks_dead,
+            self.asks_for_password,
+            self.has_challenge_markup,
+        )
+
+    def facts(self) -> PageFacts:
+        text = self.unlinked_text if "?" in self.url else None  # such a page is often a family's sample
+        return PageFacts(
+            self.verdict_facts(), self.outline, self.unbound_links, self.is_app_shell, self.may_redirect, text
+        )
+
+    def adopt(self, facts: PageFacts) -> None:
+        """Take what another process worked out, so that the page is parsed here only if more is asked of it."""
+        self.refresh, self.headline, self.brief_text = facts.verdict[:3]
+        self.looks_dead, self.asks_for_password, self.has_challenge_markup = facts.verdict[3:]
+        self.outline, self.anchors, self.template = facts.outline, facts.outline.anchors, facts.outline.template
+        self.unbound_links, self.is_app_shell, self.may_redirect = facts[2:5]
+        self.positions = facts.positions
+        if facts.unlinked_text is not None:
+            self.unlinked_text = facts.unlinked_text
 
     def digest(self, with_anchors: bool) -> None:
         """Work out what a verdict needs, and free the tree, which is many times the size of the body."""
         self.parse()
-        for name in (*VERDICT_FACTS, *(("anchors", "template") if with_anchors else ())):
-            getattr(self, name)
+        self.verdict_facts()
+        if with_anchors:
+            _ = self.anchors, self.template
         if self.brief_text is None:
             for name in ("tree", "scripts", "hrefs", "text", "regions", "_uncommon", "_hyperlinks", "_references"):
-                vars(self).pop(name, None)
+                with suppress(AttributeError):
+                    delattr(self, name)
 
     @cached_property
     def tree(self) -> LexborHTMLParser:

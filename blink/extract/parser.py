@@ -8,7 +8,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from blink.extract.html import HtmlPage
+from blink.extract.html import HtmlPage, PageFacts
 from blink.extract.parser_worker import LENGTH, SourceDetail, framed, parse_page
 from blink.util.subprocesses import Child
 
@@ -34,7 +34,7 @@ class ParserProcess(asyncio.Protocol):
         self._child = child
         self._transport: asyncio.Transport | None = None
         self._ready = self._was_started = False
-        self._replies: deque[asyncio.Future[dict[str, Any]]] = deque()
+        self._replies: deque[asyncio.Future[PageFacts | None]] = deque()
         self._received = bytearray()
         self._one_at_a_time = asyncio.Lock()
         self._seen_bytes = self._backlog_bytes = 0
@@ -53,7 +53,7 @@ class ParserProcess(asyncio.Protocol):
             async with self._one_at_a_time:
                 await asyncio.sleep(0)  # between two pages, the loop must feed the child
         if not (self._transport and self._ready) or self._backlog_bytes > _BACKLOG_BYTES:
-            page.learn(parse_page(page, self._source_detail))
+            page.adopt(parse_page(page, self._source_detail))
             return
         self._transport.write(
             framed((page.body, page.url, page.encoding, page.partial, page.signed_in, self._source_detail.value))
@@ -61,7 +61,8 @@ class ParserProcess(asyncio.Protocol):
         self._replies.append(reply := asyncio.get_running_loop().create_future())
         self._backlog_bytes += size
         try:
-            page.learn(await reply)
+            if facts := await reply:
+                page.adopt(facts)
         finally:
             self._backlog_bytes -= size
 
@@ -82,9 +83,9 @@ class ParserProcess(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._transport = None
         while self._replies:
-            self._resolve({})
+            self._resolve(None)
 
-    def _resolve(self, facts: dict[str, Any]) -> None:
+    def _resolve(self, facts: PageFacts | None) -> None:
         if not (reply := self._replies.popleft()).cancelled():
             reply.set_result(facts)
 

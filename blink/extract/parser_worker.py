@@ -7,15 +7,13 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum, auto
-from typing import Any
 
-from blink.extract.html import VERDICT_FACTS, HtmlPage
+from blink.extract.html import HtmlPage, PageFacts
 from blink.extract.positions import MARK, packed_positions, with_marks
 from blink.links.urls import origin_of
 from blink.util.subprocesses import ignore_stop_signals, tune_garbage_collector
 
 LENGTH = struct.Struct("!I")
-_FACTS = (*VERDICT_FACTS, "outline", "anchors", "template", "unbound_links", "is_app_shell", "may_redirect")
 
 
 class SourceDetail(Enum):
@@ -28,21 +26,16 @@ class SourceDetail(Enum):
     ALL_WITH_LINES = auto()
 
 
-def parse_page(page: HtmlPage, which: SourceDetail) -> dict[str, Any]:
-    """Return the page's property values, for `HtmlPage.learn`."""
+def parse_page(page: HtmlPage, which: SourceDetail) -> PageFacts:
+    """Return the page's facts, with the positions of the links that `which` names."""
     if which is SourceDetail.ALL_WITH_LINES:
         marked = HtmlPage(with_marks(page.body), page.url, page.encoding, page.partial, page.signed_in)
         # Text that only looks like a tag gets a mark too, and then one parse cannot serve for both.
         said = (*marked.links, *marked.anchors, marked.headline, marked.brief_text or "")
         if MARK in "".join(said):
-            return _facts(page)
-        return _facts(marked) | {"positions": packed_positions(marked, marked.outline.links, page.body)}
-    return _facts(page) | {"positions": packed_positions(page, _chosen(page, which))}
-
-
-def _facts(page: HtmlPage) -> dict[str, Any]:
-    names = (*_FACTS, "unlinked_text") if "?" in page.url else _FACTS  # such a page is often a family's sample
-    return {name: getattr(page, name) for name in names}
+            return page.facts()
+        return marked.facts()._replace(positions=packed_positions(marked, marked.outline.links, page.body))
+    return page.facts()._replace(positions=packed_positions(page, _chosen(page, which)))
 
 
 def _chosen(page: HtmlPage, which: SourceDetail) -> Iterable[str]:
