@@ -16,8 +16,8 @@ from blink.cli.main import main
 from blink.job import paths
 from blink.job.model import Job
 from blink.runs.job_store import open_store
-from blink.store import runs
-from blink.store.sites import find_site, save_site
+from blink.store.history import runs
+from blink.store.state.site import find_site, save_site
 
 _PAGES, _API = "/dashboard/results/site", "/api/results/jobs/site"
 # These read nothing of a job's history, or only one file.

@@ -30,12 +30,12 @@ from blink.runs.job_store import open_store
 from blink.runs.writer.messages import WriteBatch
 from blink.runs.writer.process import Writer
 from blink.runs.writer.text_worker import work_off_some
-from blink.store import runs
-from blink.store.alerts import active_alerts
-from blink.store.database import URL_VARIABLE, Database
-from blink.store.ignore_rules import add_rule
-from blink.store.jobs import JobStore
-from blink.store.whole_job import copy_job
+from blink.store.alerts.records import active_alerts
+from blink.store.db.database import URL_VARIABLE, Database
+from blink.store.db.job_store import JobStore
+from blink.store.history import runs
+from blink.store.state.ignore_rules import add_rule
+from blink.store.upkeep.whole_job import copy_job
 from blink.util.clock import now
 from tests.support.postgres import Postgres, postgres_programs
 

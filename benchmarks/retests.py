@@ -10,8 +10,8 @@ from benchmarks.timing import Bench, Timed, row, same_work, timed
 from blink.job.model import Job
 from blink.model.alerts import Alert
 from blink.runs.job_store import open_store
-from blink.store.alerts import active_alerts, alerts_numbered, last_events
-from blink.store.jobs import JobStore
+from blink.store.alerts.records import active_alerts, alerts_numbered, last_events
+from blink.store.db.job_store import JobStore
 
 MANY = 500
 

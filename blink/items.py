@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from blink.links.results import HTML_TYPES
+from blink.links.response import HTML_TYPES
 from blink.links.verdicts import Finding
 from blink.model.pages import Outline
 

@@ -13,7 +13,7 @@ from sqlalchemy import select
 import blink
 from blink.job import paths
 from blink.reports.writers import FORMATS
-from blink.store.blobs import decompress
+from blink.store.db.blobs import decompress
 from blink.store.tables import metadata
 from blink.util.log_records import RedactedRecord
 from tests.support.alerts import Alerting

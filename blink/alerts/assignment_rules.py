@@ -9,9 +9,9 @@ from blink.alerts import workflow
 from blink.job.model import AssignRule, Job
 from blink.model.alerts import Actor, Alert
 from blink.model.pages import template_region
-from blink.store.alerts import never_owned_alerts
-from blink.store.snapshots import SiteState
-from blink.store.sources import linking_pages
+from blink.store.alerts.records import never_owned_alerts
+from blink.store.queries.snapshots import SiteState
+from blink.store.queries.sources import linking_pages
 
 
 def apply_assignment_rules(job: Job, state: SiteState, now: datetime) -> None:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from blink.alerts.destinations import ASSIGNEES, named_destinations
 from blink.alerts.transports.email.drafts import readdressed
 from blink.job.model import EmailDestination, Job
-from blink.store import outbox
-from blink.store.jobs import JobDb, JobStore
-from blink.store.outbox import Draft, Message, Wait
+from blink.store.alerts import outbox
+from blink.store.alerts.outbox import Draft, Message, Wait
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
 from blink.util.clock import now
 
 GIVE_UP_AFTER = timedelta(days=5)  # of refusals, as RFC 5321 asks. A message that was given up is listed as long

@@ -10,11 +10,11 @@ from blink.alerts.backlog import GIVE_UP_AFTER, tidy_outbox
 from blink.alerts.destinations import MAX_WAIT_SECONDS, DeliveryError, Destination, NotConfiguredError, queues_of
 from blink.alerts.transports.registry import Sender, transport_for
 from blink.job.model import Job
-from blink.store import outbox
-from blink.store.database import retry_if_busy
-from blink.store.jobs import JobStore
-from blink.store.outbox import Draft, Message, Wait
-from blink.store.slack import Post, save_post
+from blink.store.alerts import outbox
+from blink.store.alerts.outbox import Draft, Message, Wait
+from blink.store.alerts.slack import Post, save_post
+from blink.store.db.database import retry_if_busy
+from blink.store.db.job_store import JobStore
 from blink.util import clock
 
 log = logging.getLogger(__name__)

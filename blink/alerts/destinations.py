@@ -8,7 +8,7 @@ from urllib.parse import quote
 from blink.alerts.lifecycle import Limits
 from blink.job.formats import check_http_url
 from blink.job.model import EmailDestination, Job, SlackDestination, WebhookDestination
-from blink.store.outbox import Wait
+from blink.store.alerts.outbox import Wait
 
 Destination = SlackDestination | WebhookDestination | EmailDestination
 

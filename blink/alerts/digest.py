@@ -9,11 +9,11 @@ from blink.alerts.publishing import publish
 from blink.alerts.wording import INCIDENT_TITLES
 from blink.job.model import EmailDestination, Job
 from blink.model.state import ChangeKind
-from blink.store.alerts import active_alerts
-from blink.store.digests import digest_period_start, start_digest_period
-from blink.store.incidents import open_incidents
-from blink.store.jobs import JobDb
-from blink.store.sites import changes_between, find_site
+from blink.store.alerts.digests import digest_period_start, start_digest_period
+from blink.store.alerts.incidents import open_incidents
+from blink.store.alerts.records import active_alerts
+from blink.store.db.job_db import JobDb
+from blink.store.state.site import changes_between, find_site
 
 _HOUR = 8  # on Monday, in the job's time zone
 

@@ -12,9 +12,9 @@ from blink.model.alerts import Evidence
 from blink.reports.from_store import reported_links, shown_url
 from blink.reports.ranking import prioritize
 from blink.reports.traffic import Traffic, traffic_of
-from blink.store.listing import Listing
-from blink.store.results import LinkResult, link_results
-from blink.store.snapshots import SiteState
+from blink.store.db.listing import Listing
+from blink.store.queries.link_results import LinkResult, link_results
+from blink.store.queries.snapshots import SiteState
 
 log = logging.getLogger(__name__)
 

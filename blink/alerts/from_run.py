@@ -13,14 +13,15 @@ from blink.job.model import Job
 from blink.model.runs import IncompleteReason, RunKind
 from blink.model.state import STALE_AFTER
 from blink.reports.wording import counted
-from blink.store.database import retry_if_busy
-from blink.store.incidents import open_incidents
-from blink.store.jobs import JobDb, JobStore
-from blink.store.last_reads import withheld_pages
-from blink.store.page_links import page_rows
-from blink.store.runs import Status, StoredRun, last_finished
-from blink.store.sites import find_site
-from blink.store.snapshots import SiteState
+from blink.store.alerts.incidents import open_incidents
+from blink.store.db.database import retry_if_busy
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import Status, StoredRun, last_finished
+from blink.store.queries.page_links import page_rows
+from blink.store.queries.snapshots import SiteState
+from blink.store.state.last_reads import withheld_pages
+from blink.store.state.site import find_site
 from blink.util.clock import now
 
 

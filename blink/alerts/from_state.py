@@ -13,14 +13,15 @@ from blink.links.redact import successors
 from blink.links.verdicts import Reason, Verdict
 from blink.model.alerts import Closure, Evidence
 from blink.model.state import ChangeKind
-from blink.store.alerts import alerted_links, alerts_on, save_alerts
-from blink.store.ignore_rules import IgnoreRule, all_rules, rule_for
-from blink.store.jobs import JobDb
-from blink.store.results import LinkResult, link_results, results_on
-from blink.store.sites import last_changes, next_update
-from blink.store.snapshots import SiteState
-from blink.store.urls import url_numbers
-from blink.store.verdicts import Decision
+from blink.store.alerts.records import alerted_links, alerts_on, save_alerts
+from blink.store.db.event_order import next_update
+from blink.store.db.job_db import JobDb
+from blink.store.db.urls import url_numbers
+from blink.store.history.verdicts import Decision
+from blink.store.queries.link_results import LinkResult, link_results, results_on
+from blink.store.queries.snapshots import SiteState
+from blink.store.state.ignore_rules import IgnoreRule, all_rules, rule_for
+from blink.store.state.site import last_changes
 
 _AWAITS_REQUEST = (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)
 

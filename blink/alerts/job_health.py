@@ -10,8 +10,9 @@ from blink.alerts.wording import INCIDENT_TITLES, RECOVERY_TITLES, format_time
 from blink.job.model import Job
 from blink.links.redact import redact
 from blink.model.runs import RunKind
-from blink.store.incidents import JobIncident, open_incidents, remove_incident, save_incident
-from blink.store.jobs import JobDb, JobStore
+from blink.store.alerts.incidents import JobIncident, open_incidents, remove_incident, save_incident
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
 from blink.util.clock import now
 
 # An incident's subject is one of these, or a `RunKind.task_type`.

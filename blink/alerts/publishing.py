@@ -4,8 +4,8 @@ from blink.alerts.destinations import ASSIGNEES, Destination, destinations_of, v
 from blink.alerts.notifications import Assignment, Changes, Notification
 from blink.alerts.transports.registry import transport_for
 from blink.job.model import Job
-from blink.store.jobs import JobDb
-from blink.store.outbox import Draft, enqueue, notices_waiting, take_untried
+from blink.store.alerts.outbox import Draft, enqueue, notices_waiting, take_untried
+from blink.store.db.job_db import JobDb
 
 
 def drafts_for(job: Job, destination: Destination, notification: Notification) -> list[Draft]:

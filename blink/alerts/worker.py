@@ -20,11 +20,11 @@ from blink.errors import BlinkError
 from blink.job.catalog import Jobs
 from blink.job.model import Job
 from blink.model.alerts import Alert
-from blink.store.alerts import awaiting_retest
-from blink.store.incidents import open_incidents
-from blink.store.jobs import JobStore
-from blink.store.outbox import due_destinations
-from blink.store.pool import StorePool
+from blink.store.alerts.incidents import open_incidents
+from blink.store.alerts.outbox import due_destinations
+from blink.store.alerts.records import awaiting_retest
+from blink.store.db.job_store import JobStore
+from blink.store.db.pool import StorePool
 from blink.util.clock import now
 
 logger = logging.getLogger(__name__)

@@ -16,11 +16,12 @@ from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import resolve
 from blink.model.alerts import Actor, Alert, Event, EventType
-from blink.store.alerts import active_alerts, add_events, alerts_due, alerts_on, save_alerts, unannounced_alerts
-from blink.store.jobs import JobDb, JobStore
-from blink.store.sites import next_update
-from blink.store.streaks import replace_streaks
-from blink.store.urls import url_numbers
+from blink.store.alerts.records import active_alerts, add_events, alerts_due, alerts_on, save_alerts, unannounced_alerts
+from blink.store.db.event_order import next_update
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import url_numbers
+from blink.store.state.streaks import replace_streaks
 
 
 def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]:

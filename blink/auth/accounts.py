@@ -12,9 +12,9 @@ from blink.auth.passwords import hash_password, password_matches
 from blink.auth.settings import SignIn
 from blink.errors import BlinkError
 from blink.job.paths import server_dir
-from blink.store import users
-from blink.store.database import Database, Location, location_of
-from blink.store.users import CredentialKind, User
+from blink.store.db.database import Database, Location, location_of
+from blink.store.server import users
+from blink.store.server.users import CredentialKind, User
 from blink.util.clock import now
 from blink.util.mail import Mail, Smtp, send_mail
 from blink.util.permissions import restrict_folder

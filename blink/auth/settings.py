@@ -99,7 +99,7 @@ class SignIn:
     public_url: str  # with the base path, and no last slash
     secure_cookies: bool
     max_attempts: int
-    window_seconds: int
+    period_seconds: int
     smtp: Smtp | None
 
     @property
@@ -135,6 +135,6 @@ def read_sign_in(base_path: str | None = None, default_url: str = DEFAULT_URL) -
         public_url=public_url,
         secure_cookies=switch(https_only) if text(https_only) else public_url.lower().startswith("https:"),
         max_attempts=number("BLINK_AUTH_LOGIN_MAX_ATTEMPTS", 8, 1),
-        window_seconds=max(60, number("BLINK_AUTH_LOGIN_WINDOW_SECONDS", 900)),
+        period_seconds=max(60, number("BLINK_AUTH_LOGIN_WINDOW_SECONDS", 900)),
         smtp=read_smtp(),
     )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from blink.download.fetch import BodyLimit, Fetch
 from blink.download.session import Session
 from blink.links.redact import redact
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.links.urls import is_web, resolve, split_login
 
 AVAILABILITY_API = "https://archive.org/wayback/available"

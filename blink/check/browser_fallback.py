@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.check.script_review import ScriptReview
 from blink.control import shared_task
 from blink.download.browser.render import PageLoad
@@ -14,7 +14,7 @@ from blink.download.session import Session
 from blink.extract.html import page_in
 from blink.links.fragments import has_anchor
 from blink.links.judge import judge
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.links.soft404 import shows_not_found
 from blink.links.urls import is_home, origin_of, path_of, query_of
 from blink.links.verdicts import Reason, Redirect, Verdict, WarningCode

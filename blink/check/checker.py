@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from blink.check.archive import Archive
 from blink.check.browser_fallback import BrowserFallback
+from blink.check.fetch_result import FetchResult, TargetResult, target_result
 from blink.check.host_probes import HostProbes
 from blink.check.ignore import apply_ignore
 from blink.check.login import Login
-from blink.check.results import FetchResult, TargetResult, target_result
 from blink.check.screenshots import Screenshots
 from blink.check.soft404 import Soft404Detector
 from blink.check.stand_ins import StandInDetector

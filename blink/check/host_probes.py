@@ -6,7 +6,7 @@ from blink.control import shared_task
 from blink.download.fetch import Fetch
 from blink.download.session import Session
 from blink.links.products import NOT_A_VIDEO_ID, VIDEO_HOSTS
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import origin_of
 from blink.links.verdicts import Finding, Reason
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
 
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.download.fetch import Fetch
 from blink.download.session import Session
 from blink.download.sign_in import SignInFailed, sign_in

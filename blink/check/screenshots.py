@@ -8,7 +8,7 @@ from pathlib import Path
 from blink.download.browser.browser import Browser
 from blink.job.model import Job
 from blink.links.redact import redact_bytes
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import host_of
 from blink.links.verdicts import Finding, Reason
 

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.control import shared_task
 from blink.download.fetch import Fetch
 from blink.download.session import Session

@@ -3,13 +3,13 @@
 import asyncio
 import secrets
 
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.download.fetch import Fetch
 from blink.download.session import Session
 from blink.extract.html import BRIEF_CHARACTERS, HtmlPage, page_in
 from blink.links.maintenance import count_links
 from blink.links.redact import redact
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import folder_of, origin_of
 from blink.links.verdicts import Finding, Reason
 from blink.model.stand_ins import KnownSite, SmallPage, is_confirmed, is_stand_in

@@ -6,12 +6,12 @@ from functools import cache
 
 from blink.check.cache import VerdictCache
 from blink.check.checker import Checker
-from blink.check.results import TargetResult
+from blink.check.fetch_result import TargetResult
 from blink.check.unread import UnreadLinks
 from blink.items import LinkItem
 from blink.links.action_rules import Access
 from blink.links.redact import has_secret
-from blink.links.results import Truncation
+from blink.links.response import Truncation
 from blink.links.scope import looks_like_page
 from blink.links.suggestions import KnownAddresses, missing_scheme, with_fragment
 from blink.links.urls import is_web, without_fragment

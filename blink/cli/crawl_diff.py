@@ -6,9 +6,9 @@ from collections.abc import Callable
 from blink.cli.output import Row, numbered, print_note, print_rows, truncate
 from blink.cli.reading import NO_CRAWL, chosen_crawl, reading
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
-from blink.store.diffs import Diff
-from blink.store.jobs import JobDb
-from blink.store.runs import StoredRun
+from blink.store.db.job_db import JobDb
+from blink.store.history.runs import StoredRun
+from blink.store.queries.diffs import Diff
 
 
 def add_diff_options(parser: argparse.ArgumentParser) -> None:

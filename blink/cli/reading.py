@@ -11,11 +11,11 @@ from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.wording import counted
 from blink.runs.job_store import open_store
-from blink.store.jobs import JobDb
-from blink.store.listing import Listing
-from blink.store.runs import Status, StoredRun, existing_run, find_run
-from blink.store.snapshots import SiteState, Snapshot, latest_results
-from blink.store.texts import count_waiting
+from blink.store.db.job_db import JobDb
+from blink.store.db.listing import Listing
+from blink.store.history.runs import Status, StoredRun, existing_run, find_run
+from blink.store.history.texts import count_waiting
+from blink.store.queries.snapshots import SiteState, Snapshot, latest_results
 
 NO_CRAWL = "No crawl is stored yet. Start one with `blink crawl run`."
 

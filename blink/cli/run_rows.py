@@ -2,7 +2,7 @@
 
 from blink.cli.output import Row
 from blink.model.runs import RunKind
-from blink.store.runs import StoredRun
+from blink.store.history.runs import StoredRun
 
 RUN_COLUMNS = {"run_id": "Run", "status": "Status", "started_at": "Started (UTC)", "finished_at": "Finished"}
 

@@ -18,12 +18,13 @@ from blink.links.redact import redact
 from blink.links.verdicts import Verdict
 from blink.model.runs import RunKind
 from blink.reports.from_store import shown_url
-from blink.store.jobs import JobDb, JobStore
-from blink.store.results import LinkResult, link_results
-from blink.store.runs import StoredRun, find_run, note_report
-from blink.store.snapshots import RunSnapshot
-from blink.store.sources import MAX_LISTED_PAGES, Sources, sources_of
-from blink.store.verdicts import FAILING, Decision
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import StoredRun, find_run, note_report
+from blink.store.history.verdicts import FAILING, Decision
+from blink.store.queries.link_results import LinkResult, link_results
+from blink.store.queries.snapshots import RunSnapshot
+from blink.store.queries.sources import MAX_LISTED_PAGES, Sources, sources_of
 from blink.util.clock import iso, now
 
 log = logging.getLogger(__name__)

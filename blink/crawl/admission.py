@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from blink.check.checker import Checker
-from blink.check.results import FetchResult, TargetResult
+from blink.check.fetch_result import FetchResult, TargetResult
 from blink.check.tracker import LinkTracker
 from blink.control import Stopped
 from blink.crawl.families import Families

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from blink.check.checker import Checker
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.crawl.frontier import CrawlRequest, Family
 from blink.crawl.site_text import SiteText
 from blink.extract.html import HtmlPage

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import replace
 
 from blink.check.checker import Checker
-from blink.check.results import FetchResult, TargetResult, target_result
+from blink.check.fetch_result import FetchResult, TargetResult, target_result
 from blink.check.tracker import LinkTracker
 from blink.crawl.admission import Admission
 from blink.crawl.caps import Caps
@@ -17,7 +17,7 @@ from blink.extract.registry import EXTRACTORS
 from blink.items import PageItem
 from blink.links.challenges import is_login_url
 from blink.links.fragments import Anchors
-from blink.links.results import Truncation
+from blink.links.response import Truncation
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode
 from blink.model.pages import KnownPage

@@ -6,7 +6,7 @@ from collections.abc import Container, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from blink.check.results import FetchResult, TargetResult
+from blink.check.fetch_result import FetchResult, TargetResult
 from blink.check.script_review import ScriptReview
 from blink.control import Stopped
 from blink.crawl.frontier import CrawlRequest

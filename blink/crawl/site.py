@@ -84,7 +84,7 @@ class SiteCrawl:
         """Return how many requests may be in the downloader: enough that the next is there when a slot is free."""
         hosts = self._checker.session.hosts
         return (
-            int(max(hosts.site_window, 1) * _QUEUED_FOR_EACH_SLOT)
+            int(max(hosts.site_concurrency, 1) * _QUEUED_FOR_EACH_SLOT)
             + _QUEUED_FOR_OTHER_HOSTS
             + min(hosts.paused_requests, _MAX_PAUSED_REQUESTS)
         )

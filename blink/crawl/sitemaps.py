@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from blink.check.checker import Checker
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.download.fetch import BodyLimit, Fetch
 from blink.extract.sitemap import NOT_A_SITEMAP, Sitemap, read_sitemap
 from blink.links.urls import folder_of, origin_of, resolve, without_fragment

@@ -16,7 +16,7 @@ from blink.download.fetch import Chain, Fetch
 from blink.errors import BlinkError
 from blink.job.model import Auth, HostRule, Job
 from blink.job.start_url import is_loopback, start_addresses
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import host_of, netloc_of, origin_of, resolve, split_login
 from blink.util.proxies import proxy_for
 

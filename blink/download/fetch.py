@@ -13,7 +13,7 @@ from scrapy.http import Headers, Response
 
 from blink.download.cookies import Cookies
 from blink.extract.html import HtmlPage
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import origin_of
 from blink.links.verdicts import Finding, Redirect
 from blink.model.pages import KnownPage

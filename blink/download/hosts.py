@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from blink.download.concurrency import Concurrency
 from blink.download.credentials import Credentials
 from blink.download.fetch import Fetch
 from blink.download.options import SessionOptions
 from blink.download.throttle import Clock, Throttle, max_connections
-from blink.download.window import Window
 from blink.job.model import Job
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.links.scope import Scope
 from blink.links.urls import origin_of
 
@@ -36,9 +36,11 @@ _MAX_PAUSES, _MAX_PAUSES_UNSERVED = 6, 2  # in a row; the latter for a host that
 class Host:
     """One host's throttle, which slows down on rate limits, and its cached failure once it is known to be down."""
 
-    def __init__(self, limit: int, interval: float, clock: Clock | None = None, window: Window | None = None) -> None:
-        """A host of the site has a `window`, which sets its limit."""
-        self.throttle, self.window = Throttle(limit, interval, clock), window
+    def __init__(
+        self, limit: int, interval: float, clock: Clock | None = None, concurrency: Concurrency | None = None
+    ) -> None:
+        """A host of the site has a `concurrency`, which sets its limit."""
+        self.throttle, self.concurrency = Throttle(limit, interval, clock), concurrency
         self.throttle.reserved = _PROBES
         self.responses = 0
         self.has_been_overloaded = False
@@ -80,9 +82,9 @@ class Host:
             self._limited_at = {url: at for url, at in self._limited_at.items() if now - at < 2 * MAX_PAUSE_SECONDS}
             self._limited_at[result.url] = now
             # A bare 503 is one page's fault, unless a host that served others starts to send it for many.
-            # On the site itself, the window and the outage monitor see to that.
+            # On the site itself, the adaptive limit and the outage monitor see to that.
             recent = sum(now - at < _BURST_SECONDS for at in self._limited_at.values())
-            in_burst = self.served and not self.window and recent >= _SEVERAL_URLS
+            in_burst = self.served and not self.concurrency and recent >= _SEVERAL_URLS
             if result.is_rate_limit or in_burst:
                 self._slow_down(result, started, now)
                 return True
@@ -97,22 +99,22 @@ class Host:
         return False
 
     def adapt(self, fetch: Fetch, result: HttpResult, started: float, open_requests: int) -> None:
-        """Let the window learn from a result. `open_requests` is how many the host had open as it started."""
-        if self.window is None:
+        """Adapt the limit to a result. `open_requests` is how many the host had open as it started."""
+        if self.concurrency is None:
             return
         now, status = self._now(), result.status or 0
         if result.error in _OVERLOAD_ERRORS or status in (403, 429) or 500 <= status < 600:
             if not fetch.chain.failed_with_open:
                 fetch.chain.failed_with_open = open_requests
-                self.window.record_failure(started, now)
+                self.concurrency.record_failure(started, now)
         elif status:
             if fetch.chain.failed_with_open:
                 self.has_been_overloaded = True
-                self.window.record_overload(fetch.chain.failed_with_open)
+                self.concurrency.record_overload(fetch.chain.failed_with_open)
                 fetch.chain.failed_with_open = 0
             is_page = status == 304 or (status == 200 and result.is_html)
-            self.window.record(started, now, open_requests, result.seconds if is_page else None, result.lag)
-        self.throttle.limit = self.window.size
+            self.concurrency.record(started, now, open_requests, result.seconds if is_page else None, result.lag)
+        self.throttle.limit = self.concurrency.size
 
     def back_off(self, refused: bool) -> None:
         """Go on more slowly after an outage. If the site refused blink, a firewall may be counting its requests."""
@@ -164,7 +166,7 @@ class Host:
 
     def reserve_slots(self) -> None:
         """Keep slots free for the browser's connections, or for the probes of a host that has not responded yet."""
-        if self._open_tabs and not (self.window and self.window.adapts):
+        if self._open_tabs and not (self.concurrency and self.concurrency.adapts):
             spare = max(0, MAX_REQUESTS_PER_HOST - self.throttle.limit)
             self.throttle.reserved = max(0, BROWSER_CONNECTIONS - spare)
         else:
@@ -184,7 +186,7 @@ class Host:
         """Take a turn for the browser, whose own connections count towards the host's limit."""
         self._open_tabs += 1
         self.reserve_slots()
-        holds_slot = self.throttle.limit < BROWSER_CONNECTIONS and not (self.window and self.window.adapts)
+        holds_slot = self.throttle.limit < BROWSER_CONNECTIONS and not (self.concurrency and self.concurrency.adapts)
         try:
             await self.throttle.acquire(first=True)
             try:
@@ -206,8 +208,8 @@ class Hosts:
     def __init__(self, job: Job, scope: Scope, credentials: Credentials, options: SessionOptions) -> None:
         self._job, self._scope, self._credentials = job, scope, credentials
         self._hosts: dict[tuple[str, str | None], Host] = {}
-        self._first_window = options.first_window
-        self._windows: list[Window] = []
+        self._first_concurrency = options.first_concurrency
+        self._of_sites: list[Concurrency] = []
         self.paused_requests = 0  # those that wait for a retry, or for the end of an outage
         per_minute = job.crawl.requests_per_minute
         limit = min(max_connections(), options.max_open_requests or max_connections())
@@ -230,14 +232,14 @@ class Hosts:
             interval = 1 / rule.requests_per_second if rule.requests_per_second else interval
         if limit and not internal:
             return Host(limit, interval)
-        first = self._first_window if internal and not self._windows else None
-        self._windows.append(window := Window(limit, first))
-        return Host(window.size, interval, window=window)
+        first = self._first_concurrency if internal and not self._of_sites else None
+        self._of_sites.append(concurrency := Concurrency(limit, first))
+        return Host(concurrency.size, interval, concurrency=concurrency)
 
     @property
-    def site_window(self) -> int:
+    def site_concurrency(self) -> int:
         """How many requests the site's hosts take at once."""
-        return sum(window.size for window in self._windows)
+        return sum(concurrency.size for concurrency in self._of_sites)
 
     def set_crawl_delay(self, origin: str, seconds: float) -> None:
         throttle = self.get(origin, self._credentials.proxy_for(origin)).throttle

@@ -28,7 +28,7 @@ from blink.download.session import Session, session_of
 from blink.download.throttle import max_connections
 from blink.download.tls import link_context, no_trust
 from blink.extract.registry import EXTRACTORS
-from blink.links.results import HTML_TYPES, HttpResult, NetworkError, Truncation
+from blink.links.response import HTML_TYPES, HttpResult, NetworkError, Truncation
 from blink.links.urls import host_of
 
 PREFIX_BYTES = 262_144

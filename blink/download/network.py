@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from blink.download.fetch import Download, Fetch, ProxyOverride
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.links.urls import host_of, origin_of
 
 _OWN_ERRORS = (NetworkError.OWN_NETWORK, NetworkError.NO_DNS_RESPONSE)

@@ -30,5 +30,5 @@ class SessionOptions:
     worked_before: Collection[str] = ()  # the site's addresses that worked when they were last requested
     failed_before: Collection[str] = ()
     known_site: KnownSite | None = None
-    first_window: int | None = None  # the number of open requests that the site took last time
+    first_concurrency: int | None = None  # the number of open requests that the site took last time
     known_page: Callable[[str], KnownPage | None] | None = None  # what an earlier crawl read at an address

@@ -11,7 +11,7 @@ from blink.download.fetch import Download, Fetch
 from blink.download.hosts import Host
 from blink.links.challenges import is_plain_challenge
 from blink.links.maintenance import count_links, has_few_links, has_lost_links, says_maintenance
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.scope import looks_like_page
 from blink.links.urls import origin_of, path_of
 from blink.links.verdicts import Finding, Reason

@@ -9,7 +9,7 @@ from blink.extract.html import HtmlPage, page_in
 from blink.extract.parser import ParserProcess
 from blink.extract.pdf import UnreadablePdf
 from blink.extract.registry import EXTRACTORS
-from blink.links.results import HttpResult, Truncation
+from blink.links.response import HttpResult, Truncation
 from blink.links.scope import Scope
 from blink.model.runs import RunStats
 

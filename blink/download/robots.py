@@ -10,7 +10,7 @@ from blink.control import shared_task
 from blink.download.fetch import BodyLimit, Download, Fetch
 from blink.download.hosts import Hosts
 from blink.links.judge import judge
-from blink.links.results import HttpResult, NetworkError, Truncation
+from blink.links.response import HttpResult, NetworkError, Truncation
 from blink.links.urls import origin_of
 from blink.links.verdicts import Finding, Reason, by_rule
 from blink.model.runs import IncompleteReason, RunStats

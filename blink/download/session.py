@@ -29,7 +29,7 @@ from blink.job.model import Job
 from blink.job.scrapy_settings import job_overrides
 from blink.job.start_url import start_addresses
 from blink.links.action_rules import Access, ActionRules
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.rules import LinkRules
 from blink.links.scope import Scope
 from blink.links.urls import host_of, origin_of, same_site, without_fragment

@@ -13,7 +13,7 @@ from cryptography.x509.oid import AuthorityInformationAccessOID
 
 from blink.control import shared_task
 from blink.download.fetch import BodyLimit, Download, Fetch, Hop, ProxyOverride
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import is_web, origin_of, resolve
 from blink.util.tls import client_context
 

@@ -18,7 +18,7 @@ from blink.extract.scripts import Scripts
 from blink.extract.text import to_utf8
 from blink.links.actions import Mark, acts_on_record
 from blink.links.products import CHALLENGE_MARKUP
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.soft404 import has_dead_words
 from blink.links.suggestions import lacks_scheme
 from blink.links.urls import EMPTY_HREF, is_web, origin_of, resolve, resolve_all, without_fragment

@@ -9,7 +9,7 @@ from blink.extract.positions import html_positions, stylesheet_positions, unpack
 from blink.extract.stylesheet import Stylesheet
 from blink.extract.text import to_utf8
 from blink.items import PageItem
-from blink.links.results import HTML_TYPES, PDF_TYPE, HttpResult
+from blink.links.response import HTML_TYPES, PDF_TYPE, HttpResult
 from blink.model.pages import Outline, Source
 
 

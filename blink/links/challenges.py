@@ -4,7 +4,7 @@ import re
 
 from blink.links.maintenance import has_few_links
 from blink.links.products import CHALLENGE_HEADERS, CHALLENGE_MARKUP
-from blink.links.results import HttpResult, PageText
+from blink.links.response import HttpResult, PageText
 from blink.links.urls import host_of, is_home, path_of, query_of
 
 _CHALLENGE_WORDS = re.compile(

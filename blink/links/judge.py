@@ -3,7 +3,7 @@
 import time
 
 from blink.links.challenges import is_challenge
-from blink.links.results import PDF_TYPE, HttpResult, NetworkError, PageText
+from blink.links.response import PDF_TYPE, HttpResult, NetworkError, PageText
 from blink.links.verdicts import Finding, Reason, WarningCode
 
 CERTIFICATE_NOTICE_SECONDS = 14 * 86400

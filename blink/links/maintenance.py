@@ -2,7 +2,7 @@
 
 import re
 
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 
 _MAX_PAGE_BYTES = 60_000
 _MAX_LINKS = 8

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote
 
 import re2
 
-from blink.links.results import PageText
+from blink.links.response import PageText
 from blink.links.urls import host_of, is_home, path_of, query_of, same_site, without_query
 from blink.links.verdicts import Finding, Reason, WarningCode
 

@@ -10,7 +10,7 @@ from blink.download.outages import UNAVAILABLE, Advice, OutageMonitor
 from blink.download.session import Session
 from blink.links.challenges import is_plain_challenge
 from blink.links.maintenance import has_few_links, has_lost_links, says_maintenance
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.middlewares.session import Middleware
 from blink.util import clock
 

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from blink.download.fetch import Fetch
 from blink.extract.html import parse_refresh
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.urls import is_web, resolve, without_fragment
 from blink.links.verdicts import Finding, Reason, Redirect
 from blink.middlewares.session import Middleware

@@ -6,7 +6,7 @@ from scrapy.http import Response
 from blink.download.fetch import Fetch, NoResponse
 from blink.download.hosts import MAX_PAUSE_SECONDS, Host
 from blink.links.challenges import is_challenge
-from blink.links.results import HttpResult, NetworkError, Truncation
+from blink.links.response import HttpResult, NetworkError, Truncation
 from blink.middlewares.session import Middleware
 from blink.model.runs import IncompleteReason
 

@@ -13,7 +13,7 @@ from blink.download.fetch import Fetch, NoResponse, ProxyOverride
 from blink.download.hosts import Host
 from blink.download.session import Session
 from blink.links.challenges import is_challenge
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from blink.links.urls import origin_of
 from blink.middlewares.session import Middleware
 

@@ -86,7 +86,7 @@ class RunStats:
     challenged: int = 0
     non_2xx: int = 0
     request_failures: int = 0
-    site_window: int | None = None  # the open requests that the site took at the end
+    site_window: int | None = None  # the open requests that the site took at the end; the name is a stored key
     ignored: dict[str, int] = field(default_factory=dict)  # distinct links left out, by rule
     incomplete: list[Incomplete] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # worth telling, though the run is complete

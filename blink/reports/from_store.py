@@ -10,13 +10,13 @@ from blink.model.runs import IncompleteReason, RunStats
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
 from blink.reports.wording import counted
-from blink.store.link_search import count_unchecked
-from blink.store.listing import Listing
-from blink.store.page_links import page_counts, page_rows
-from blink.store.results import LinkResult, link_results, verdict_counts
-from blink.store.runs import Status, StoredRun, orphans_of
-from blink.store.snapshots import ALL_VERDICTS, Snapshot
-from blink.store.sources import LinkingPages, sources_of
+from blink.store.db.listing import Listing
+from blink.store.history.runs import Status, StoredRun, orphans_of
+from blink.store.queries.link_results import LinkResult, link_results, verdict_counts
+from blink.store.queries.link_search import count_unchecked
+from blink.store.queries.page_links import page_counts, page_rows
+from blink.store.queries.snapshots import ALL_VERDICTS, Snapshot
+from blink.store.queries.sources import LinkingPages, sources_of
 
 
 def shown_url(job: Job, url: str) -> str:

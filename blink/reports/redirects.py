@@ -9,8 +9,8 @@ from blink.links.urls import is_web, netloc_of, path_of, without_fragment
 from blink.links.verdicts import Verdict
 from blink.model.state import PAGE_IS_GONE
 from blink.reports.writers.csv import for_excel
-from blink.store.results import link_results, working_addresses
-from blink.store.snapshots import SiteState
+from blink.store.queries.link_results import link_results, working_addresses
+from blink.store.queries.snapshots import SiteState
 
 _MAX_PATH_LENGTH = 500  # servers limit the length of a line in their configuration
 _HEADING = "# Redirects that blink suggests. They are guesses: read them before you use them."

@@ -13,12 +13,12 @@ from blink.model.pages import Source, template_region
 from blink.reports.from_store import shown_url
 from blink.reports.traffic import Traffic
 from blink.reports.writers.csv import for_excel
-from blink.store.alerts import owned_alerts
-from blink.store.page_links import page_titles, positions_on
-from blink.store.results import link_urls, results_on
-from blink.store.snapshots import SiteState
-from blink.store.sources import sources_of
-from blink.store.urls import url_numbers
+from blink.store.alerts.records import owned_alerts
+from blink.store.db.urls import url_numbers
+from blink.store.queries.link_results import link_urls, results_on
+from blink.store.queries.page_links import page_titles, positions_on
+from blink.store.queries.snapshots import SiteState
+from blink.store.queries.sources import sources_of
 
 _SAMPLE = 10  # pages that tell whether a link is in the site's template
 _COLUMNS = ("Page title", "Page", "Link text", "Broken link", "Problem", "Suggestion", "Where", "Owner", "Show", "Edit")

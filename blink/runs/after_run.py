@@ -9,8 +9,8 @@ from blink.compat.check_report import write_check_report
 from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.model.runs import RunKind
-from blink.store.jobs import JobStore
-from blink.store.runs import StoredRun
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import StoredRun
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from blink.job import paths
 from blink.job.model import Job
 from blink.links.redact import redact_bytes
-from blink.store.files import delete_files, stored_file, stored_files
-from blink.store.jobs import JobStore
+from blink.store.db.job_store import JobStore
+from blink.store.history.files import delete_files, stored_file, stored_files
 
 FOLDERS = {"logs": paths.logs_dir, "reports": paths.reports_dir, "artifacts": paths.artifacts_dir}
 

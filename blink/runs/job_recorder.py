@@ -20,15 +20,15 @@ from blink.runs.summary import summary_lines
 from blink.runs.writer.client import WriterClient
 from blink.runs.writer.messages import WriterConfig
 from blink.runs.writer.text_pool import TextPool
-from blink.store.blobs import digest_of
-from blink.store.files import robots_copies, save_robots_copies
-from blink.store.ignore_rules import all_rules, rule_for
-from blink.store.jobs import JobStore
-from blink.store.link_access import save_access
-from blink.store.page_writes import OUTLINE_FORMAT, PackedPage, reusable_pages
-from blink.store.runs import Claim, Status, StoredRun, find_run
-from blink.store.texts import count_waiting
-from blink.store.verdicts import FAILING
+from blink.store.db.blobs import digest_of
+from blink.store.db.job_store import JobStore
+from blink.store.history.files import robots_copies, save_robots_copies
+from blink.store.history.page_writes import OUTLINE_FORMAT, PackedPage, reusable_pages
+from blink.store.history.runs import Claim, Status, StoredRun, find_run
+from blink.store.history.texts import count_waiting
+from blink.store.history.verdicts import FAILING
+from blink.store.state.ignore_rules import all_rules, rule_for
+from blink.store.state.link_access import save_access
 from blink.util.permissions import restrict_folder
 
 log = logging.getLogger(__name__)

@@ -25,14 +25,15 @@ from blink.runs.plan import RunPlan
 from blink.runs.recorder import Listener
 from blink.runs.site_rules import needs_crawl
 from blink.runs.writer.client import WriterClient
-from blink.store.alerts import awaiting_retest
-from blink.store.jobs import JobDb, JobStore
-from blink.store.link_access import read_access
-from blink.store.read_order import read_order
-from blink.store.results import link_results, link_urls, working_addresses
-from blink.store.runs import Status, existing_run, find_run, run_history, start_check, start_crawl
-from blink.store.snapshots import RunSnapshot, SiteState, Snapshot
-from blink.store.verdicts import FAILING
+from blink.store.alerts.records import awaiting_retest
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import Status, existing_run, find_run, run_history, start_check, start_crawl
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import link_results, link_urls, working_addresses
+from blink.store.queries.read_order import read_order
+from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot
+from blink.store.state.link_access import read_access
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ def start_job_crawl(
         worked_before=worked,
         failed_before=set(map(without_fragment, failing)),
         known_site=StoredSite(store, is_crawl=True),
-        first_window=latest.stats.site_window if latest else None,
+        first_concurrency=latest.stats.site_window if latest else None,
     )
     return RunPlan(
         job,

@@ -5,8 +5,8 @@ from pathlib import Path
 from blink.errors import BlinkError
 from blink.job import paths
 from blink.job.model import Job
-from blink.store.database import Database, location_of
-from blink.store.jobs import JobStore
+from blink.store.db.database import Database, location_of
+from blink.store.db.job_store import JobStore
 from blink.util.permissions import restrict_folder
 
 

@@ -5,10 +5,10 @@ from functools import cached_property
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Verdict
 from blink.model.stand_ins import LastRead
-from blink.store.jobs import JobStore
-from blink.store.last_reads import last_read, page_sizes
-from blink.store.results import link_urls
-from blink.store.snapshots import SiteState
+from blink.store.db.job_store import JobStore
+from blink.store.queries.link_results import link_urls
+from blink.store.queries.snapshots import SiteState
+from blink.store.state.last_reads import last_read, page_sizes
 
 
 class StoredSite:

@@ -6,9 +6,9 @@ from fnmatch import fnmatch
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.runs import job_files
-from blink.store.jobs import JobStore
-from blink.store.purge import forget_unused_urls, purge_runs, surplus_runs
-from blink.store.runs import live_runs, run_history
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import live_runs, run_history
+from blink.store.upkeep.purge import forget_unused_urls, purge_runs, surplus_runs
 
 log = logging.getLogger(__name__)
 

@@ -25,20 +25,21 @@ from blink.runs.site_rules import needs_crawl, site_rules
 from blink.runs.writer.decisions import Decider
 from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
-from blink.store.database import retry_if_busy
-from blink.store.files import robots_copies
-from blink.store.jobs import JobDb, JobStore
-from blink.store.last_reads import nearest_pages
-from blink.store.link_access import read_access, save_access
-from blink.store.page_links import link_usage, positions_on
-from blink.store.results import LinkResult, link_urls, results_on
-from blink.store.site_pages import PageRead
-from blink.store.site_updates import apply_page_reads, apply_retest, drop_unheld_links
-from blink.store.sites import next_update
-from blink.store.snapshots import SiteState
-from blink.store.sources import linking_pages
-from blink.store.streaks import read_streaks, replace_streaks
-from blink.store.urls import url_numbers, urls_numbered
+from blink.store.db.database import retry_if_busy
+from blink.store.db.event_order import next_update
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import url_numbers, urls_numbered
+from blink.store.history.files import robots_copies
+from blink.store.queries.link_results import LinkResult, link_urls, results_on
+from blink.store.queries.page_links import link_usage, positions_on
+from blink.store.queries.snapshots import SiteState
+from blink.store.queries.sources import linking_pages
+from blink.store.state.last_reads import nearest_pages
+from blink.store.state.link_access import read_access, save_access
+from blink.store.state.pages import PageRead
+from blink.store.state.streaks import read_streaks, replace_streaks
+from blink.store.updates.apply import apply_page_reads, apply_retest, drop_unheld_links
 from blink.util.clock import now
 
 T = TypeVar("T")

@@ -75,7 +75,7 @@ class Run:
     async def close(self) -> None:
         """Store what is left, and end the run in the recorder."""
         self.control.finish()
-        self.stats.site_window = self.session.hosts.site_window or None
+        self.stats.site_window = self.session.hosts.site_concurrency or None
         self.checker.close()
         if self._network_down:
             message = "blink's own network is down, so no link is blamed for it."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from blink.model.runs import RunKind
 from blink.reports.wording import MAX_UNREAD_LINES, printable, unread_line
-from blink.store.runs import Status, StoredRun
+from blink.store.history.runs import Status, StoredRun
 
 
 def summary_lines(ended: Sequence[StoredRun]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from blink.job.model import Job
 from blink.schedule.task_table import TIMED_OUT, Exited, RunOutcome, Unfinished
 from blink.schedule.timetable import timetable_of
-from blink.store.tasks import TaskState
+from blink.store.server.tasks import TaskState
 
 GRACE_SECONDS = 10  # for a run to store what it has, once it is told to stop
 

@@ -10,7 +10,7 @@ import psutil
 from blink.model.runs import RunKind
 from blink.schedule.attempt import GRACE_SECONDS, RunAttempt
 from blink.schedule.task_table import Exited, RunOutcome, Unfinished
-from blink.store.owners import this_machine
+from blink.store.db.owners import this_machine
 from blink.util import clock
 from blink.util.subprocesses import ErrorFile, start_module
 

@@ -14,10 +14,10 @@ from blink.schedule.attempt import RunAttempt
 from blink.schedule.local import end_orphan, run_locally
 from blink.schedule.scrapyd.fleet import Fleet
 from blink.schedule.task_table import COULD_NOT_RUN, MAX_RETRIES, TIMED_OUT, Exited, RunOutcome, Unfinished
-from blink.store.database import Database, retry_if_busy
-from blink.store.jobs import JobStore
-from blink.store.runs import last_ended, live_runs
-from blink.store.sites import find_site
+from blink.store.db.database import Database, retry_if_busy
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import last_ended, live_runs
+from blink.store.state.site import find_site
 from blink.util.clock import now
 
 log = logging.getLogger(__name__)

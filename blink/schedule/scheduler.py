@@ -18,10 +18,10 @@ from blink.schedule.runner import execute, write_to_log
 from blink.schedule.scrapyd.fleet import Fleet
 from blink.schedule.status import NodeStatus, ScheduleStatus, state_location, task_statuses
 from blink.schedule.task_table import TaskTable, Unfinished
-from blink.store.database import URL_VARIABLE, Database
-from blink.store.owners import is_alive, this_machine
-from blink.store.pool import StorePool
-from blink.store.tasks import TaskState, editing_tasks
+from blink.store.db.database import URL_VARIABLE, Database
+from blink.store.db.owners import is_alive, this_machine
+from blink.store.db.pool import StorePool
+from blink.store.server.tasks import TaskState, editing_tasks
 from blink.util.clock import now
 
 log = logging.getLogger(__name__)

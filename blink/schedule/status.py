@@ -15,12 +15,12 @@ from blink.links.redact import redact
 from blink.model.runs import RunKind
 from blink.schedule.task_table import TIMED_OUT
 from blink.schedule.timetable import Timetable, is_scheduled, timetable_of
-from blink.store.database import Database, location_of
-from blink.store.owners import is_alive
-from blink.store.pool import StorePool
-from blink.store.runs import Status, StoredRun, last_ended
-from blink.store.tasks import TaskState, task_states
-from blink.store.tickets import open_tickets
+from blink.store.db.database import Database, location_of
+from blink.store.db.owners import is_alive
+from blink.store.db.pool import StorePool
+from blink.store.history.runs import Status, StoredRun, last_ended
+from blink.store.server.tasks import TaskState, task_states
+from blink.store.server.tickets import open_tickets
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.schedule.timetable import Timetable, is_scheduled, span, timetable_of
-from blink.store.tasks import TaskKey, TaskState
+from blink.store.server.tasks import TaskKey, TaskState
 
 TIMED_OUT, COULD_NOT_RUN = -9, -1
 MAX_RETRIES = 3

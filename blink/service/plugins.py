@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from blink.check.checker import Checker
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.download.fetch import BodyLimit, ProxyOverride
 from blink.errors import BlinkError
 from blink.links.urls import host_of, is_web

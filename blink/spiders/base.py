@@ -14,7 +14,7 @@ from scrapy.logformatter import LogFormatter
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from blink.check.results import FetchResult
+from blink.check.fetch_result import FetchResult
 from blink.control import Stopped
 from blink.download.fetch import Chain, Fetch, Hop
 from blink.errors import BlinkError

@@ -9,11 +9,11 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from blink.check.fetch_result import FetchResult, target_result
 from blink.check.host_queue import HostQueue
-from blink.check.results import FetchResult, target_result
 from blink.control import Stopped
+from blink.download.concurrency import MAX_CONCURRENCY
 from blink.download.fetch import BodyLimit, Fetch
-from blink.download.window import MAX_WINDOW
 from blink.errors import BlinkError
 from blink.job.start_url import start_addresses
 from blink.links.urls import netloc_of, same_site
@@ -33,7 +33,7 @@ class LinksSpider(RunSpider):
     def __init__(self, run: Run, settings: BaseSettings, leads: bool) -> None:
         super().__init__(run, settings, leads)
         self._queue = HostQueue(
-            self._start, 2 * MAX_WINDOW if run.plan.job.target.base_url and leads else _IN_PROGRESS_PER_HOST
+            self._start, 2 * MAX_CONCURRENCY if run.plan.job.target.base_url and leads else _IN_PROGRESS_PER_HOST
         )
         self._requested: set[Fetch] = set()
 

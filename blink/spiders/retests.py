@@ -15,14 +15,15 @@ from blink.links.verdicts import Verdict
 from blink.model.alerts import Alert
 from blink.runs.retest_run import RetestRun, in_thread, links_on
 from blink.spiders.runner import run_plan
-from blink.store.alerts import alerts_on
-from blink.store.jobs import JobDb, JobStore
-from blink.store.last_reads import confirm_change
-from blink.store.page_links import page_rows
-from blink.store.results import link_urls
-from blink.store.snapshots import SiteState
-from blink.store.urls import url_number
-from blink.store.verdicts import FAILING
+from blink.store.alerts.records import alerts_on
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import url_number
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import link_urls
+from blink.store.queries.page_links import page_rows
+from blink.store.queries.snapshots import SiteState
+from blink.store.state.last_reads import confirm_change
 from blink.util.clock import now
 
 

@@ -12,7 +12,7 @@ from blink.alerts.wording import describe_state
 from blink.errors import Refusal
 from blink.model.alerts import FOREVER, Alert
 from blink.reports.wording import counted
-from blink.store.alerts import alerts_numbered
+from blink.store.alerts.records import alerts_numbered
 from blink.util.clock import now
 from blink.web.context import RequestContext
 from blink.web.flash import Flash

@@ -22,9 +22,10 @@ from blink.job.model import Job
 from blink.links.redact import redact
 from blink.model.alerts import Actor
 from blink.model.runs import RunKind
-from blink.store.jobs import JobDb, JobStore
-from blink.store.runs import StoredRun
-from blink.store.users import Role, User
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import StoredRun
+from blink.store.server.users import Role, User
 from blink.web.flash import FLASH_COOKIE, FLASH_SECONDS, Flash, unpack_flash
 from blink.web.hosting import peer_of
 from blink.web.routing import MAX_BODY_BYTES, Response

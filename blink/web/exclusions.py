@@ -10,9 +10,9 @@ import regex
 from blink.job.formats import check_regex
 from blink.links.urls import netloc_of
 from blink.links.verdicts import Verdict
-from blink.store.jobs import JobDb
-from blink.store.results import link_urls
-from blink.store.snapshots import ALL_VERDICTS, SiteState
+from blink.store.db.job_db import JobDb
+from blink.store.queries.link_results import link_urls
+from blink.store.queries.snapshots import ALL_VERDICTS, SiteState
 
 _EXAMPLES = 10
 _SECONDS = 5

@@ -4,8 +4,8 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from blink.model.pages import Source
-from blink.store.page_links import positions_on
-from blink.store.results import results_by_number
+from blink.store.queries.link_results import results_by_number
+from blink.store.queries.page_links import positions_on
 from blink.web.snapshot import Results
 
 _SHOWN = 20

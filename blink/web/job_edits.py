@@ -13,8 +13,8 @@ from blink.job.editable import BASE_URL, EXCLUDE, FOR_GLOBAL_ADMINS, InvalidSett
 from blink.job.editing import TRAFFIC, CannotWriteError, EditConflictError, TrafficUpload
 from blink.model.runs import RunKind
 from blink.reports.traffic import read_traffic
-from blink.store import users
-from blink.store.sites import find_site
+from blink.store.server import users
+from blink.store.state.site import find_site
 from blink.web.context import RequestContext
 
 MAX_UPLOAD_BYTES = 20_000_000

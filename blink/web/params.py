@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from blink.errors import Refusal
 from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
-from blink.store.jobs import JobDb
-from blink.store.link_search import NO_STATUS, Choice, LinkFilter
-from blink.store.page_links import PageRow
-from blink.store.runs import StoredRun, find_run
-from blink.store.snapshots import RunSnapshot, SiteState
+from blink.store.db.job_db import JobDb
+from blink.store.history.runs import StoredRun, find_run
+from blink.store.queries.link_search import NO_STATUS, Choice, LinkFilter
+from blink.store.queries.page_links import PageRow
+from blink.store.queries.snapshots import RunSnapshot, SiteState
 from blink.web.context import RequestContext
 from blink.web.snapshot import Results
 

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from blink.auth.accounts import same_secret
 from blink.errors import Refusal
-from blink.store.users import CredentialKind, Role
+from blink.store.server.users import CredentialKind, Role
 from blink.web.context import SESSION_COOKIE, RequestContext, Viewer
 from blink.web.routing import Access, Route
 

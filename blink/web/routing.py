@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, TypeVar
 
-from blink.store.users import Role
+from blink.store.server.users import Role
 from blink.util.clock import iso
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])

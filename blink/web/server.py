@@ -17,7 +17,7 @@ from blink.job.catalog import Catalog, Jobs
 from blink.job.model import Job
 from blink.model.alerts import Alert
 from blink.schedule.scheduler import Scheduler
-from blink.store.jobs import JobStore
+from blink.store.db.job_store import JobStore
 from blink.util.environment import text
 from blink.web.hosting import TrustedProxies
 
@@ -45,8 +45,8 @@ class Server:
         self.secret = sign_in.secret or secrets.token_hex(32)
         self.proxies = TrustedProxies(options.trusted_proxies)
         self.accounts = Accounts(options.jobs_root, self.secret)
-        self.attempts = LoginLimiter(sign_in.max_attempts, sign_in.window_seconds)
-        self.resets = LoginLimiter(sign_in.max_attempts, sign_in.window_seconds)
+        self.attempts = LoginLimiter(sign_in.max_attempts, sign_in.period_seconds)
+        self.resets = LoginLimiter(sign_in.max_attempts, sign_in.period_seconds)
         self.google = GoogleSignIn(sign_in.google, sign_in.public_url) if sign_in.google else None
         self.scheduler = Scheduler(options.jobs_root, options.max_concurrent, options.nodes)
         self.stores = self.scheduler.stores

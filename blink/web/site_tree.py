@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from blink.store.page_links import PageRow
+from blink.store.queries.page_links import PageRow
 
 _MAX_DEPTH = 30
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from blink.alerts.destinations import variable
-from blink.alerts.transports.slack.actions import slack_destinations
+from blink.alerts.transports.slack.channels import slack_destinations
 from blink.job.model import Job
 from blink.web.server import Server
 from blink.web.slack_events import apply_event

@@ -18,7 +18,11 @@ from blink.reports.from_store import reported_links
 from blink.reports.priority import Priority, rank
 from blink.reports.ranking import prioritize
 from blink.reports.traffic import Traffic, read_traffic
-from blink.store.link_search import (
+from blink.store.db.urls import url_numbers
+from blink.store.history.runs import StoredRun, find_run, run_history
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import LinkResult, results_by_number, verdict_counts
+from blink.store.queries.link_search import (
     BROKEN,
     IGNORED,
     LinkFilter,
@@ -28,7 +32,7 @@ from blink.store.link_search import (
     link_groups,
     matching_links,
 )
-from blink.store.page_links import (
+from blink.store.queries.page_links import (
     LinksByPage,
     LinkUsage,
     PageCounts,
@@ -38,13 +42,9 @@ from blink.store.page_links import (
     page_rows,
     positions_on,
 )
-from blink.store.results import LinkResult, results_by_number, verdict_counts
-from blink.store.runs import StoredRun, find_run, run_history
-from blink.store.sites import Site, changes_between
-from blink.store.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks
-from blink.store.sources import sources_of
-from blink.store.urls import url_numbers
-from blink.store.verdicts import FAILING
+from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks
+from blink.store.queries.sources import sources_of
+from blink.store.state.site import Site, changes_between
 from blink.web.site_tree import TreeNode, site_tree
 
 _HIDE_PAGES = (IncompleteReason.UNREADABLE_PAGE, IncompleteReason.SITEMAP, IncompleteReason.BLOCKED)

@@ -8,10 +8,10 @@ from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.model.state import SiteStatus
-from blink.store.jobs import JobDb
-from blink.store.page_links import PageCounts
-from blink.store.runs import Status, StoredRun, run_history
-from blink.store.snapshots import SiteState
+from blink.store.db.job_db import JobDb
+from blink.store.history.runs import Status, StoredRun, run_history
+from blink.store.queries.page_links import PageCounts
+from blink.store.queries.snapshots import SiteState
 from blink.web.server import Server
 from blink.web.snapshot import Results
 

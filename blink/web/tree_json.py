@@ -9,12 +9,12 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import quote_plus
 
-from blink.store.link_search import LEFT_OUT, LinkFilter, matching_links
-from blink.store.page_links import count_by_page
-from blink.store.results import results_by_number
-from blink.store.snapshots import Snapshot
-from blink.store.sources import MAX_LISTED_PAGES, linking_pages
-from blink.store.verdicts import FAILING
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import results_by_number
+from blink.store.queries.link_search import LEFT_OUT, LinkFilter, matching_links
+from blink.store.queries.page_links import count_by_page
+from blink.store.queries.snapshots import Snapshot
+from blink.store.queries.sources import MAX_LISTED_PAGES, linking_pages
 from blink.web.context import RequestContext
 from blink.web.site_tree import TreeNode, site_tree
 from blink.web.snapshot import Results

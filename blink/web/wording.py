@@ -1,7 +1,7 @@
 """Word findings, errors and log lines for the dashboard. Each function is a filter of the templates."""
 
 from blink.links.verdicts import Finding, Reason
-from blink.store.verdicts import Outcome
+from blink.store.history.verdicts import Outcome
 
 _ABBREVIATIONS = {"dns", "tls", "url"}
 _LOG_TONES = {"ERROR": "bad", "WARNING": "warn"}

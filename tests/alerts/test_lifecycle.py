@@ -16,7 +16,7 @@ from blink.job.load import job_from
 from blink.links.verdicts import Reason
 from blink.model.alerts import FOREVER, Actor, EventType, Evidence, State
 from blink.runs.writer.decisions import Decider
-from blink.store.results import LinkResult
+from blink.store.queries.link_results import LinkResult
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR
 
 URL = "https://else.test/page"

@@ -9,11 +9,11 @@ from blink.alerts.job_health import run_failed
 from blink.links.verdicts import Finding, Reason, by_rule
 from blink.model.runs import RunKind
 from blink.runs.job_store import open_store
-from blink.store.alerts import _alert as read_alert
-from blink.store.alerts import alerted_links, matching_alerts, unannounced_alerts
-from blink.store.database import Database
-from blink.store.jobs import JobStore
-from blink.store.whole_job import copy_job, row_counts
+from blink.store.alerts.records import _alert as read_alert
+from blink.store.alerts.records import alerted_links, matching_alerts, unannounced_alerts
+from blink.store.db.database import Database
+from blink.store.db.job_store import JobStore
+from blink.store.upkeep.whole_job import copy_job, row_counts
 from tests.support.scheduling import write_job
 from tests.support.slack import ANN, BY_WEBHOOK, THREADED, notifications
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR, SITE, TIMEOUT
@@ -73,9 +73,9 @@ def test_a_page_that_the_trap_guard_or_a_cap_leaves_out_keeps_its_alerts(watched
 def test_the_clock_reads_no_alert_that_it_has_no_news_for(either_database, watched, monkeypatch):
     watched.breaks(A, B)
     watched.act("hold", A)
-    monkeypatch.setattr("blink.store.alerts._alert", None)
+    monkeypatch.setattr("blink.store.alerts.records._alert", None)
     watched.after(timedelta(days=2))
-    monkeypatch.setattr("blink.store.alerts._alert", read_alert)
+    monkeypatch.setattr("blink.store.alerts.records._alert", read_alert)
     assert watched.states() == {A: "on_hold", B: "open"}
 
 

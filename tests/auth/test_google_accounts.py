@@ -7,7 +7,7 @@ from blink.auth.accounts import Accounts, UnprovenEmailError
 from blink.auth.google import identity_of
 from blink.auth.settings import GOOGLE
 from blink.errors import BlinkError
-from blink.store import users
+from blink.store.server import users
 from tests.support.serving import SECRET, SIGN_IN
 
 ADA = "ada@example.org"

@@ -4,14 +4,14 @@ import pytest
 
 from blink.check.cache import VerdictCache
 from blink.check.checker import Checker
+from blink.check.fetch_result import TargetResult
 from blink.check.host_queue import HostQueue
-from blink.check.results import TargetResult
 from blink.check.tracker import LinkTracker
 from blink.control import RunControl
 from blink.download.options import SessionOptions
 from blink.download.session import Session
 from blink.links.fragments import Anchors
-from blink.links.results import Truncation
+from blink.links.response import Truncation
 from blink.links.verdicts import Finding, Reason, WarningCode
 from blink.model.pages import Outline
 from blink.model.runs import RunStats

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from blink.download.window import FIRST_WINDOW
+from blink.download.concurrency import FIRST_CONCURRENCY
 from blink.util import clock
 from tests.support.web import NOT_FOUND, Answer, drop, html, links, redirect
 
@@ -177,4 +177,4 @@ def test_a_job_starts_with_as_many_requests_as_the_site_took_last_time(site, job
         job_folder.crawl()
         first_rounds.append(sum(arrival < arrivals[0] + 0.3 for arrival in arrivals))
 
-    assert first_rounds[0] <= FIRST_WINDOW < first_rounds[1]
+    assert first_rounds[0] <= FIRST_CONCURRENCY < first_rounds[1]

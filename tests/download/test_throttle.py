@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from blink.download.hosts import Host
 from blink.download.throttle import Throttle
-from blink.links.results import HttpResult, NetworkError
+from blink.links.response import HttpResult, NetworkError
 from tests.support.scanning import wait_for
 
 

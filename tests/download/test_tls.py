@@ -14,7 +14,7 @@ from blink.auth.settings import Google
 from blink.download.tls import link_context
 from blink.errors import BlinkError
 from blink.job.load import job_from
-from blink.store.outbox import Draft
+from blink.store.alerts.outbox import Draft
 from tests.support.tls import signed_by
 from tests.support.web import file, html, links, redirect
 

@@ -9,7 +9,7 @@ from blink.errors import BlinkError
 from blink.links import urls
 from blink.links.addresses import AddressPolicy
 from blink.links.fragments import Anchors, has_anchor
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.rules import LinkRules
 from blink.links.suggestions import nearest
 

@@ -9,7 +9,7 @@ from blink.extract.html import HtmlPage
 from blink.extract.script_code import may_add_links
 from blink.links.challenges import is_challenge, is_login_page, is_login_url
 from blink.links.fragments import has_anchor
-from blink.links.results import HttpResult
+from blink.links.response import HttpResult
 from blink.links.scope import looks_like_listing, looks_like_page
 from blink.links.soft404 import has_dead_words, suspect
 from blink.links.suggestions import missing_scheme

@@ -6,7 +6,7 @@ from blink.items import LinkItem
 from blink.job.load import job_from
 from blink.links.verdicts import Finding, Reason
 from blink.runs.writer.decisions import Decider
-from blink.store.streaks import Streak
+from blink.store.state.streaks import Streak
 from blink.util.clock import now
 from tests.support.stores import NOT_FOUND, SERVER_ERROR
 

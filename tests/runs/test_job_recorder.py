@@ -17,7 +17,7 @@ from blink.reports.traffic import Traffic
 from blink.runs.job_start import start_job_crawl
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.client import WriterClient
-from blink.store.database import URL_VARIABLE
+from blink.store.db.database import URL_VARIABLE
 from tests.support.stores import NOT_FOUND, SITE, History, html_page
 
 A = "https://a.test/"

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from blink.runs import job_recorder
-from blink.store.files import robots_copies
+from blink.store.history.files import robots_copies
 from tests.runs.test_end_to_end import run
 from tests.support.stores import OK, History
 from tests.support.web import Answer, file, html, links, redirect

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from blink.store.database import URL_VARIABLE
+from blink.store.db.database import URL_VARIABLE
 from tests.support.scheduling import EGG_VERSION, ended, ended_as_time_flies, family_of, runtime, survivors, write_job
 from tests.support.serving import until
 from tests.support.web import hang, html, links

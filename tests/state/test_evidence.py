@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from blink.store import page_links
+from blink.store.queries import page_links
 from blink.util.clock import now
 from tests.support.monitoring import MAINTENANCE
 from tests.support.web import NOT_FOUND, Answer, drop, html, links, redirect

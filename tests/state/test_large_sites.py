@@ -11,13 +11,13 @@ from blink.job import paths
 from blink.model.pages import Source
 from blink.model.runs import RunKind
 from blink.runs.job_recorder import settings_fingerprint
-from blink.store.database import Database
-from blink.store.jobs import JobStore
-from blink.store.page_writes import reusable_pages
-from blink.store.runs import find_run
-from blink.store.site_links import held_links
-from blink.store.site_pages import PageState, positions_of, store_links
-from blink.store.urls import urls_numbered
+from blink.store.db.database import Database
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import urls_numbered
+from blink.store.history.page_writes import reusable_pages
+from blink.store.history.runs import find_run
+from blink.store.state.links import held_links
+from blink.store.state.pages import PageState, positions_of, store_links
 from tests.support.stores import NOT_FOUND, SITE, History, absolute
 
 FOOTER = [f"https://away.test/{number}" for number in range(60)]

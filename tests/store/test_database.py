@@ -14,12 +14,13 @@ from sqlalchemy import update
 
 import blink
 from blink.errors import BlinkError
-from blink.store import schema, users
-from blink.store.database import Database, location_of
-from blink.store.files import stored_file
-from blink.store.jobs import JobStore
+from blink.store.db import schema
+from blink.store.db.database import Database, location_of
+from blink.store.db.job_store import JobStore
+from blink.store.history.files import stored_file
+from blink.store.server import users
+from blink.store.server.tasks import task_states
 from blink.store.tables import metadata
-from blink.store.tasks import task_states
 from tests.support.stores import SITE, History
 
 
@@ -110,7 +111,7 @@ def test_a_zipped_release_backs_up_and_migrates(tmp_path):
         upgrade = "import sqlalchemy as sa\ndef upgrade(op): op.add_column('jobs', sa.Column('colour', sa.Text()))"
         archive.writestr(f"blink/store/migrations/v{version + 1}_colour.py", upgrade)
     code = (
-        f"import sys, pathlib; sys.path.insert(0, {str(egg)!r}); from blink.store.database import Database;"
+        f"import sys, pathlib; sys.path.insert(0, {str(egg)!r}); from blink.store.db.database import Database;"
         f"Database(pathlib.Path({str(path)!r})).close(); print('alembic' in sys.modules)"
     )
 

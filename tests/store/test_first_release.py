@@ -13,11 +13,11 @@ from blink.auth.accounts import accounts_location
 from blink.job import paths
 from blink.model.state import ChangeKind
 from blink.runs.job_store import open_store
-from blink.store import users
-from blink.store.database import Database
-from blink.store.results import link_results
-from blink.store.sites import changes_between
-from blink.store.snapshots import SiteState
+from blink.store.db.database import Database
+from blink.store.queries.link_results import link_results
+from blink.store.queries.snapshots import SiteState
+from blink.store.server import users
+from blink.store.state.site import changes_between
 from tests.support.old_schemas import copy_to_schema, install_fixture
 from tests.support.stores import NOT_FOUND, History
 

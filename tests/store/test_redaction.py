@@ -13,7 +13,7 @@ from blink.job import paths
 from blink.links import redact
 from blink.links.verdicts import Redirect
 from blink.runs.job_store import open_store
-from blink.store.files import append_to_file
+from blink.store.history.files import append_to_file
 from blink.store.tables.jobs import counters
 from tests.support.alerts import Alerting
 from tests.support.stores import NOT_FOUND, OK

@@ -13,14 +13,14 @@ from blink.model.runs import RunKind, RunStats
 from blink.runs.job_recorder import settings_fingerprint
 from blink.runs.writer.messages import WriteBatch
 from blink.runs.writer.text_worker import work_off_some
-from blink.store.database import Database
-from blink.store.jobs import JobStore
-from blink.store.page_writes import PageRecord, reusable_pages, save_pages
-from blink.store.pages import crawled_pages
-from blink.store.purge import purge_runs
-from blink.store.runs import Counts, Status, end_run, find_run, start_crawl
+from blink.store.db.database import Database
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import UrlNumbers
+from blink.store.history.page_writes import PageRecord, reusable_pages, save_pages
+from blink.store.history.pages import crawled_pages
+from blink.store.history.runs import Counts, Status, end_run, find_run, start_crawl
 from blink.store.tables.jobs import runs
-from blink.store.urls import UrlNumbers
+from blink.store.upkeep.purge import purge_runs
 from blink.util.clock import now
 from tests.support.stores import NOT_FOUND, OK, SITE, html_page
 

@@ -10,8 +10,8 @@ import pytest
 from blink.alerts.delivery import deliver
 from blink.auth.accounts import accounts_location
 from blink.runs.job_store import open_store
-from blink.store import users
-from blink.store.database import Database
+from blink.store.db.database import Database
+from blink.store.server import users
 from tests.support.old_schemas import install_fixture
 from tests.support.stores import History
 

@@ -4,10 +4,10 @@ from blink.items import LinkItem, PageItem
 from blink.model.pages import Outline
 from blink.model.runs import RunStats
 from blink.runs.writer.messages import WriteBatch
-from blink.store import text_search
-from blink.store.link_search import BROKEN, LinkFilter, matching_links
-from blink.store.results import results_by_number
-from blink.store.snapshots import SiteState
+from blink.store.queries import text_search
+from blink.store.queries.link_results import results_by_number
+from blink.store.queries.link_search import BROKEN, LinkFilter, matching_links
+from blink.store.queries.snapshots import SiteState
 from tests.support.stores import NOT_FOUND, OK, absolute, short
 
 FOOTER = {f"/partner/{number}": f"Friend {number}" for number in range(30)}

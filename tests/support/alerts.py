@@ -9,7 +9,7 @@ from blink.alerts.delivery import deliver
 from blink.alerts.from_run import alert_on
 from blink.cli.main import main
 from blink.model.runs import RunKind
-from blink.store.runs import find_run
+from blink.store.history.runs import find_run
 from blink.util.clock import now
 from tests.support.slack import notifications
 from tests.support.stores import NOT_FOUND, History, short

@@ -15,9 +15,9 @@ from blink.job.defaults import overlay
 from blink.model.alerts import Actor
 from blink.runs.job_run import plan_check, plan_crawl
 from blink.runs.writer import client, process
-from blink.store.alerts import alerts_on
-from blink.store.incidents import open_incidents
-from blink.store.snapshots import SiteState
+from blink.store.alerts.incidents import open_incidents
+from blink.store.alerts.records import alerts_on
+from blink.store.queries.snapshots import SiteState
 from blink.util.clock import now
 from blink.web.snapshot import Results
 from tests.support.scanning import wait_for

@@ -8,8 +8,8 @@ from alembic.operations import Operations
 from sqlalchemy import MetaData, NullPool, create_engine, insert, select
 
 from blink.job import paths
-from blink.store import schema
-from blink.store.database import location_of
+from blink.store.db import schema
+from blink.store.db.database import location_of
 
 
 def install_fixture(folder, history, version):

@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 import pytest
 
 from blink.auth.accounts import Accounts
-from blink.store import users
+from blink.store.server import users
 from tests.support.scanning import CHECKOUT, command_environment
 
 SECRET = "a secret for tests"

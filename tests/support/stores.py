@@ -16,8 +16,8 @@ from blink.runs.recorder import SiteSummary
 from blink.runs.writer.messages import WriteBatch
 from blink.runs.writer.process import Writer
 from blink.runs.writer.text_worker import work_off_some
-from blink.store import runs
-from blink.store.database import URL_VARIABLE
+from blink.store.db.database import URL_VARIABLE
+from blink.store.history import runs
 from tests.support.postgres import Postgres, postgres_programs
 
 SITE = "https://site.test"

@@ -4,7 +4,7 @@ from blink.compat.check_report import write_check_report
 from blink.job import paths
 from blink.links.verdicts import Finding, Reason, Redirect, WarningCode
 from blink.model.runs import RunKind
-from blink.store.runs import find_run
+from blink.store.history.runs import find_run
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR, History
 
 AWAY = "https://away.test"

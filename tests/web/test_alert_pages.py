@@ -14,7 +14,7 @@ import pytest
 from blink.alerts import worker as alert_worker
 from blink.job.catalog import Catalog
 from blink.spiders.retests import retest
-from blink.store.pool import StorePool
+from blink.store.db.pool import StorePool
 from tests.support.serving import SIGN_IN, until
 from tests.support.stores import NOT_FOUND
 

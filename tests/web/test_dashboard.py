@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser
 
-from blink.store.page_links import PageRow
+from blink.store.queries.page_links import PageRow
 from blink.web.site_tree import site_tree
 from blink.web.text_diff import text_diff
 from tests.support.stores import NOT_FOUND, OK, SITE, History

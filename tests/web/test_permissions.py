@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from blink.store.users import Role
+from blink.store.server.users import Role
 from tests.support.serving import SIGN_IN
 from tests.support.stores import SITE
 

@@ -10,9 +10,9 @@ from blink.alerts.transports import webhook
 from blink.alerts.transports.email import drafts as email_drafts
 from blink.alerts.transports.slack import drafts as slack_drafts
 from blink.job.model import EmailDestination, Job, SlackDestination
-from blink.store.jobs import JobStore
-from blink.store.outbox import Draft
-from blink.store.slack import Post
+from blink.store.alerts.outbox import Draft
+from blink.store.alerts.slack import Post
+from blink.store.db.job_store import JobStore
 
 _LONGEST_MAIL = timedelta(minutes=45)  # a mail server may take ten minutes for each of its replies
 

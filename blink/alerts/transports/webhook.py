@@ -18,8 +18,8 @@ from blink.alerts.notifications import Announcement, Changes, JobNotification, N
 from blink.job.model import Job, WebhookDestination
 from blink.links.redact import redact
 from blink.model.alerts import FOREVER, Alert, Event, EventType
-from blink.store.jobs import JobStore
-from blink.store.outbox import Draft, Wait
+from blink.store.alerts.outbox import Draft, Wait
+from blink.store.db.job_store import JobStore
 from blink.util.clock import now
 from blink.util.tls import client_context
 

@@ -22,9 +22,10 @@ from blink.job.model import Job
 from blink.model.alerts import Actor, Alert, State
 from blink.reports.wording import located, printable
 from blink.runs.job_store import open_store
-from blink.store.alerts import ACTIVE, alerts_numbered, audit_trail, matching_alerts
-from blink.store.incidents import open_incidents
-from blink.store.jobs import JobDb, JobStore
+from blink.store.alerts.incidents import open_incidents
+from blink.store.alerts.records import ACTIVE, alerts_numbered, audit_trail, matching_alerts
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
 from blink.util.clock import now
 
 _ACTIONS = {

@@ -10,9 +10,9 @@ from blink.cli.output import print_counts
 from blink.cli.store_options import add_store_command
 from blink.errors import BlinkError
 from blink.job import paths
-from blink.store.database import URL_VARIABLE, Database
-from blink.store.jobs import JobStore
-from blink.store.whole_job import copy_job
+from blink.store.db.database import URL_VARIABLE, Database
+from blink.store.db.job_store import JobStore
+from blink.store.upkeep.whole_job import copy_job
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -20,7 +20,7 @@ from blink.job.notes import notes_on
 from blink.reports.traffic import traffic_of
 from blink.reports.wording import counted, printable
 from blink.schedule.scrapyd.client import PROJECT, Node
-from blink.store.database import URL_VARIABLE, Database
+from blink.store.db.database import URL_VARIABLE, Database
 from blink.util import environment
 from blink.util.tls import system_has_authorities, trust_problem
 

@@ -13,8 +13,8 @@ from blink.errors import BlinkError
 from blink.reports.redirects import REDIRECT_FORMATS, suggested_redirects
 from blink.reports.traffic import traffic_of
 from blink.reports.work_list import work_list, work_list_csv
-from blink.store.jobs import JobDb
-from blink.store.snapshots import SiteState
+from blink.store.db.job_db import JobDb
+from blink.store.queries.snapshots import SiteState
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,13 +4,14 @@ import argparse
 import json
 from pathlib import Path
 
+from blink.alerts import slack_actions
 from blink.alerts.credentials import remedy_for
 from blink.alerts.delivery import Urgency, deliver
 from blink.alerts.destinations import DeliveryError, destinations_of
 from blink.alerts.notifications import JobNotification
 from blink.alerts.publishing import drafts_for
 from blink.alerts.transports.registry import transport_for
-from blink.alerts.transports.slack import actions
+from blink.alerts.transports.slack.channels import slack_destinations
 from blink.alerts.transports.slack.incoming import read_payload
 from blink.alerts.wording import format_time
 from blink.cli.command import add_command, add_subcommands
@@ -22,8 +23,8 @@ from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.wording import counted, printable
 from blink.runs.job_store import open_store
-from blink.store.jobs import JobStore
-from blink.store.runs import last_finished
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import last_finished
 from blink.util.files import check_shape, parse_json, read_text
 
 
@@ -87,15 +88,15 @@ def _send(args: argparse.Namespace) -> int:
 def _handle_event(args: argparse.Namespace) -> int:
     job, payload = job_from_args(args), parse_json(read_text(args.event), args.event)
     check_shape(payload, args.event)
-    incoming, destinations = read_payload(payload), actions.slack_destinations(job)
+    incoming, destinations = read_payload(payload), slack_destinations(job)
     if not destinations:
         reply = {"ok": False, "error": "no_slack_destination"}
     elif not incoming:
-        reply = actions.IGNORED
+        reply = slack_actions.IGNORED
     else:
         destination = next((each for each in destinations if each.channel_id == incoming.channel), destinations[0])
         with open_store(job, args.db, create=False) as store:
-            reply = actions.apply(job, store, destination, incoming._replace(channel=destination.channel_id))
+            reply = slack_actions.apply(job, store, destination, incoming._replace(channel=destination.channel_id))
             deliver(job, store)
     print(json.dumps(reply))
     return int(reply != {"ok": True})

@@ -143,8 +143,8 @@ def _result(code: int | None, error: str) -> str | None:
 
 def _from_disk(root: Path) -> dict[str, Any]:
     from blink.schedule.status import ScheduleStatus, state_location, task_statuses
-    from blink.store.database import Database
-    from blink.store.pool import StorePool
+    from blink.store.db.database import Database
+    from blink.store.db.pool import StorePool
 
     jobs, location = _jobs_under(root), state_location(root)
     with (

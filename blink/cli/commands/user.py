@@ -17,8 +17,8 @@ from blink.cli.store_options import add_format_option, number
 from blink.errors import BlinkError
 from blink.job.catalog import Catalog
 from blink.options import whole_number
-from blink.store import users
-from blink.store.users import CredentialKind, Role, User
+from blink.store.server import users
+from blink.store.server.users import CredentialKind, Role, User
 
 _ROLES = ("watcher", "solver", "job_admin")
 

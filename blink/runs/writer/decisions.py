@@ -8,8 +8,8 @@ from blink.job.model import Tolerance, ToleranceByCategory
 from blink.links.categories import category_of
 from blink.links.redact import is_redacted
 from blink.links.verdicts import Finding, Reason, Verdict
-from blink.store.streaks import ByCategory, Streak
-from blink.store.verdicts import Decision, Outcome
+from blink.store.history.verdicts import Decision, Outcome
+from blink.store.state.streaks import ByCategory, Streak
 
 
 class Decider:

@@ -11,7 +11,7 @@ from blink.model.state import SiteRules
 from blink.runs.recorder import SiteSummary
 
 if TYPE_CHECKING:
-    from blink.store.runs import Claim
+    from blink.store.history.runs import Claim
 
 
 class WriterConfig(NamedTuple):

@@ -18,20 +18,21 @@ from blink.runs.writer.decisions import Decider
 from blink.runs.writer.messages import WriteBatch, WriterConfig
 from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
-from blink.store.blobs import compress, digest_of
-from blink.store.database import Database, retry_if_busy
-from blink.store.ignores import Ignores
-from blink.store.jobs import JobDb, JobStore
-from blink.store.page_writes import NewBody, PageRecord, body_digests, save_pages
-from blink.store.runs import Counts, Status, checks_of, end_run, existing_run, note_progress
-from blink.store.shared_links import SharedLinkFinder
-from blink.store.site_crawls import CrawlFacts
-from blink.store.site_pages import ReadQuality
-from blink.store.site_updates import RunFacts, apply_run
-from blink.store.sites import next_update
-from blink.store.streaks import read_streaks, replace_streaks
-from blink.store.urls import UrlNumbers, url_numbers
-from blink.store.verdicts import FAILING, Outcome, count_outcomes, save_outcomes
+from blink.store.db.blobs import compress, digest_of
+from blink.store.db.database import Database, retry_if_busy
+from blink.store.db.event_order import next_update
+from blink.store.db.job_db import JobDb
+from blink.store.db.job_store import JobStore
+from blink.store.db.urls import UrlNumbers, url_numbers
+from blink.store.history.page_writes import NewBody, PageRecord, body_digests, save_pages
+from blink.store.history.runs import Counts, Status, checks_of, end_run, existing_run, note_progress
+from blink.store.history.shared_links import SharedLinkFinder
+from blink.store.history.verdicts import FAILING, Outcome, count_outcomes, save_outcomes
+from blink.store.state.ignored_links import Ignores
+from blink.store.state.pages import ReadQuality
+from blink.store.state.streaks import read_streaks, replace_streaks
+from blink.store.updates.apply import RunFacts, apply_run
+from blink.store.updates.crawls import CrawlFacts
 from blink.util.clock import now
 from blink.util.subprocesses import ignore_stop_signals, parent_connection, tune_garbage_collector
 

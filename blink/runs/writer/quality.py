@@ -2,7 +2,7 @@
 
 from blink.extract.html import HtmlPage
 from blink.items import PageItem
-from blink.store.site_pages import ReadQuality
+from blink.store.state.pages import ReadQuality
 
 
 def quality_of(page: PageItem) -> ReadQuality:

@@ -11,9 +11,9 @@ from blink.errors import BlinkError
 from blink.extract.main_text import main_text, similarity
 from blink.job.model import Content
 from blink.runs.writer.messages import WriterConfig
-from blink.store.database import Database, retry_if_busy
-from blink.store.jobs import JobStore
-from blink.store.texts import Extracted, WaitingBody, save_text, some_waiting_bodies
+from blink.store.db.database import Database, retry_if_busy
+from blink.store.db.job_store import JobStore
+from blink.store.history.texts import Extracted, WaitingBody, save_text, some_waiting_bodies
 from blink.util.subprocesses import parent_connection
 
 _SECONDS_A_ROUND = 0.3

@@ -7,7 +7,7 @@ from typing import Any
 
 from blink.job.load import SUFFIX, JobFile, merged_settings
 from blink.job.model import Job
-from blink.store.blobs import pack, unpack
+from blink.store.db.blobs import pack, unpack
 from blink.util.files import write_atomic
 
 _STATE_FILE = "browser-state.json"

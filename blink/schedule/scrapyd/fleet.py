@@ -11,10 +11,10 @@ from blink.schedule.scrapyd.bundle import bundle_of, restore_browser_state
 from blink.schedule.scrapyd.client import Node, NodeError
 from blink.schedule.status import NodeStatus
 from blink.schedule.task_table import COULD_NOT_RUN, Exited, RunOutcome, Unfinished
-from blink.store import tickets
-from blink.store.database import URL_VARIABLE, Database, DatabaseBusyError, retry_if_busy
-from blink.store.jobs import JobStore
-from blink.store.runs import interrupt_runs_of
+from blink.store.db.database import URL_VARIABLE, Database, DatabaseBusyError, retry_if_busy
+from blink.store.db.job_store import JobStore
+from blink.store.history.runs import interrupt_runs_of
+from blink.store.server import tickets
 from blink.util import clock
 
 _POLL_SECONDS = 1

@@ -14,10 +14,10 @@ from blink.job.paths import server_dir
 from blink.links.redact import redact
 from blink.runs.job_files import FOLDERS
 from blink.schedule.scrapyd.bundle import return_bundle, unpack_into
-from blink.store import tickets
-from blink.store.database import URL_VARIABLE, Database, retry_if_busy
-from blink.store.files import append_to_file
-from blink.store.jobs import JobStore
+from blink.store.db.database import URL_VARIABLE, Database, retry_if_busy
+from blink.store.db.job_store import JobStore
+from blink.store.history.files import append_to_file
+from blink.store.server import tickets
 from blink.util.permissions import restrict_folder
 
 log = logging.getLogger(__name__)

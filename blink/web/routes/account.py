@@ -3,8 +3,8 @@
 from typing import Any
 
 from blink.errors import BlinkError, Refusal
-from blink.store import users
-from blink.store.users import User
+from blink.store.server import users
+from blink.store.server.users import User
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.routes.sign_in import sign_in_as

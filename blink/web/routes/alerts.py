@@ -14,7 +14,8 @@ from blink.alerts.wording import INCIDENT_TITLES, describe_event, describe_state
 from blink.errors import Refusal
 from blink.job.model import Job
 from blink.model.alerts import Alert, Event, EventType, State
-from blink.store.alerts import (
+from blink.store.alerts.incidents import open_incidents
+from blink.store.alerts.records import (
     ACTIVE,
     alert_subjects,
     alerts_numbered,
@@ -24,11 +25,10 @@ from blink.store.alerts import (
     matching_alerts,
     state_counts,
 )
-from blink.store.incidents import open_incidents
-from blink.store.jobs import JobDb
-from blink.store.snapshots import SiteState
-from blink.store.text_search import links_with_text, status_matches
-from blink.store.users import Role
+from blink.store.db.job_db import JobDb
+from blink.store.queries.snapshots import SiteState
+from blink.store.queries.text_search import links_with_text, status_matches
+from blink.store.server.users import Role
 from blink.util.clock import now
 from blink.web.alert_actions import act, digest, version_of
 from blink.web.context import RequestContext

@@ -11,15 +11,15 @@ from blink.job.model import Job
 from blink.links.verdicts import Verdict
 from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
 from blink.reports.from_store import shown_url
-from blink.store.link_search import LEFT_OUT, NO_STATUS, LinkFilter, LinkGroup, link_groups, matching_links
-from blink.store.results import LinkResult, results_by_number
-from blink.store.runs import StoredRun, run_history
-from blink.store.snapshots import RunSnapshot, Snapshot, latest_results
-from blink.store.sources import MAX_LISTED_PAGES, linking_pages
-from blink.store.texts import page_text
-from blink.store.users import Role
-from blink.store.verdicts import FAILING
-from blink.store.whole_job import job_totals
+from blink.store.history.runs import StoredRun, run_history
+from blink.store.history.texts import page_text
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import LinkResult, results_by_number
+from blink.store.queries.link_search import LEFT_OUT, NO_STATUS, LinkFilter, LinkGroup, link_groups, matching_links
+from blink.store.queries.snapshots import RunSnapshot, Snapshot, latest_results
+from blink.store.queries.sources import MAX_LISTED_PAGES, linking_pages
+from blink.store.server.users import Role
+from blink.store.upkeep.whole_job import job_totals
 from blink.web.context import RequestContext
 from blink.web.params import failed_pages, requested_filter, requested_run
 from blink.web.routes.job import newest_first

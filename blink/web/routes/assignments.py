@@ -11,8 +11,8 @@ from blink.auth.accounts import validate_email
 from blink.errors import BlinkError, Refusal
 from blink.job.model import Job
 from blink.model.alerts import Actor, Alert
-from blink.store.alerts import alerts_numbered, owned_alerts
-from blink.store.users import Role, all_users
+from blink.store.alerts.records import alerts_numbered, owned_alerts
+from blink.store.server.users import Role, all_users
 from blink.util.clock import now
 from blink.web.alert_actions import refusal_for
 from blink.web.context import RequestContext

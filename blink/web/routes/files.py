@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from blink.errors import Refusal
 from blink.runs import job_files
-from blink.store.runs import StoredRun
-from blink.store.users import Role
+from blink.store.history.runs import StoredRun
+from blink.store.server.users import Role
 from blink.util.clock import now
 from blink.web.context import RequestContext
 from blink.web.paging import paged

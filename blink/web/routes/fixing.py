@@ -3,10 +3,10 @@
 from blink.errors import Refusal
 from blink.reports.redirects import REDIRECT_FORMATS, SuggestedRedirects, suggested_redirects
 from blink.reports.work_list import WorkList, work_list_csv
-from blink.store.jobs import JobDb
-from blink.store.sites import Site, find_site
-from blink.store.snapshots import SiteState
-from blink.store.users import Role
+from blink.store.db.job_db import JobDb
+from blink.store.queries.snapshots import SiteState
+from blink.store.server.users import Role
+from blink.store.state.site import Site, find_site
 from blink.web.context import RequestContext
 from blink.web.paging import paged
 from blink.web.params import NoRunYet, search_text

@@ -8,9 +8,9 @@ from typing import Any
 from blink.alerts.backlog import backlogs
 from blink.errors import Refusal
 from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
-from blink.store.runs import StoredRun, run_history
-from blink.store.snapshots import RunSnapshot
-from blink.store.users import Role
+from blink.store.history.runs import StoredRun, run_history
+from blink.store.queries.snapshots import RunSnapshot
+from blink.store.server.users import Role
 from blink.web.context import RequestContext
 from blink.web.found_so_far import found_so_far
 from blink.web.paging import paged

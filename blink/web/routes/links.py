@@ -13,15 +13,15 @@ from blink.reports.from_store import reported_links, shown_url
 from blink.reports.model import Report
 from blink.reports.ranking import editable_first, prioritize
 from blink.reports.writers import csv
-from blink.store.alerts import alerts_on
-from blink.store.jobs import JobDb
-from blink.store.link_search import BROKEN, IGNORED, SKIPPED, LinkFilter, matching_links
-from blink.store.results import PastOutcome, link_history, results_by_number, results_on
-from blink.store.runs import Status, StoredRun, find_run, run_history
-from blink.store.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks, latest_results
-from blink.store.sources import MAX_LISTED_PAGES, sources_of
-from blink.store.users import Role
-from blink.store.whole_job import job_totals
+from blink.store.alerts.records import alerts_on
+from blink.store.db.job_db import JobDb
+from blink.store.history.runs import Status, StoredRun, find_run, run_history
+from blink.store.queries.link_results import PastOutcome, link_history, results_by_number, results_on
+from blink.store.queries.link_search import BROKEN, IGNORED, SKIPPED, LinkFilter, matching_links
+from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks, latest_results
+from blink.store.queries.sources import MAX_LISTED_PAGES, sources_of
+from blink.store.server.users import Role
+from blink.store.upkeep.whole_job import job_totals
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
 from blink.web.params import failed_pages, requested_filter, requested_results

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from blink.links.verdicts import Verdict
 from blink.model.state import SiteStatus
 from blink.schedule.status import ScheduleStatus
-from blink.store.runs import Status
+from blink.store.history.runs import Status
 from blink.web.context import RequestContext
 from blink.web.routes.overview import visible_tasks
 from blink.web.routing import Access, Response, Routes

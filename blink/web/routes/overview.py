@@ -7,7 +7,7 @@ from pathlib import Path
 from blink.job.catalog import intended_job_id
 from blink.job.model import SlackDestination
 from blink.schedule.status import ScheduleStatus, TaskStatus
-from blink.store.users import Role
+from blink.store.server.users import Role
 from blink.web.context import RequestContext
 from blink.web.routing import Access, Response, Routes
 from blink.web.summary import summaries_of

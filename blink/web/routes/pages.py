@@ -9,16 +9,16 @@ from blink.errors import Refusal
 from blink.model.pages import Source
 from blink.model.runs import RunKind
 from blink.reports.writers.csv import cell
-from blink.store.diffs import page_changes
-from blink.store.link_search import LinkFilter, matching_links
-from blink.store.listing import Listing
-from blink.store.page_links import LinksByPage, PageRow, page_rows, positions_on
-from blink.store.results import LinkResult, results_by_number
-from blink.store.runs import last_finished
-from blink.store.text_search import folded
-from blink.store.texts import count_waiting, last_text, page_html, page_text, text_summaries
-from blink.store.urls import url_number
-from blink.store.verdicts import FAILING
+from blink.store.db.listing import Listing
+from blink.store.db.urls import url_number
+from blink.store.history.runs import last_finished
+from blink.store.history.texts import count_waiting, last_text, page_html, page_text, text_summaries
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.diffs import page_changes
+from blink.store.queries.link_results import LinkResult, results_by_number
+from blink.store.queries.link_search import LinkFilter, matching_links
+from blink.store.queries.page_links import LinksByPage, PageRow, page_rows, positions_on
+from blink.store.queries.text_search import folded
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
 from blink.web.params import requested_results, search_text

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from blink.errors import Refusal
 from blink.links.redact import redact
-from blink.store.page_links import page_rows
-from blink.store.snapshots import SiteState
-from blink.store.urls import url_number
-from blink.store.users import Role
+from blink.store.db.urls import url_number
+from blink.store.queries.page_links import page_rows
+from blink.store.queries.snapshots import SiteState
+from blink.store.server.users import Role
 from blink.web.context import RequestContext
 from blink.web.routing import Response, Routes, as_json, redirect
 

@@ -15,7 +15,7 @@ from blink.job.editing import TrafficUpload, revision_of
 from blink.job.load import written_settings
 from blink.job.notes import notes_on
 from blink.links.urls import is_web
-from blink.store.users import Role
+from blink.store.server.users import Role
 from blink.web import job_edits
 from blink.web.context import RequestContext
 from blink.web.exclusions import coverage_of, host_pattern

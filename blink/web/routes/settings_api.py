@@ -8,7 +8,7 @@ from blink.errors import Refusal
 from blink.job.change_log import changes_of
 from blink.job.editable import InvalidSettingsError, editable_values
 from blink.job.editing import TrafficUpload, revision_of
-from blink.store.users import Role
+from blink.store.server.users import Role
 from blink.web import job_edits
 from blink.web.context import RequestContext
 from blink.web.exclusions import coverage_of

@@ -15,7 +15,7 @@ from blink.auth.accounts import (
 from blink.auth.google import GoogleSignIn, LoginSecrets
 from blink.errors import BlinkError, Refusal
 from blink.reports.wording import printable
-from blink.store.users import CredentialKind, User
+from blink.store.server.users import CredentialKind, User
 from blink.util.mail import Smtp
 from blink.web.context import SESSION_COOKIE, RequestContext
 from blink.web.routing import Access, Response, Routes, redirect

@@ -6,8 +6,8 @@ import re
 
 from slack_sdk.signature import SignatureVerifier
 
+from blink.alerts import slack_actions
 from blink.alerts.destinations import variable
-from blink.alerts.transports.slack import actions
 from blink.job.model import Job
 from blink.web.context import RequestContext
 from blink.web.routing import Access, Response, Routes, as_json
@@ -71,7 +71,7 @@ def _respond(ctx: RequestContext, jobs: list[Job], secret_names: set[str]) -> Re
                 return _error(503, "database_busy")
         case {"type": "app_rate_limited"}:
             logger.warning("Slack holds events back: the app has passed its rate limit.")
-            return as_json(actions.IGNORED)
+            return as_json(slack_actions.IGNORED)
     return _error(400, "unsupported_type" if isinstance(payload, dict) else "invalid_payload")
 
 

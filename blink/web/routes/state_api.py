@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from blink.errors import Refusal
-from blink.store.results import results_by_number, results_on
-from blink.store.snapshots import SiteState
-from blink.store.sources import linking_pages, sources_of
-from blink.store.users import Role
+from blink.store.queries.link_results import results_by_number, results_on
+from blink.store.queries.snapshots import SiteState
+from blink.store.queries.sources import linking_pages, sources_of
+from blink.store.server.users import Role
 from blink.web.context import RequestContext
 from blink.web.routes.api import link_json
 from blink.web.routes.links import listed_links

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from blink.auth.accounts import password_link, send_link, validate_email
 from blink.errors import BlinkError, Refusal
-from blink.store import users
-from blink.store.users import CredentialKind, Role, User
+from blink.store.server import users
+from blink.store.server.users import CredentialKind, Role, User
 from blink.web.alert_actions import digest
 from blink.web.context import RequestContext
 from blink.web.flash import Flash

@@ -6,8 +6,8 @@ from blink.job import paths
 from blink.links.verdicts import Finding, Reason, Redirect, WarningCode
 from blink.model.runs import RunKind
 from blink.runs.after_run import after_run
-from blink.store.results import link_history
-from blink.store.runs import find_run
+from blink.store.history.runs import find_run
+from blink.store.queries.link_results import link_history
 from tests.support.stores import FORBIDDEN, NOT_FOUND, OK, SERVER_ERROR, SITE, TIMEOUT, short
 
 A, B = "https://a.test/", "https://b.test/x"

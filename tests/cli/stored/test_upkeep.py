@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from blink.job import paths
 from blink.runs.retention import apply_retention
-from blink.store.database import URL_VARIABLE
+from blink.store.db.database import URL_VARIABLE
 from tests.support.stores import NOT_FOUND, SERVER_ERROR, SITE, History
 
 A, B = "https://a.test/", "https://b.test/x"

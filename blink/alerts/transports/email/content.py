@@ -12,7 +12,7 @@ from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import is_web
 from blink.reports.wording import counted, printable
-from blink.store.outbox import Draft
+from blink.store.alerts.outbox import Draft
 from blink.util.mail import Mail
 
 _templates = Environment(

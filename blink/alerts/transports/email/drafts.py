@@ -9,7 +9,7 @@ from blink.alerts.notifications import Announcement, Assignment, Changes, Digest
 from blink.job.model import EmailDestination, Job
 from blink.model.alerts import Alert, Closure, EventType
 from blink.reports.wording import counted
-from blink.store.outbox import Draft
+from blink.store.alerts.outbox import Draft
 from blink.util.clock import now
 
 NEWS, DIGEST = "news", "digest"

@@ -4,7 +4,7 @@ from blink.alerts.destinations import DeliveryError, NotConfiguredError
 from blink.alerts.transports.email.content import mail_for
 from blink.errors import BlinkError
 from blink.job.model import EmailDestination, Job
-from blink.store.outbox import Draft, Wait
+from blink.store.alerts.outbox import Draft, Wait
 from blink.util.mail import MailError, Refusal, Smtp, check_login, read_smtp, send_mail
 
 _WAITS = {None: Wait.BACKOFF, Refusal.TEMPORARY: Wait.DEFERRED, Refusal.PERMANENT: Wait.FAILED}

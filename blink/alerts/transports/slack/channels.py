@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from blink.alerts.transports.slack.actions import slack_destinations
+from blink.alerts.destinations import destinations_of
 from blink.job.model import Job, SlackDestination
 
 
@@ -29,3 +29,7 @@ def channel_conflicts(jobs: Iterable[Job]) -> list[str]:
         for channel, routes in channel_routes(jobs).items()
         if len(routes) > 1
     ]
+
+
+def slack_destinations(job: Job) -> list[SlackDestination]:
+    return [each for each in destinations_of(job) if isinstance(each, SlackDestination)]

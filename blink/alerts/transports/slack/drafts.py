@@ -20,7 +20,7 @@ from blink.alerts.wording import describe_event
 from blink.job.model import Job, SlackDestination
 from blink.links.redact import redact
 from blink.model.alerts import Alert, Event, EventType
-from blink.store.outbox import Draft
+from blink.store.alerts.outbox import Draft
 
 # A card and its edits are written when they are sent, so they are never out of date.
 CARD, EDIT = "card", "edit"

@@ -17,10 +17,10 @@ from blink.alerts.transports.slack import api
 from blink.alerts.transports.slack.cards import card
 from blink.alerts.transports.slack.drafts import CARD, EDIT, HELP, PLAIN
 from blink.job.model import Job, SlackDestination
-from blink.store.alerts import alerts_in_notice
-from blink.store.jobs import JobStore
-from blink.store.outbox import Draft, Wait
-from blink.store.slack import Post, post_of
+from blink.store.alerts.outbox import Draft, Wait
+from blink.store.alerts.records import alerts_in_notice
+from blink.store.alerts.slack import Post, post_of
+from blink.store.db.job_store import JobStore
 
 log = logging.getLogger(__name__)
 

@@ -22,11 +22,11 @@ from blink.model.alerts import State
 from blink.options import whole_number
 from blink.reports.wording import counted
 from blink.runs.job_store import open_store
-from blink.store.alerts import state_counts
-from blink.store.ignore_rules import IgnoreRule, add_rule, all_rules, remove_rule
-from blink.store.results import links_containing
-from blink.store.snapshots import Snapshot
-from blink.store.sources import sources_of
+from blink.store.alerts.records import state_counts
+from blink.store.queries.link_results import links_containing
+from blink.store.queries.snapshots import Snapshot
+from blink.store.queries.sources import sources_of
+from blink.store.state.ignore_rules import IgnoreRule, add_rule, all_rules, remove_rule
 from blink.util.clock import now
 
 _COLUMNS = {"active": "Active", "expires_at": "Ends (UTC)", "match_type": "Match", "pattern": "Pattern"}

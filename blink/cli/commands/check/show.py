@@ -16,11 +16,11 @@ from blink.reports.from_store import shown_url, stored_report
 from blink.reports.traffic import traffic_of
 from blink.reports.wording import counted, position
 from blink.reports.writers import FORMATS
-from blink.store.link_search import count_unchecked
-from blink.store.listing import Listing
-from blink.store.results import LinkResult, link_results
-from blink.store.sources import Sources, sources_of
-from blink.store.verdicts import FAILING
+from blink.store.db.listing import Listing
+from blink.store.history.verdicts import FAILING
+from blink.store.queries.link_results import LinkResult, link_results
+from blink.store.queries.link_search import count_unchecked
+from blink.store.queries.sources import Sources, sources_of
 
 LIST_FORMATS = ("table", "json")
 REPORT_JSON = "report-json"  # `json` is taken by the list

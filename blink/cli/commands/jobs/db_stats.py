@@ -7,7 +7,7 @@ from blink.cli.output import print_counts, print_json
 from blink.cli.store_options import add_format_option, add_store_options
 from blink.reports.wording import counted
 from blink.runs.job_store import open_store
-from blink.store.whole_job import job_totals, row_counts
+from blink.store.upkeep.whole_job import job_totals, row_counts
 
 _UNITS = " KMGT"
 

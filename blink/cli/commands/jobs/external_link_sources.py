@@ -5,8 +5,8 @@ import argparse
 from blink.cli.output import fetch_limit, numbered, print_rows, truncate
 from blink.cli.reading import NO_CRAWL, chosen_crawl, reading
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
-from blink.store.listing import Listing
-from blink.store.sources import linking_since
+from blink.store.db.listing import Listing
+from blink.store.queries.sources import linking_since
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ import argparse
 from blink.cli.output import numbered, print_rows, truncate
 from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, sorted_listing
 from blink.cli.store_options import add_crawl_listing_options, add_sorting_options, add_store_options
-from blink.store.results import external_links
-from blink.store.snapshots import RunSnapshot
+from blink.store.queries.link_results import external_links
+from blink.store.queries.snapshots import RunSnapshot
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from blink.cli.crawl_diff import add_diff_options, print_diff
-from blink.store.diffs import external_link_changes
+from blink.store.queries.diffs import external_link_changes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from blink.cli.store_options import (
     add_task_type_option,
 )
 from blink.model.runs import RunKind
-from blink.store.runs import run_history
+from blink.store.history.runs import run_history
 
 _FIGURES = {
     RunKind.CRAWL: {

@@ -10,10 +10,10 @@ from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, report_waiting_te
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
 from blink.errors import BlinkError
 from blink.reports.wording import printable
-from blink.store.jobs import JobDb
-from blink.store.listing import Listing
-from blink.store.runs import StoredRun
-from blink.store.texts import page_html, page_text, text_summaries
+from blink.store.db.job_db import JobDb
+from blink.store.db.listing import Listing
+from blink.store.history.runs import StoredRun
+from blink.store.history.texts import page_html, page_text, text_summaries
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

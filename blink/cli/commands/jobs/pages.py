@@ -5,7 +5,7 @@ import argparse
 from blink.cli.output import Row, numbered, print_rows, truncate
 from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, sorted_listing
 from blink.cli.store_options import add_crawl_listing_options, add_sorting_options, add_store_options, count, number
-from blink.store.pages import crawled_pages
+from blink.store.history.pages import crawled_pages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

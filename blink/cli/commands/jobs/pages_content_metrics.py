@@ -6,8 +6,8 @@ from blink.cli.job_options import job_from_args
 from blink.cli.output import Row, fetch_limit, numbered, print_rows, truncate
 from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, report_waiting_texts
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
-from blink.store.listing import Listing
-from blink.store.texts import TextSummary, text_summaries
+from blink.store.db.listing import Listing
+from blink.store.history.texts import TextSummary, text_summaries
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from blink.errors import BlinkError
 from blink.reports.wording import counted
 from blink.runs import job_files
 from blink.runs.job_store import open_store
-from blink.store.purge import preview_purge, purge_runs, with_their_checks
-from blink.store.runs import existing_run, run_history
+from blink.store.history.runs import existing_run, run_history
+from blink.store.upkeep.purge import preview_purge, purge_runs, with_their_checks
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,152 @@
+"""Choose how many requests to keep open to the site, as TCP chooses its window."""
+
+import math
+from collections import deque
+from statistics import fmean, median
+
+MAX_CONCURRENCY = 100
+FIRST_CONCURRENCY = 4
+_MIN_CONCURRENCY = 2  # only failures take it lower
+_MIN_SAMPLES, _MAX_SAMPLES = 4, 24
+_NOISE_SECONDS = 0.005
+_NOISE_SHARE = 0.12
+_TELLING_CUT = 0.7  # a smaller change in size is lost in the noise of response times
+_MAX_QUEUE = 0.72  # requests; a server with latency is kept busy only with a little queue
+_FAILURE_SHARE = 0.2
+_MIN_ROUNDS_TO_PROBE, _MAX_ROUNDS_TO_PROBE = 8, 64
+
+
+class Concurrency:
+    """The number of requests that a server takes without making its visitors wait.
+
+    It is set once in each round of responses. It grows fast while response times stay flat. When they rise, it shrinks
+    by the number of requests that must be queueing, as in TCP Vegas. It halves on a burst of failures.
+    """
+
+    def __init__(self, fixed: int | None = None, first: int | None = None) -> None:
+        """A `fixed` size is the user's: only failures lower it, and it comes back."""
+        self.adapts, self._max = fixed is None, fixed or MAX_CONCURRENCY
+        self.size = fixed or min(first or FIRST_CONCURRENCY, MAX_CONCURRENCY)
+        self._ceiling = self._max  # up to here it grows fast
+        self._base: float | None = None  # the response time with no queue
+        self._alone: float | None = None  # the shortest with no other request open
+        self._spreads: deque[float] = deque(maxlen=15)  # of the times in each round, as a share of their median
+        self._before_cut: tuple[int, float] | None = None  # the size and response time before the last run of cuts
+        self._before_probe = 0  # the size before the last step past the ceiling, during the round after it
+        self._flat_rounds, self._rounds_to_probe = 0, _MIN_ROUNDS_TO_PROBE
+        self._round_started = -math.inf
+        self._last_slow = 0.0  # the response time of the last round, if that was slow
+        self._times: list[float] = []
+        self._responses = self._failures = self._peak = 0
+
+    @property
+    def _spread(self) -> float:
+        """How much pages differ in speed, as a share of their usual time."""
+        return fmean(self._spreads) if self._spreads else 0.0
+
+    def record(self, started: float, now: float, open_requests: int, seconds: float | None, lag: float = 0) -> None:
+        """Take in a good response. `seconds` is its response time if it is comparable, as a page's is.
+
+        Up to `lag` of that time may have been blink's own.
+        """
+        if seconds is not None and open_requests <= 1:
+            self._alone = min(seconds, self._alone or seconds)
+        if started < self._round_started:
+            return
+        self._responses += 1
+        self._peak = max(self._peak, open_requests)
+        base = self._base or self._alone or 0
+        if seconds is not None:
+            self._times.append(max(seconds - lag, min(seconds, base or seconds)))
+        # The more pages differ in speed, the more responses it takes to see a queue.
+        needed = min(_MAX_SAMPLES, int((3 * self._spread / _NOISE_SHARE) ** 2))
+        count, full = len(self._times), max(_MIN_SAMPLES, self.size, needed)
+        # The first responses of a round are its fastest, so half a round can show only that all is well.
+        is_flat = count == max(_MIN_SAMPLES, self.size // 2) and max(self._times) <= self._limit(base)
+        if is_flat or count >= full * 3 // 2 or self._responses >= 4 * full:
+            self._times = self._times[-full:]
+            self._adjust()
+            self._start_round(now)
+
+    def record_failure(self, started: float, now: float) -> None:
+        """Take in a first failure of a kind that overload causes. It may as well be one page's own."""
+        if started < self._round_started:
+            return
+        self._failures += 1
+        if self._before_probe:
+            self.size = self._ceiling = self._before_probe
+            self._before_probe = self._flat_rounds = 0
+            self._start_round(now)
+        elif self._failures >= 2 and self._failures > _FAILURE_SHARE * (self._failures + self._responses):
+            self.size = max(1, self.size // 2)
+            self._start_round(now)
+
+    def record_overload(self, open_requests: int) -> None:
+        """Take in proof of overload: a request that failed with so many open has since succeeded."""
+        if 1 < open_requests <= self._ceiling:
+            self._ceiling = open_requests - 1
+            self.size = min(self.size, self._ceiling)
+            self._put_off_probe()
+
+    def _put_off_probe(self) -> None:
+        self._flat_rounds, self._rounds_to_probe = 0, min(2 * self._rounds_to_probe, _MAX_ROUNDS_TO_PROBE)
+
+    def _start_round(self, now: float) -> None:
+        self._round_started = now
+        self._times = []
+        self._responses = self._failures = self._peak = 0
+
+    def _adjust(self) -> None:
+        self._before_probe = 0
+        if not self.adapts or len(self._times) < _MIN_SAMPLES:
+            if not self.adapts or self.size < 2 * FIRST_CONCURRENCY:
+                self._grow()
+            return
+        typical = median(self._times)
+        cut = self._before_cut
+        if cut and (self.size <= _TELLING_CUT * cut[0] or self.size <= _MIN_CONCURRENCY):
+            self._before_cut = None
+            if typical > cut[1] * (1 - (1 - self.size / cut[0]) / 3):
+                # Far fewer requests did not make it faster, so the pages are slow by themselves.
+                self._base, self.size, self._ceiling = typical, cut[0], min(self._max, 2 * cut[0])
+                self._alone = None
+                return
+        # A round is too small a sample to tell how much pages differ in speed, so that is learnt over many.
+        self._spreads.append(median(abs(seconds - typical) for seconds in self._times) / (typical or 1))
+        noise = self._spread * typical
+        error = 3 * noise / math.sqrt(len(self._times))
+        self._base = min(typical + error, self._base or math.inf)
+        # A request that was alone met no queue, but may have been for a fast page.
+        base = min(self._base, (self._alone or math.inf) + 3 * noise)
+        last_slow, self._last_slow = self._last_slow, 0.0
+        if typical <= max(self._limit(base), base + error):
+            self._before_cut = None
+            self._grow()
+            return
+        self._last_slow = typical
+        # One slow round may be a passing stall, a visitor or a few slow pages, so the faster of two counts.
+        slow, used = min(typical, last_slow), min(self.size, self._peak)
+        if slow and self.size <= _MIN_CONCURRENCY and self._spread > _NOISE_SHARE:
+            self._base, self._alone = slow, None  # pages differ much in speed, and the base was a lucky round
+        elif slow and self.size > _MIN_CONCURRENCY and (queueing := used * (1 - base / slow)) >= _MAX_QUEUE:
+            self._before_cut = self._before_cut or (self.size, slow)
+            self.size = self._ceiling = max(_MIN_CONCURRENCY, min(self.size - 1, math.ceil(used - queueing)))
+            if self._flat_rounds:
+                self._put_off_probe()
+
+    @staticmethod
+    def _limit(base: float) -> float:
+        """Return the longest response time that is no sign of a queue."""
+        return base + max(_NOISE_SECONDS, _NOISE_SHARE * base)
+
+    def _grow(self) -> None:
+        if self._peak < 0.7 * self.size:
+            return  # the crawl did not use what it had
+        if self.size < self._ceiling:
+            self.size = min(self._ceiling, 3 * self.size)
+            return
+        self._flat_rounds += 1
+        if self._flat_rounds >= self._rounds_to_probe and self.size < self._max:
+            self._before_probe = self.size
+            self.size = self._ceiling = min(self._max, self.size + max(1, self.size // 4))
+            self._flat_rounds -= 2  # while all stays flat, the next step comes sooner

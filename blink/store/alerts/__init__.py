@@ -1,0 +1,1 @@
+"""Alerts and incidents, and the messages about them."""

@@ -1,0 +1,1 @@
+"""Open a database, and the means that every query uses."""

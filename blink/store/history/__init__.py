@@ -1,0 +1,1 @@
+"""What each run observed: its pages, their links and texts, and its verdicts."""

@@ -1,0 +1,200 @@
+"""Store what a crawl reads, and give the next crawl what it can reuse."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import and_, delete, select, update
+
+from blink.items import PageItem
+from blink.links.actions import Mark
+from blink.model.pages import KnownPage, Outline, Source
+from blink.store.db.blobs import digest_of, pack, read_blobs, save_blobs, unpack
+from blink.store.db.job_db import JobDb
+from blink.store.db.spans import RunPosition, covers, record_spans
+from blink.store.db.urls import UrlNumbers, url_of
+from blink.store.history.link_sets import PageLinks, save_link_sets
+from blink.store.history.positions import PositionWriter, read_positions
+from blink.store.history.shared_links import SharedLinks
+from blink.store.tables.base import storable
+from blink.store.tables.jobs import urls
+from blink.store.tables.pages import known_pages, pages, waiting_bodies
+
+OUTLINE_FORMAT = 4  # raise it when outlines or positions gain a field, so that every page is read again
+
+_STATE = ("depth", "stylesheet", "loaded", "http_status", "reason", "message", "link_set", "places")
+_KNOWN = (
+    "url_id",
+    "body_digest",
+    "recipe",
+    "content_type",
+    "etag",
+    "last_modified",
+    "places",
+    "outline",
+    "shared_links",
+)
+
+
+class NewBody(NamedTuple):
+    """What is derived from a body that the job has not stored yet."""
+
+    digest: int
+    positions: Mapping[str, Source]
+    for_text: bytes | None  # compressed, to wait for its main text
+    shared: Sequence[SharedLinks] = ()
+
+
+class PageRecord(NamedTuple):
+    page: PageItem
+    loaded: bool
+    new_body: NewBody | None = None
+
+
+class PackedPage(NamedTuple):
+    """A `KnownPage`, small enough for a whole site's to wait in memory."""
+
+    outline: bytes
+    shared: Sequence[Sequence[str]]
+    content_type: str
+    etag: str | None
+    last_modified: str | None
+    finished: bool
+
+    def unpacked(self) -> KnownPage:
+        links, embedded, anchors, template, script_links, marks, variants = unpack(self.outline)
+        if self.shared:
+            runs = (
+                [entry] if isinstance(entry, str) else self.shared[entry[0]][entry[1] : entry[2]] for entry in links
+            )
+            links = [url for run in runs for url in run]
+        outline = Outline(
+            tuple(links),
+            tuple(embedded),
+            frozenset(anchors),
+            template,
+            tuple((url, Mark(mark)) for url, mark in marks),
+            tuple(map(tuple, variants)),
+        )
+        return KnownPage(outline, self.content_type, self.etag, self.last_modified, tuple(script_links), self.finished)
+
+
+def _pack_outline(page: PageItem, shared: Sequence[SharedLinks]) -> bytes:
+    outline = page.outline
+    links = _with_ranges(outline.links, shared) if shared else outline.links
+    rest = (outline.template, page.script_links, outline.marks, outline.variants)
+    return pack([links, outline.embedded, sorted(outline.anchors), *rest])
+
+
+def _with_ranges(links: Sequence[str], shared: Sequence[SharedLinks]) -> list[Any]:
+    """Replace each run of shared links with the index of its group, and its start and end in that group."""
+    entries: list[Any] = []
+    for url in links:
+        for which, group in enumerate(shared):
+            if (index := group.index.get(url)) is not None:
+                last = entries[-1] if entries else None
+                if isinstance(last, list) and last[0] == which and last[2] == index:
+                    last[2] += 1
+                else:
+                    entries.append([which, index, index + 1])
+                break
+        else:
+            entries.append(url)
+    return entries
+
+
+def reusable_pages(db: JobDb, fingerprint: str, crawl: int) -> dict[str, PackedPage]:
+    """Return the pages last read with this settings fingerprint. `finished` marks those that `crawl` has read."""
+    done = select(pages.c.url_id).where(db.owns(pages), covers(pages, crawl), pages.c.loaded)
+    finished = set(db.execute(done).scalars())
+    query = select(urls.c.url, *known_pages.c["url_id", "outline", "content_type", "etag", "last_modified"])
+    query = query.add_columns(known_pages.c.shared_links).join_from(known_pages, urls, url_of(known_pages))
+    rows = db.execute(query.where(db.owns(urls), known_pages.c.recipe == fingerprint)).all()
+    groups = dict(read_blobs(db, {digest for row in rows for digest in row.shared_links or ()}))
+    return {
+        url: PackedPage(outline, [groups[each] for each in shared or ()], content_type, etag, date, number in finished)
+        for url, number, outline, content_type, etag, date, shared in rows
+    }
+
+
+def body_digests(db: JobDb, fingerprint: str, wanted: Collection[str]) -> dict[str, int]:
+    by_digest = {digest_of(url): url for url in wanted}
+    query = (
+        select(urls.c.digest, known_pages.c.body_digest)
+        .join_from(urls, known_pages, url_of(known_pages))
+        .where(db.owns(urls), db.among(urls.c.digest, by_digest), known_pages.c.recipe == fingerprint)
+    )
+    return {by_digest[digest]: body for digest, body in db.execute(query)}
+
+
+def save_pages(
+    db: JobDb, numbers: UrlNumbers, step: RunPosition, fingerprint: str, records: Sequence[PageRecord]
+) -> None:
+    """Store a batch of a crawl's pages, with their links and validators."""
+    if not records:
+        return
+    numbers.learn(db, (record.page.url for record in records))
+    by_number = {numbers[record.page.url]: record for record in records}
+    loaded = {number: record for number, record in by_number.items() if record.loaded}
+    held = {number: PageLinks(page.links, body.shared if body else ()) for number, (page, _, body) in loaded.items()}
+    link_set = save_link_sets(db, numbers, held)
+    positions = _save_known_pages(db, numbers, fingerprint, loaded)
+    _queue_bodies(db, step.number, loaded)
+    states = {}
+    for number, (page, was_loaded, _) in by_number.items():
+        finding = page.finding
+        result = (finding.http_status, finding.reason and finding.reason.value, storable(finding.message))
+        states[number] = (
+            page.depth,
+            page.is_asset,
+            was_loaded,
+            *result,
+            link_set.get(number),
+            positions.get(number),
+        )
+    record_spans(db, pages, step, _STATE, states)
+
+
+def _save_known_pages(
+    db: JobDb, numbers: UrlNumbers, fingerprint: str, loaded: Mapping[int, PageRecord]
+) -> dict[int, int]:
+    """Store what the next crawl can reuse, and return the digest of each page's link positions."""
+    known, positions = known_pages.c, {}
+    unchanged = [number for number, record in loaded.items() if not record.new_body or record.page.body is None]
+    query = select(known.url_id, known.places, known.etag, known.last_modified)
+    for number, digest, *validators in db.execute(
+        query.where(db.owns(known_pages), db.among(known.url_id, unchanged))
+    ).all():
+        positions[number], page = digest, loaded[number].page
+        # A deployment can give the same body new validators.
+        if page.body is not None and validators != [page.etag, page.last_modified]:
+            this = and_(db.owns(known_pages), known.url_id == number)
+            db.execute(update(known_pages).where(this).values(etag=page.etag, last_modified=page.last_modified))
+    changed = {number: (record.page, record.new_body) for number, record in loaded.items() if record.new_body}
+    if not changed:
+        return positions
+    numbers.learn(db, (url for _, body in changed.values() for url in body.positions))
+    writer, rows = PositionWriter(numbers), []
+    groups = {group: pack(group.links) for group in {group for _, body in changed.values() for group in body.shared}}
+    for number, (page, body) in changed.items():
+        where = dict(body.positions)
+        if page.body is None and positions.get(number):
+            # Only the DOM is new, and it has no line numbers.
+            for _, old in read_positions(db, [positions[number]]):
+                where = {url: old.get(numbers[url], source) for url, source in where.items()}
+        positions[number] = digest = writer.add(where, body.shared)
+        headers = (page.content_type, page.etag, page.last_modified)
+        outline = (_pack_outline(page, body.shared), [digest_of(groups[group]) for group in body.shared])
+        rows.append((number, body.digest, fingerprint, *headers, digest, *outline))
+    writer.save(db)
+    save_blobs(db, {digest_of(data): data for data in groups.values()})
+    db.execute(delete(known_pages).where(db.owns(known_pages), db.among(known.url_id, changed)))
+    db.insert(known_pages, _KNOWN, rows)
+    return positions
+
+
+def _queue_bodies(db: JobDb, crawl: int, loaded: Mapping[int, PageRecord]) -> None:
+    bodies = {number: body.for_text for number, (_, _, body) in loaded.items() if body and body.for_text}
+    if bodies:
+        again = (waiting_bodies.c.run == crawl, db.among(waiting_bodies.c.url_id, bodies))
+        db.execute(delete(waiting_bodies).where(db.owns(waiting_bodies), *again))
+        db.insert(waiting_bodies, ("url_id", "run", "body"), [(number, crawl, body) for number, body in bodies.items()])

@@ -1,0 +1,1 @@
+"""Read a site's state, or what one run observed, with one set of queries."""

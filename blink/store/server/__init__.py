@@ -1,0 +1,1 @@
+"""The server's own rows: users, scheduled tasks, and runs on nodes."""

@@ -1,0 +1,1 @@
+"""Delete, count and copy a job's data."""
