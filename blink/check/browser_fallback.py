@@ -84,10 +84,10 @@ class BrowserFallback:
         http = result.http
         if http.by_browser or (result.finding.reason is Reason.BOT_WALL and http.status != 999):
             return result
-        if self._is_wanted_anyway(http) and self._browser.judges(http.url):
+        if self._is_wanted_anyway(http) and self._browser.may_decide(http.url):
             load = await self._browser.open(http.url)
             return self._merged(result, self._result_of(load, with_errors=True))
-        if not self._browser.judges(http.url):
+        if not self._browser.may_decide(http.url):
             return result
         if http.status in (200, 404) and not is_crawled_page and _is_drawn_by_scripts(result):
             return await self._recheck_shell(result)

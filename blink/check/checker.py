@@ -108,16 +108,8 @@ class Checker:
             # The crawl renders the pages that it reads.
             is_crawled_page = fetch.is_crawled and result.http.succeeded and self.scope.is_crawled(result.http.url)
             result = await self.fallback.recheck(result, is_crawled_page)
-        finding, final_url = result.finding, result.finding.final_url or target
-        if finding.reason in _MAY_BE_LOGIN and is_login_page(target, final_url, result.page):
-            finding = replace(finding.because(Reason.LOGIN_REQUIRED), warnings=(), suggestion=None)
-        elif finding.reason is None:
-            finding = await self._hosts.check_video(fetch, await self._soft404.check(fetch, result))
-            finding = await self._stand_ins.check(fetch, result, finding)
-        elif finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
-            finding = finding.because(Reason.TOOL_VIEW)
-        elif finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
-            finding = await self._hosts.check_refusal(fetch, finding, final_url)
+        final_url = result.finding.final_url or target
+        finding = await self._by_content(fetch, result, final_url)
         if result.anonymous and finding.reason:
             finding = without_credentials(finding)
         if finding.reason and finding.verdict is not Verdict.SKIPPED:
@@ -128,6 +120,20 @@ class Checker:
             finding = finding.warn(WarningCode.LEAVES_SITE)
         result.finding = finding
         return result
+
+    async def _by_content(self, fetch: Fetch, result: FetchResult, final_url: str) -> Finding:
+        """Return the finding, corrected by what the page says or by a probe of its host."""
+        finding = result.finding
+        if finding.reason in _MAY_BE_LOGIN and is_login_page(fetch.url, final_url, result.page):
+            return replace(finding.because(Reason.LOGIN_REQUIRED), warnings=(), suggestion=None)
+        if finding.reason is None:
+            finding = await self._hosts.check_video(fetch, await self._soft404.check(fetch, result))
+            return await self._stand_ins.check(fetch, result, finding)
+        if finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
+            return finding.because(Reason.TOOL_VIEW)
+        if finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
+            return await self._hosts.check_refusal(fetch, finding, final_url)
+        return finding
 
     async def _apply_job_settings(self, target: str, result: FetchResult, failure: Finding) -> Finding:
         """Accept or ignore a failure if the job says so. Otherwise add a screenshot or an archived copy."""
@@ -160,7 +166,7 @@ class Checker:
         if result.unread:
             message = f"The page was not read to its end: {result.unread.value}."
             return finding.because(Reason.FRAGMENT_UNCHECKED, message)
-        if result.template and self.session.browser.judges(target):
+        if result.template and self.session.browser.may_decide(target):
             if result.rendering is None or not result.rendering.done():
                 return None
             if not result.rendering.result():

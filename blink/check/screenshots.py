@@ -34,7 +34,7 @@ class Screenshots:
         wanted = settings.save_failure_screenshot if internal else self._job.link_check.save_failure_screenshot
         if not wanted or not result.is_html or failure.reason is Reason.RATE_LIMITED:
             return failure
-        if not self._browser.judges(result.url):
+        if not self._browser.may_decide(result.url):
             return failure
         if internal and not self._browser.has_started and failure.reason in (Reason.NOT_FOUND, Reason.GONE):
             return failure  # its picture is not worth the half gigabyte that a browser takes

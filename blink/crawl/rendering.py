@@ -12,6 +12,7 @@ from blink.control import Stopped
 from blink.crawl.frontier import CrawlRequest
 from blink.download.browser.browser import TABS
 from blink.download.browser.programs import HOW_TO_INSTALL
+from blink.download.browser.render import PageLoad
 from blink.download.session import Session
 from blink.extract.html import HtmlPage
 from blink.items import PageItem
@@ -163,10 +164,7 @@ class Rendering:
         return rendered
 
     async def _open(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:
-        browser = self._session.browser
-        load = await browser.open(url)
-        if load and not load.html and not load.timed_out:
-            load = await browser.open(url)  # the tab may have crashed
+        browser, load = self._session.browser, await self._load(url)
         if load is None:
             self._note_no_browser(url, needs_scripts)
             return None
@@ -189,6 +187,11 @@ class Rendering:
             marks,
             needs_scripts and shows_not_found(page),
         )
+
+    async def _load(self, url: str) -> PageLoad | None:
+        load = await self._session.browser.open(url)
+        may_have_crashed = load and not load.html and not load.timed_out
+        return await self._session.browser.open(url) if may_have_crashed else load
 
     def _note_no_browser(self, url: str, needs_scripts: bool) -> None:
         self._unseen += 1

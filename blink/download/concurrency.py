@@ -14,6 +14,11 @@ _TELLING_CUT = 0.7  # a smaller change in size is lost in the noise of response 
 _MAX_QUEUE = 0.72  # requests; a server with latency is kept busy only with a little queue
 _FAILURE_SHARE = 0.2
 _MIN_ROUNDS_TO_PROBE, _MAX_ROUNDS_TO_PROBE = 8, 64
+_DEVIATIONS = 3  # a response time this many deviations off is no longer noise
+_ROUNDS_OF_SPREAD = 15  # over which the spread of response times is learnt
+_MAX_ROUND = 4  # times a full round; it ends one that has few pages among its responses
+_MIN_USE = 0.7  # of the limit; a round that used less says nothing of a higher one
+_FAST_GROWTH, _PROBE_DIVISOR = 3, 4  # below the ceiling the limit triples, and above it grows by a quarter
 
 
 class Concurrency:
@@ -24,13 +29,15 @@ class Concurrency:
     """
 
     def __init__(self, fixed: int | None = None, first: int | None = None) -> None:
-        """A `fixed` size is the user's: only failures lower it, and it comes back."""
+        """Start at `first`. A `fixed` size is the user's: only failures lower it, and it comes back."""
         self.adapts, self._max = fixed is None, fixed or MAX_CONCURRENCY
         self.size = fixed or min(first or FIRST_CONCURRENCY, MAX_CONCURRENCY)
         self._ceiling = self._max  # up to here it grows fast
         self._base: float | None = None  # the response time with no queue
         self._alone: float | None = None  # the shortest with no other request open
-        self._spreads: deque[float] = deque(maxlen=15)  # of the times in each round, as a share of their median
+        self._spreads: deque[float] = deque(
+            maxlen=_ROUNDS_OF_SPREAD
+        )  # of the times in each round, as a share of their median
         self._before_cut: tuple[int, float] | None = None  # the size and response time before the last run of cuts
         self._before_probe = 0  # the size before the last step past the ceiling, during the round after it
         self._flat_rounds, self._rounds_to_probe = 0, _MIN_ROUNDS_TO_PROBE
@@ -59,11 +66,11 @@ class Concurrency:
         if seconds is not None:
             self._times.append(max(seconds - lag, min(seconds, base or seconds)))
         # The more pages differ in speed, the more responses it takes to see a queue.
-        needed = min(_MAX_SAMPLES, int((3 * self._spread / _NOISE_SHARE) ** 2))
+        needed = min(_MAX_SAMPLES, int((_DEVIATIONS * self._spread / _NOISE_SHARE) ** 2))
         count, full = len(self._times), max(_MIN_SAMPLES, self.size, needed)
         # The first responses of a round are its fastest, so half a round can show only that all is well.
         is_flat = count == max(_MIN_SAMPLES, self.size // 2) and max(self._times) <= self._limit(base)
-        if is_flat or count >= full * 3 // 2 or self._responses >= 4 * full:
+        if is_flat or count >= full * 3 // 2 or self._responses >= _MAX_ROUND * full:
             self._times = self._times[-full:]
             self._adjust()
             self._start_round(now)
@@ -103,21 +110,15 @@ class Concurrency:
                 self._grow()
             return
         typical = median(self._times)
-        cut = self._before_cut
-        if cut and (self.size <= _TELLING_CUT * cut[0] or self.size <= _MIN_CONCURRENCY):
-            self._before_cut = None
-            if typical > cut[1] * (1 - (1 - self.size / cut[0]) / 3):
-                # Far fewer requests did not make it faster, so the pages are slow by themselves.
-                self._base, self.size, self._ceiling = typical, cut[0], min(self._max, 2 * cut[0])
-                self._alone = None
-                return
+        if self._undo_useless_cut(typical):
+            return
         # A round is too small a sample to tell how much pages differ in speed, so that is learnt over many.
         self._spreads.append(median(abs(seconds - typical) for seconds in self._times) / (typical or 1))
         noise = self._spread * typical
-        error = 3 * noise / math.sqrt(len(self._times))
+        error = _DEVIATIONS * noise / math.sqrt(len(self._times))
         self._base = min(typical + error, self._base or math.inf)
         # A request that was alone met no queue, but may have been for a fast page.
-        base = min(self._base, (self._alone or math.inf) + 3 * noise)
+        base = min(self._base, (self._alone or math.inf) + _DEVIATIONS * noise)
         last_slow, self._last_slow = self._last_slow, 0.0
         if typical <= max(self._limit(base), base + error):
             self._before_cut = None
@@ -125,7 +126,26 @@ class Concurrency:
             return
         self._last_slow = typical
         # One slow round may be a passing stall, a visitor or a few slow pages, so the faster of two counts.
-        slow, used = min(typical, last_slow), min(self.size, self._peak)
+        self._shrink(min(typical, last_slow), base)
+
+    def _undo_useless_cut(self, typical: float) -> bool:
+        """Go back to the size before a run of cuts, and return True, if far fewer requests were no faster."""
+        if not self._before_cut:
+            return False
+        size, seconds = self._before_cut
+        if self.size > _TELLING_CUT * size and self.size > _MIN_CONCURRENCY:
+            return False
+        self._before_cut = None
+        # A queue would have shrunk with the size. With less than a third of that gain, the pages are slow themselves.
+        if typical <= seconds * (1 - (1 - self.size / size) / 3):
+            return False
+        self._base, self.size, self._ceiling = typical, size, min(self._max, 2 * size)
+        self._alone = None
+        return True
+
+    def _shrink(self, slow: float, base: float) -> None:
+        """Take away the requests that must be queueing, if a response takes `slow` seconds in place of `base`."""
+        used = min(self.size, self._peak)
         if slow and self.size <= _MIN_CONCURRENCY and self._spread > _NOISE_SHARE:
             self._base, self._alone = slow, None  # pages differ much in speed, and the base was a lucky round
         elif slow and self.size > _MIN_CONCURRENCY and (queueing := used * (1 - base / slow)) >= _MAX_QUEUE:
@@ -140,13 +160,13 @@ class Concurrency:
         return base + max(_NOISE_SECONDS, _NOISE_SHARE * base)
 
     def _grow(self) -> None:
-        if self._peak < 0.7 * self.size:
+        if self._peak < _MIN_USE * self.size:
             return  # the crawl did not use what it had
         if self.size < self._ceiling:
-            self.size = min(self._ceiling, 3 * self.size)
+            self.size = min(self._ceiling, _FAST_GROWTH * self.size)
             return
         self._flat_rounds += 1
         if self._flat_rounds >= self._rounds_to_probe and self.size < self._max:
             self._before_probe = self.size
-            self.size = self._ceiling = min(self._max, self.size + max(1, self.size // 4))
+            self.size = self._ceiling = min(self._max, self.size + max(1, self.size // _PROBE_DIVISOR))
             self._flat_rounds -= 2  # while all stays flat, the next step comes sooner

@@ -80,10 +80,7 @@ class Credentials:
         self._has_site = bool(starts)
         self._proxies = {"all": proxy} if proxy else getproxies()
         self.state = _read_state(job.crawl.browser.storage_state_path)
-        self.own_state = {
-            "cookies": [cookie for cookie in self.state["cookies"] if self._is_own_cookie(cookie)],
-            "origins": [entry for entry in self.state["origins"] if self.is_own(entry["origin"])],
-        }
+        self.own_state = self._own_part_of(self.state)
         self._visitor_cookies = Cookies()  # without them, the site would start a session for each request
         self.site_cookies = Cookies()  # sent only where `is_own` allows, so they stay with the site's ports
         self.site_cookies.keep_from_browser(self.own_state["cookies"])
@@ -97,6 +94,13 @@ class Credentials:
         # Any header of the user's own may be what lets a request change the site.
         self.has_credentials = self.signed_in or bool(self._names)
         self.has_gate = self.is_only_gate = False
+
+    def _own_part_of(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Return the cookies and the storage in a browser's state that belong to the site."""
+        return {
+            "cookies": [cookie for cookie in state["cookies"] if self._is_own_cookie(cookie)],
+            "origins": [entry for entry in state["origins"] if self.is_own(entry["origin"])],
+        }
 
     def _form_of(self, auth: Auth) -> tuple[str, dict[str, str]] | None:
         """Return the address of the sign-in form, and the value for each of its fields."""

@@ -41,6 +41,10 @@ _NETWORK_ERRNOS = (errno.ENETUNREACH, errno.ENETDOWN, errno.EADDRNOTAVAIL, errno
 _RESOURCE_ERRNOS = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EAGAIN)
 
 _current_fetch: ContextVar[Fetch] = ContextVar("fetch")
+_PREFIX_SECONDS = 3  # the start of a page is wanted only to spot an error page
+_DRAIN_SECONDS = 0.25  # an unwanted body is read only to keep the connection, which is worth no longer
+_MAX_EXTRA_TIMEOUTS = 5  # a body that keeps arriving earns more time, up to this many timeouts
+_KEPT_OF_TOO_LARGE = 8 * PREFIX_BYTES  # nothing is gained by parsing 50 MB of a page that cannot be read to its end
 
 
 class _IdleConnections:
@@ -235,26 +239,19 @@ async def _read_body(
     budget: BodyBudget,
 ) -> None:
     """Read as much of the body into `result` as is wanted."""
-    kind = result.content_type
-    whole = result.succeeded and (wanted is BodyLimit.ALL or (wanted is BodyLimit.PAGE and kind in EXTRACTORS))
-    if whole:
-        limit, seconds = max_bytes, timeout
-    elif (
-        kind in HTML_TYPES or not kind or wanted is BodyLimit.ALL or (wanted is BodyLimit.PAGE and result.is_text)
-    ) and result.location is None:
-        limit, seconds = min(PREFIX_BYTES, max_bytes), min(timeout, 3)
-    elif response.content_length is not None and response.content_length <= _CHEAPER_THAN_RECONNECTING:
-        limit, seconds = _CHEAPER_THAN_RECONNECTING, 0.25
-    else:
+    whole = _wants_whole(result, wanted)
+    if not (bounds := (max_bytes, timeout) if whole else _bounds_of_part(response, result, wanted, max_bytes, timeout)):
         result.truncation = Truncation.ENOUGH
         return
+    limit, seconds = bounds
+    may_be_page = not whole and not result.content_type and wanted is BodyLimit.PAGE
     chunks: list[bytes] = []
     size = 0
     deadline = asyncio.get_running_loop().time() + seconds
     try:
         async with asyncio.timeout_at(deadline) as timer:
             async for chunk in decoded_chunks(response):
-                if not (kind or chunks or whole) and wanted is BodyLimit.PAGE and HttpResult("", body=chunk).is_html:
+                if may_be_page and not chunks and HttpResult("", body=chunk).is_html:
                     whole, limit = True, max_bytes
                 chunks.append(chunk)
                 size += len(chunk)
@@ -267,22 +264,42 @@ async def _read_body(
                         paused = time.monotonic()
                         await budget.wait(response, size)
                         deadline += time.monotonic() - paused
-                    timer.reschedule(deadline + min(size / _SLOWEST_BYTES_PER_SECOND, 5 * seconds))
+                    timer.reschedule(deadline + min(size / _SLOWEST_BYTES_PER_SECOND, _MAX_EXTRA_TIMEOUTS * seconds))
     except (aiohttp.ClientError, OSError) as error:
-        result.truncation = (
-            Truncation.ENOUGH
-            if not whole
-            else Truncation.STALLED
-            if isinstance(error, TimeoutError)
-            else Truncation.DROPPED
-        )
+        result.truncation = _cut_off_by(error) if whole else Truncation.ENOUGH
     finally:
         budget.release(response)
-    if result.truncation is Truncation.TOO_LARGE and wanted is BodyLimit.PAGE:
-        # Nothing is gained by parsing 50 MB of a page that cannot be read to its end.
-        while len(chunks) > 1 and size > 8 * PREFIX_BYTES:
-            size -= len(chunks.pop())
-    result.body = b"".join(chunks)
+    is_too_large = result.truncation is Truncation.TOO_LARGE and wanted is BodyLimit.PAGE
+    result.body = b"".join(_first_chunks(chunks, size) if is_too_large else chunks)
+
+
+def _wants_whole(result: HttpResult, wanted: BodyLimit) -> bool:
+    holds_links = wanted is BodyLimit.PAGE and result.content_type in EXTRACTORS
+    return result.succeeded and (wanted is BodyLimit.ALL or holds_links)
+
+
+def _bounds_of_part(
+    response: aiohttp.ClientResponse, result: HttpResult, wanted: BodyLimit, max_bytes: int, timeout: float
+) -> tuple[int, float] | None:
+    """Return the bytes and the seconds to spend on a body that is not wanted whole, or None to read none of it."""
+    may_be_html = result.content_type in HTML_TYPES or not result.content_type
+    may_tell = may_be_html or wanted is BodyLimit.ALL or (wanted is BodyLimit.PAGE and result.is_text)
+    if may_tell and result.location is None:
+        return min(PREFIX_BYTES, max_bytes), min(timeout, _PREFIX_SECONDS)
+    if response.content_length is not None and response.content_length <= _CHEAPER_THAN_RECONNECTING:
+        return _CHEAPER_THAN_RECONNECTING, _DRAIN_SECONDS
+    return None
+
+
+def _cut_off_by(error: Exception) -> Truncation:
+    return Truncation.STALLED if isinstance(error, TimeoutError) else Truncation.DROPPED
+
+
+def _first_chunks(chunks: list[bytes], size: int) -> list[bytes]:
+    """Return the start of a page that is too large. `size` is that of all the chunks."""
+    while len(chunks) > 1 and size > _KEPT_OF_TOO_LARGE:
+        size -= len(chunks.pop())
+    return chunks
 
 
 def _error_of(error: Exception, proxied: bool, timeout: float) -> tuple[NetworkError, str]:
@@ -300,28 +317,29 @@ def _error_of(error: Exception, proxied: bool, timeout: float) -> tuple[NetworkE
             return NetworkError.MALFORMED, ""
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as refusal):
             unknown = refusal.verify_code in _UNKNOWN_ISSUER_CODES
-            return NetworkError.UNKNOWN_ISSUER if unknown else NetworkError.CERTIFICATE, refusal.verify_message.rstrip(
-                "."
-            )
+            kind = NetworkError.UNKNOWN_ISSUER if unknown else NetworkError.CERTIFICATE
+            return kind, refusal.verify_message.rstrip(".")
         case aiohttp.ClientSSLError():
             return NetworkError.HANDSHAKE, (getattr(cause.__cause__, "reason", "") or "").lower().replace("_", " ")
+    return _socket_error_of(cause, isinstance(error, aiohttp.ClientConnectorError), proxied, timeout)
+
+
+def _socket_error_of(cause: Exception, connecting: bool, proxied: bool, timeout: float) -> tuple[NetworkError, str]:
+    """Return the kind and the detail of an error below HTTP and TLS."""
+    match cause:
         case OSError(errno=int(number)) if number in _RESOURCE_ERRNOS and not isinstance(cause, socket.gaierror):
             return NetworkError.OWN_RESOURCES, os.strerror(number).lower()
-        case _ if proxied and isinstance(error, aiohttp.ClientConnectorError):
+        case _ if proxied and connecting:
             return NetworkError.OWN_NETWORK, "the proxy cannot be reached"
+        case socket.gaierror() if cause.errno in _NO_SUCH_NAME:
+            return NetworkError.NO_SUCH_HOST, ""
         case socket.gaierror():
-            return (
-                (NetworkError.NO_SUCH_HOST, "")
-                if cause.errno in _NO_SUCH_NAME
-                else (NetworkError.NO_DNS_RESPONSE, "DNS")
-            )
+            return NetworkError.NO_DNS_RESPONSE, "DNS"
         case TimeoutError():
             return NetworkError.TIMEOUT, f"{timeout:g} s"
         case OSError() if cause.errno in _NETWORK_ERRNOS:
             return NetworkError.OWN_NETWORK, errno.errorcode[cause.errno]
-        case OSError() if isinstance(error, aiohttp.ClientConnectorError) and not isinstance(
-            cause, ConnectionResetError
-        ):
+        case OSError() if connecting and not isinstance(cause, ConnectionResetError):
             return NetworkError.REFUSED, "no route to it" if cause.errno == errno.EHOSTUNREACH else "refused"
         case ValueError():
             return NetworkError.INVALID_URL, ""

@@ -124,7 +124,7 @@ class ThrottleMiddleware(Middleware):
         if not host.responses and host.probe is None:
             host.probe = shared_task(responds())
             # Some firewalls keep only robots waiting.
-            if slot.fetch.hop.is_connected and host.throttle.limit > 2 and self.session.browser.judges(url):
+            if slot.fetch.hop.is_connected and host.throttle.limit > 2 and self.session.browser.may_decide(url):
                 host.browser_probe = shared_task(self.session.browser.gets_response(url, timeout))
 
 

@@ -230,8 +230,8 @@ def totals(report: Report) -> list[str]:
         )
     if excused := sum(not link.fails and not link.known for link in broken):
         lines.append(f"--fail-on lets {counted(excused, 'broken link')} pass.")
-    if doubted := sum(link.fails for link in report.links if link.finding.verdict is Verdict.UNVERIFIED):
-        lines.append(f"--strict fails {counted(doubted, 'unverified link')}.")
+    if failing := sum(link.fails for link in report.links if link.finding.verdict is Verdict.UNVERIFIED):
+        lines.append(f"--strict fails {counted(failing, 'unverified link')}.")
     return lines
 
 

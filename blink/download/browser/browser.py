@@ -72,7 +72,7 @@ class Browser:
     def has_started(self) -> bool:
         return self._setup is not None
 
-    def judges(self, url: str) -> bool:
+    def may_decide(self, url: str) -> bool:
         """Return whether the settings let the browser have a say in the verdict on `url`."""
         implementation = self._job.link_check.implementation
         if not self.may_open(url):
@@ -231,7 +231,7 @@ class Browser:
     async def script_redirect(self, url: str, template: str) -> str | None:
         """Return where the page's scripts send a visitor. A template whose samples stay put is not loaded again."""
         kind = origin_of(url), template
-        if not self.judges(url) or (self._stayed[kind] >= _IDLE_SCRIPT_SAMPLES and kind not in self._redirecting):
+        if not self.may_decide(url) or (self._stayed[kind] >= _IDLE_SCRIPT_SAMPLES and kind not in self._redirecting):
             return None
         load = await self.open(url)
         if load and load.navigations:

@@ -18,9 +18,9 @@ def write(report: Report) -> str:
 
 
 def _annotations(link: ReportedLink) -> Iterator[str]:
-    doubtful = link.finding.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED)
-    level = "error" if link.fails else "warning" if doubtful else "notice"
-    title = f"{link.finding.verdict.capitalize() if doubtful else 'Doubtful'} link ({', '.join(wording.codes(link))})"
+    is_fault = link.finding.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED)
+    level = "error" if link.fails else "warning" if is_fault else "notice"
+    title = f"{link.finding.verdict.capitalize() if is_fault else 'Doubtful'} link ({', '.join(wording.codes(link))})"
     # An annotation belongs to one line of one file. A web page is no file, so there all sources share one.
     on_pages = []
     for source in link.sources:

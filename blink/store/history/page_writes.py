@@ -158,17 +158,7 @@ def _save_known_pages(
     db: JobDb, numbers: UrlNumbers, fingerprint: str, loaded: Mapping[int, PageRecord]
 ) -> dict[int, int]:
     """Store what the next crawl can reuse, and return the digest of each page's link positions."""
-    known, positions = known_pages.c, {}
-    unchanged = [number for number, record in loaded.items() if not record.new_body or record.page.body is None]
-    query = select(known.url_id, known.places, known.etag, known.last_modified)
-    for number, digest, *validators in db.execute(
-        query.where(db.owns(known_pages), db.among(known.url_id, unchanged))
-    ).all():
-        positions[number], page = digest, loaded[number].page
-        # A deployment can give the same body new validators.
-        if page.body is not None and validators != [page.etag, page.last_modified]:
-            this = and_(db.owns(known_pages), known.url_id == number)
-            db.execute(update(known_pages).where(this).values(etag=page.etag, last_modified=page.last_modified))
+    known, positions = known_pages.c, _keep_unchanged_pages(db, loaded)
     changed = {number: (record.page, record.new_body) for number, record in loaded.items() if record.new_body}
     if not changed:
         return positions
@@ -189,6 +179,22 @@ def _save_known_pages(
     save_blobs(db, {digest_of(data): data for data in groups.values()})
     db.execute(delete(known_pages).where(db.owns(known_pages), db.among(known.url_id, changed)))
     db.insert(known_pages, _KNOWN, rows)
+    return positions
+
+
+def _keep_unchanged_pages(db: JobDb, loaded: Mapping[int, PageRecord]) -> dict[int, int]:
+    """Update the validators of the pages whose bodies are stored already, and return their positions' digests."""
+    known, positions = known_pages.c, {}
+    unchanged = [number for number, record in loaded.items() if not record.new_body or record.page.body is None]
+    query = select(known.url_id, known.places, known.etag, known.last_modified)
+    for number, digest, *validators in db.execute(
+        query.where(db.owns(known_pages), db.among(known.url_id, unchanged))
+    ).all():
+        positions[number], page = digest, loaded[number].page
+        # A deployment can give the same body new validators.
+        if page.body is not None and validators != [page.etag, page.last_modified]:
+            this = and_(db.owns(known_pages), known.url_id == number)
+            db.execute(update(known_pages).where(this).values(etag=page.etag, last_modified=page.last_modified))
     return positions
 
 
