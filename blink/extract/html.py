@@ -303,23 +303,35 @@ class HtmlPage:
     def _marks(self) -> tuple[tuple[str, Mark], ...]:
         """Return each link that has a mark at all its places, with the mildest of them."""
         found: dict[str, Mark] = {}
-        if hrefs := self._hrefs_to_mark():
-            written = [(node, href) for node, attributes in self._hyperlinks if (href := attributes.get("href"))]
-            urls = resolve_all([href for _, href in written], self.base, self.encoding)
-            marks = LinkMarks(
-                [(node, url) for (node, _), url in zip(written, urls, strict=True)], self.regions, self.signed_in
-            )
-            for (node, href), url in zip(written, urls, strict=True):
-                if (address := without_fragment(url)) != self.url and is_web(url) and found.get(address) != 0:
-                    mark = marks.of(node, url) if href in hrefs else Mark(0)
+        marks, hrefs, plain = (
+            LinkMarks(self._addresses, self.regions, self.signed_in),
+            self._hrefs_to_mark(),
+            set[str](),
+        )
+        for node, attributes in self._hyperlinks if hrefs else ():
+            if (href := attributes.get("href")) and href in hrefs:
+                address = without_fragment(url := resolve_all([href], self.base, self.encoding)[0])
+                if address != self.url and is_web(url) and found.get(address) != 0:
+                    mark = marks.of(node, url)
                     found[address] = min(mark, found.get(address, mark))
+        if any(found.values()) and not self.signed_in:
+            plain = {
+                without_fragment(url)
+                for url, href in self.links.items()
+                if href not in hrefs and self.hrefs[href].tag == "a"
+            }
         for url, href in self.links.items() if self.signed_in else ():
             if self.hrefs[href].tag in ("area", "frame", "iframe", "meta") and acts_on_record(url):
                 found.setdefault(without_fragment(url), Mark.UNCLEAR)
         for node in self._uncommon.get("link", ()):
             if node.attrs.get("rel") == "alternate" and _FOR_PROGRAMS.search(node.attrs.get("type") or ""):
                 found.setdefault(resolve(node.attrs.get("href") or "", self.base, self.encoding) or "", Mark.TOOL)
-        return tuple((url, mark) for url, mark in found.items() if mark)
+        return tuple((url, mark) for url, mark in found.items() if mark and url not in plain)
+
+    def _addresses(self) -> list[tuple[LexborNode, str]]:
+        written = [(node, href) for node, attributes in self._hyperlinks if (href := attributes.get("href"))]
+        urls = resolve_all((href for _, href in written), self.base, self.encoding)
+        return [(node, url) for (node, _), url in zip(written, urls, strict=True)]
 
     def _hrefs_to_mark(self) -> Collection[str | None]:
         """Return the links that may get a mark. Without credentials, that is few."""

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property, lru_cache, reduce
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, cached_property, lru_cache, reduce
 from itertools import islice
 
 import re2
@@ -41,10 +41,12 @@ def hrefs_with_verbs(body: bytes) -> set[str | None]:
 
 
 class LinkMarks:
-    """Marks the hyperlinks of one page, which are given with their addresses."""
+    """Marks the hyperlinks of one page, which `links` gives with their addresses if they are needed."""
 
-    def __init__(self, links: Sequence[tuple[LexborNode, str]], regions: Regions, signed_in: bool) -> None:
-        self._links, self._regions, self._signed_in = links, regions, signed_in
+    def __init__(
+        self, links: Callable[[], Sequence[tuple[LexborNode, str]]], regions: Regions, signed_in: bool
+    ) -> None:
+        self._links, self._regions, self._signed_in = cache(links), regions, signed_in
         self._texts: dict[int, str] = {}
 
     def of(self, node: LexborNode, url: str) -> Mark:
@@ -57,15 +59,18 @@ class LinkMarks:
             return Mark.SIGN_OUT
         is_tool = "nofollow" in (attributes.get("rel") or "").lower()
         is_file = not query_of(url) and (not looks_like_page(url) or extension_of(url) in actions.STATIC_PAGES)
-        mark = Mark(0) if is_file else self._by_place(node, url, text)
-        if not is_file and mark is not Mark.TITLE:
-            is_order = any(map(actions.label_acts, labels))
-            if (is_order and (mark or _names_record(url))) or (mark is Mark.RECORD_CONTROL and actions.may_act(url)):
+        tool = Mark.TOOL if is_tool else Mark(0)
+        is_order, has_verb = any(map(actions.label_acts, labels)), actions.may_act(url)
+        if is_file or not (self._signed_in or is_order or has_verb):
+            return tool
+        mark = self._by_place(node, url, text)
+        if mark is not Mark.TITLE:
+            if (is_order and (mark or _names_record(url))) or (mark is Mark.RECORD_CONTROL and has_verb):
                 return Mark.ACTION
             # An application says `nofollow` to keep robots from pressing its buttons.
             if is_order or is_tool or "data-remote" in attributes:
                 mark = mark or Mark.UNCLEAR
-        return (mark if self._signed_in else Mark(0)) | (Mark.TOOL if is_tool else 0)
+        return mark | tool if self._signed_in else tool
 
     def _by_place(self, node: LexborNode, url: str, text: str) -> Mark:
         around = list(islice(_ancestors(node), _NEAR))
@@ -122,13 +127,13 @@ class LinkMarks:
 
     @cached_property
     def _urls(self) -> dict[int, str]:
-        return {node.mem_id: url for node, url in self._links}
+        return {node.mem_id: url for node, url in self._links()}
 
     @cached_property
     def _labels(self) -> dict[str, dict[str, set[str]]]:
         """For each pattern of address, the addresses behind each label."""
         found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for node, url in self._links:
+        for node, url in self._links():
             found[_list_pattern(url)][self._text(node)].add(without_fragment(url))
         return found
 

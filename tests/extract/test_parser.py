@@ -21,7 +21,7 @@ HERE = "http://a.test/"
 def test_finding_lines_in_the_same_parse_changes_nothing_else(markup):
     page, surveyed = HtmlPage(markup.encode(), HERE), HtmlPage(markup.encode(), HERE)
 
-    surveyed.learn(parse_page(surveyed, SourceDetail.ALL_WITH_LINES))
+    surveyed.adopt(parse_page(surveyed, SourceDetail.ALL_WITH_LINES))
 
     assert (surveyed.outline, surveyed.headline) == (page.outline, page.headline)
     assert not surveyed.positions or unpacked_positions(HERE, surveyed.positions) == html_positions(
