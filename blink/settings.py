@@ -1,4 +1,4 @@
-"""Scrapy's settings. What users choose is in a job; docs/scrapy.md says which settings they may change."""
+"""Scrapy's settings. What users choose is in a job; docs/extend/scrapy.md says which settings they may change."""
 
 BOT_NAME = "blink"
 SPIDER_MODULES = ["blink.spiders"]

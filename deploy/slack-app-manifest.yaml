@@ -1,4 +1,4 @@
-# The Slack app for blink. docs/slack.md says how to install it.
+# The Slack app for blink. docs/watch/slack.md says how to install it.
 display_information:
   name: blink
   description: Tells you of broken links, and follows each one until it is fixed.

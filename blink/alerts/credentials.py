@@ -2,14 +2,9 @@
 
 from typing import NamedTuple
 
-from blink.alerts.destinations import (
-    DeliveryError,
-    Destination,
-    destinations_of,
-    error_code,
-)
+from blink.alerts.destinations import DeliveryError, destinations_of, error_code
 from blink.alerts.transports.registry import transport_for
-from blink.job.model import Job
+from blink.job.model import Destination, Job
 
 _NEW_TOKEN = "Copy the Bot User OAuth Token from the Slack app's OAuth & Permissions page."
 _REMEDIES = {
@@ -21,7 +16,7 @@ _REMEDIES = {
     "missing_scope": "Add the scope on the Slack app's OAuth & Permissions page, and install the app again.",
     "not_in_channel": "Type /invite @blink in the channel.",
     "channel_not_found": "Check channel_id: it is an id such as C0123456789, not a name. Invite the bot there.",
-    "smtp": "Check the BLINK_SMTP_ variables and the recipient's address. docs/email.md describes them.",
+    "smtp": "Check the BLINK_SMTP_ variables and the recipient's address. docs/watch/email.md describes them.",
     "unreachable": "Check this machine's connection and proxy.",
     **dict.fromkeys(("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), _NEW_TOKEN),
 }
@@ -36,7 +31,9 @@ class DestinationCheck(NamedTuple):
 
 
 def remedy_for(error: str) -> str:
-    return _REMEDIES.get(error_code(error), "Compare the destination's set-up with docs/slack.md or docs/alerts.md.")
+    return _REMEDIES.get(
+        error_code(error), "Compare the destination's set-up with docs/watch/slack.md or docs/watch/alerts.md."
+    )
 
 
 def check_destinations(job: Job) -> list[DestinationCheck]:

@@ -7,9 +7,9 @@ from enum import IntEnum
 from functools import partial
 
 from blink.alerts.backlog import GIVE_UP_AFTER, tidy_outbox
-from blink.alerts.destinations import MAX_WAIT_SECONDS, DeliveryError, Destination, NotConfiguredError, queues_of
+from blink.alerts.destinations import MAX_WAIT_SECONDS, DeliveryError, NotConfiguredError, queues_of
 from blink.alerts.transports.registry import Sender, transport_for
-from blink.job.model import Job
+from blink.job.model import Destination, Job
 from blink.store.alerts import outbox
 from blink.store.alerts.outbox import Draft, Message, Wait
 from blink.store.alerts.slack import Post, save_post

@@ -7,10 +7,8 @@ from urllib.parse import quote
 
 from blink.alerts.lifecycle import Limits
 from blink.job.formats import check_http_url
-from blink.job.model import EmailDestination, Job, SlackDestination, WebhookDestination
+from blink.job.model import Destination, EmailDestination, Job, SlackDestination
 from blink.store.alerts.outbox import Wait
-
-Destination = SlackDestination | WebhookDestination | EmailDestination
 
 # The queue of mails to people who are assigned an alert. Every job has it.
 ASSIGNEES = EmailDestination(type="email", id="(assignees)", enabled=True, to=(), after_runs=False, weekly_digest=False)

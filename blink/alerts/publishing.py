@@ -1,9 +1,9 @@
 """Write notifications to the outbox, in the transaction that caused them."""
 
-from blink.alerts.destinations import ASSIGNEES, Destination, destinations_of, variable
+from blink.alerts.destinations import ASSIGNEES, destinations_of, variable
 from blink.alerts.notifications import Assignment, Changes, Notification
 from blink.alerts.transports.registry import transport_for
-from blink.job.model import Job
+from blink.job.model import Destination, Job
 from blink.store.alerts.outbox import Draft, enqueue, notices_waiting, take_untried
 from blink.store.db.job_db import JobDb
 

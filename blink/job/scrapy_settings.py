@@ -91,7 +91,9 @@ def _checked(settings: BaseSettings, name: str) -> Any:
             raise BlinkError(f"the setting {name} must be True or False, not {settings[name]!r}.") from None
     is_scrapys = hasattr(default_settings, name) or name.startswith(("PLAYWRIGHT_", "CONCURRENT_", "CLOSESPIDER_"))
     if is_scrapys and name not in JOB_KEYS and not any(fnmatchcase(name, pattern) for pattern in _NATIVE):
-        raise BlinkError(f"the Scrapy setting {name} does not apply to blink. docs/scrapy.md lists those that do.")
+        raise BlinkError(
+            f"the Scrapy setting {name} does not apply to blink. docs/extend/scrapy.md lists those that do."
+        )
     return settings[name]
 
 

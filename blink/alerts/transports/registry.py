@@ -4,12 +4,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple, Protocol
 
-from blink.alerts.destinations import Destination
 from blink.alerts.notifications import Notification
 from blink.alerts.transports import webhook
 from blink.alerts.transports.email import drafts as email_drafts
 from blink.alerts.transports.slack import drafts as slack_drafts
-from blink.job.model import EmailDestination, Job, SlackDestination
+from blink.job.model import Destination, EmailDestination, Job, SlackDestination
 from blink.store.alerts.outbox import Draft
 from blink.store.alerts.slack import Post
 from blink.store.db.job_store import JobStore
