@@ -92,12 +92,16 @@ class Admission:
             if actions.signed_in and not mark & Mark.TITLE and may_act(url):
                 mark |= Mark.UNCLEAR
             if mark >= Mark.UNCLEAR and address != page.url and not actions.is_allowed(url):
-                if url not in seen and mark < self._controls.get(url, (Mark.ACTION * 2,))[0]:
-                    self._controls[url] = mark, link, holder
+                self._hold_control(url, mark, link, holder)
             elif target := url if url in held else self.add_readable(url):
                 link.url = target
                 found.append(link)
         return self._in_turn(self._families.admit(holder, page.url, found, html, is_barren))
+
+    def _hold_control(self, url: str, mark: Mark, link: CrawlRequest, holder: CrawlRequest) -> None:
+        """Keep a new control until the crawl is idle, with the mildest mark that any page gives it."""
+        if url not in self._tracker.seen and (url not in self._controls or mark < self._controls[url][0]):
+            self._controls[url] = mark, link, holder
 
     def _in_turn(self, requests: list[CrawlRequest]) -> list[CrawlRequest]:
         if not self._actions.signed_in:

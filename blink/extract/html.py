@@ -27,6 +27,10 @@ from blink.model.pages import Outline, Region
 BRIEF_CHARACTERS = 1200
 _MAX_CHALLENGE_LINKS = 20
 _MAX_NOTICE_CHARACTERS = 400
+_FULL_PAGE_BYTES, _FULL_PAGE_LINKS = 20_000, 100  # a page with more of both is not brief, so its text is not needed
+_FIRST_PARAGRAPHS = 50  # far cheaper than the whole text, and mostly enough to show that a page is not brief
+_HEADING_CHARACTERS = 500  # a tag that is left open makes a heading of the whole page
+_TITLE_CHARACTERS = 200
 
 LINK_ATTRIBUTES = {
     "area": ("href",),
@@ -115,7 +119,7 @@ class HtmlPage:
     def __init__(
         self, body: bytes, url: str, encoding: str = "utf-8", partial: bool = False, signed_in: bool = False
     ) -> None:
-        """`body` is UTF-8; `encoding` is what it was served in. A `partial` body is only the page's start."""
+        """Take a `body` in UTF-8 that was served in `encoding`. A `partial` body is only the page's start."""
         self.body, self.url, self.encoding, self.partial = body, url, encoding, partial
         self.signed_in = signed_in
         self.positions = b""  # packed by the parser process
@@ -263,7 +267,7 @@ class HtmlPage:
     @cached_property
     def title(self) -> str:
         nodes = self._uncommon.get("title")
-        return " ".join(nodes[0].text()[:500].split())[:200] if nodes else ""
+        return " ".join(nodes[0].text()[:_HEADING_CHARACTERS].split())[:_TITLE_CHARACTERS] if nodes else ""
 
     @cached_property
     def generator(self) -> str:
@@ -302,18 +306,8 @@ class HtmlPage:
 
     def _marks(self) -> tuple[tuple[str, Mark], ...]:
         """Return each link that has a mark at all its places, with the mildest of them."""
-        found: dict[str, Mark] = {}
-        marks, hrefs, plain = (
-            LinkMarks(self._addresses, self.regions, self.signed_in),
-            self._hrefs_to_mark(),
-            set[str](),
-        )
-        for node, attributes in self._hyperlinks if hrefs else ():
-            if (href := attributes.get("href")) and href in hrefs:
-                address = without_fragment(url := resolve_all([href], self.base, self.encoding)[0])
-                if address != self.url and is_web(url) and found.get(address) != 0:
-                    mark = marks.of(node, url)
-                    found[address] = min(mark, found.get(address, mark))
+        hrefs, plain = self._hrefs_to_mark(), set[str]()
+        found = self._hyperlink_marks(hrefs)
         if any(found.values()) and not self.signed_in:
             plain = {
                 without_fragment(url)
@@ -327,6 +321,18 @@ class HtmlPage:
             if node.attrs.get("rel") == "alternate" and _FOR_PROGRAMS.search(node.attrs.get("type") or ""):
                 found.setdefault(resolve(node.attrs.get("href") or "", self.base, self.encoding) or "", Mark.TOOL)
         return tuple((url, mark) for url, mark in found.items() if mark and url not in plain)
+
+    def _hyperlink_marks(self, hrefs: Collection[str | None]) -> dict[str, Mark]:
+        """Return the mildest mark of each address that an `<a>` with one of `hrefs` leads to."""
+        found: dict[str, Mark] = {}
+        marks = LinkMarks(self._addresses, self.regions, self.signed_in)
+        for node, attributes in self._hyperlinks if hrefs else ():
+            if (href := attributes.get("href")) and href in hrefs:
+                address = without_fragment(url := resolve_all([href], self.base, self.encoding)[0])
+                if address != self.url and is_web(url) and found.get(address) != 0:
+                    mark = marks.of(node, url)
+                    found[address] = min(mark, found.get(address, mark))
+        return found
 
     def _addresses(self) -> list[tuple[LexborNode, str]]:
         written = [(node, href) for node, attributes in self._hyperlinks if (href := attributes.get("href"))]
@@ -364,20 +370,7 @@ class HtmlPage:
             return
         if tag == "img" and _is_beacon(attributes):
             return
-        loaded = tag not in _NOT_LOADED
-        for name in LINK_ATTRIBUTES.get(tag, ()):
-            value = attributes.get(name)
-            if not value:
-                continue
-            if name.endswith("srcset"):
-                yield from (Reference(node, bare or sized, True) for bare, sized in _SRCSET.findall(value))
-            elif tag == "link":
-                relation = (attributes.get("rel") or "").lower()
-                is_unbuilt = relation == "canonical" and value.startswith("file:")  # a manual packaged for disk has it
-                if not is_unbuilt and (is_loaded := _is_loaded(relation)) is not None:
-                    yield Reference(node, value, is_loaded)
-            elif href := _address_in(tag, name, value, attributes):
-                yield Reference(node, href, loaded)
+        yield from _in_attributes(node, tag, attributes)
 
     @cached_property
     def refresh(self) -> tuple[int, str] | None:
@@ -393,7 +386,9 @@ class HtmlPage:
         if len(headings) > 1:  # the first may be the site's name
             headings = [self.tree.css_first("main h1, [role=main] h1, article h1") or headings[0]]
         return "\n".join(
-            " ".join(nodes[0].text()[:500].split()) for nodes in (self._uncommon.get("title"), headings) if nodes
+            " ".join(nodes[0].text()[:_HEADING_CHARACTERS].split())
+            for nodes in (self._uncommon.get("title"), headings)
+            if nodes
         )
 
     @cached_property
@@ -422,10 +417,10 @@ class HtmlPage:
 
     @cached_property
     def brief_text(self) -> str | None:
-        if self.partial or (len(self.body) > 20_000 and len(self._hyperlinks) > 100):
+        if self.partial or (len(self.body) > _FULL_PAGE_BYTES and len(self._hyperlinks) > _FULL_PAGE_LINKS):
             return None
         prose = 0
-        for paragraph in self.tree.tags("p")[:50]:  # far cheaper than the whole text, and mostly enough
+        for paragraph in self.tree.tags("p")[:_FIRST_PARAGRAPHS]:
             prose += len(" ".join(paragraph.text().split()))
             if prose > BRIEF_CHARACTERS:
                 return None
@@ -508,3 +503,21 @@ def _address_in(tag: str, name: str, value: str, attributes: dict[str, str | Non
     if tag == "input":
         return value if (attributes.get("type") or "").lower() == "image" else None
     return value
+
+
+def _in_attributes(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> Iterator[Reference]:
+    """Yield the links in those of an element's attributes that hold an address."""
+    loaded = tag not in _NOT_LOADED
+    for name in LINK_ATTRIBUTES.get(tag, ()):
+        value = attributes.get(name)
+        if not value:
+            continue
+        if name.endswith("srcset"):
+            yield from (Reference(node, bare or sized, True) for bare, sized in _SRCSET.findall(value))
+        elif tag == "link":
+            relation = (attributes.get("rel") or "").lower()
+            is_unbuilt = relation == "canonical" and value.startswith("file:")  # a manual packaged for disk has it
+            if not is_unbuilt and (is_loaded := _is_loaded(relation)) is not None:
+                yield Reference(node, value, is_loaded)
+        elif href := _address_in(tag, name, value, attributes):
+            yield Reference(node, href, loaded)

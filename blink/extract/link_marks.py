@@ -51,25 +51,21 @@ class LinkMarks:
 
     def of(self, node: LexborNode, url: str) -> Mark:
         attributes, text = node.attributes, self._text(node)
-        methods = {(attributes.get(name) or "").lower() for name in _METHOD_ATTRIBUTES} - {"", "get"}
-        if methods or attributes.keys() & _CONFIRM_ATTRIBUTES or "confirm(" in (attributes.get("onclick") or ""):
+        if _says_it_acts(attributes):
             return Mark.ACTION
         labels = [text] if _has_words(text) else _icon_labels(node)
-        if self._signed_in and any(actions.is_short(label) and actions.SIGN_OUT.search(label) for label in labels):
+        if self._signed_in and any(map(_signs_out, labels)):
             return Mark.SIGN_OUT
-        is_tool = "nofollow" in (attributes.get("rel") or "").lower()
-        is_file = not query_of(url) and (not looks_like_page(url) or extension_of(url) in actions.STATIC_PAGES)
-        tool = Mark.TOOL if is_tool else Mark(0)
+        tool = Mark.TOOL if "nofollow" in (attributes.get("rel") or "").lower() else Mark(0)
         is_order, has_verb = any(map(actions.label_acts, labels)), actions.may_act(url)
-        if is_file or not (self._signed_in or is_order or has_verb):
+        if _is_file(url) or not (self._signed_in or is_order or has_verb):
             return tool
         mark = self._by_place(node, url, text)
-        if mark is not Mark.TITLE:
-            if (is_order and (mark or _names_record(url))) or (mark is Mark.RECORD_CONTROL and has_verb):
-                return Mark.ACTION
-            # An application says `nofollow` to keep robots from pressing its buttons.
-            if is_order or is_tool or "data-remote" in attributes:
-                mark = mark or Mark.UNCLEAR
+        if _is_order_in_place(mark, url, is_order, has_verb):
+            return Mark.ACTION
+        # An application says `nofollow` to keep robots from pressing its buttons.
+        if is_order or tool or "data-remote" in attributes:
+            mark = mark or Mark.UNCLEAR
         return mark | tool if self._signed_in else tool
 
     def _by_place(self, node: LexborNode, url: str, text: str) -> Mark:
@@ -93,13 +89,11 @@ class LinkMarks:
     def _by_record(self, node: LexborNode, url: str, around: list[LexborNode], is_repeated: bool) -> Mark:
         """Mark a text link by the small block, such as a row or a card, in which it stands with other text."""
         text, labels = self._text(node), self._labels[_list_pattern(url)]
-        blocks = (each for each in around if len(text) < len(self._text(each)) <= _MAX_RECORD_CHARACTERS)
-        record = next((block for block in blocks if not self._is_plain_list(block, url)), None)
+        record = self._record_around(text, url, around)
         leads = record is None or self._text(record).startswith(text)
         if len(labels) >= _MIN_TITLES and not is_repeated and _are_titles(labels, leads, url):
             return Mark.TITLE
-        in_list = record and around[0].tag in ("li", "p") and self._is_plain_list(around[0], url) and not is_repeated
-        stands_alone = record is None or (in_list and not _numbers(url) & set(re.findall(r"\d+", self._text(record))))
+        stands_alone = record is None or (not is_repeated and self._is_listed_apart(url, around[0], record))
         if not is_repeated and _is_prose(node, around):
             return Mark(0)
         if actions.acts_on_record(url):
@@ -109,6 +103,16 @@ class LinkMarks:
         if any(each.tag == "tr" for each in around):
             return Mark.RECORD_CONTROL if _names_record(url) else Mark.UNCLEAR
         return Mark.UNCLEAR if is_repeated or _names_record(url) else Mark(0)
+
+    def _record_around(self, text: str, url: str, around: list[LexborNode]) -> LexborNode | None:
+        """Return the nearest small block that has more than the link's text, and is no plain list of links."""
+        blocks = (each for each in around if len(text) < len(self._text(each)) <= _MAX_RECORD_CHARACTERS)
+        return next((block for block in blocks if not self._is_plain_list(block, url)), None)
+
+    def _is_listed_apart(self, url: str, parent: LexborNode, record: LexborNode) -> bool:
+        """Return whether a link is in a plain list, and no number in its address ties it to the record around it."""
+        in_list = parent.tag in ("li", "p") and self._is_plain_list(parent, url)
+        return in_list and not _numbers(url) & set(re.findall(r"\d+", self._text(record)))
 
     def _is_plain_list(self, block: LexborNode, url: str) -> bool:
         """Return whether a block holds nothing but links, of which no other is to the same record as `url`."""
@@ -136,6 +140,27 @@ class LinkMarks:
         for node, url in self._links():
             found[_list_pattern(url)][self._text(node)].add(without_fragment(url))
         return found
+
+
+def _says_it_acts(attributes: dict[str, str | None]) -> bool:
+    """Return whether a link's attributes name a method other than GET, or have the visitor confirm it."""
+    methods = {(attributes.get(name) or "").lower() for name in _METHOD_ATTRIBUTES} - {"", "get"}
+    return bool(methods or attributes.keys() & _CONFIRM_ATTRIBUTES) or "confirm(" in (attributes.get("onclick") or "")
+
+
+def _signs_out(label: str) -> bool:
+    return actions.is_short(label) and bool(actions.SIGN_OUT.search(label))
+
+
+def _is_file(url: str) -> bool:
+    return not query_of(url) and (not looks_like_page(url) or extension_of(url) in actions.STATIC_PAGES)
+
+
+def _is_order_in_place(place: Mark, url: str, is_order: bool, has_verb: bool) -> bool:
+    """Return whether a link's place confirms the order in its label, or the verb in its address."""
+    if place is Mark.TITLE:
+        return False
+    return (is_order and (bool(place) or _names_record(url))) or (place is Mark.RECORD_CONTROL and has_verb)
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:

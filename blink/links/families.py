@@ -11,6 +11,7 @@ COMMAND_PARAMETERS = frozenset(
     "a act action cmd command do fn func function method _method mode op operation r route task".split()  # noqa: SIM905
 )
 _MAX_SEGMENTS = 4  # deeper paths are one family, so that nesting without end stays in it
+_MIN_NAME_CHARACTERS = 3  # a shorter value, like a number, may be the same by chance
 _IS_WORD = re.compile(r"[^\W\d][^\d/*?=&]{0,30}|").fullmatch
 _IS_PROGRAM = re.compile(r"[^\d]+\.(?!html?$)\w+").fullmatch
 
@@ -27,26 +28,38 @@ def family_of(url: str, holder: str, is_tool: bool, is_option: Callable[[str, st
     A link to the holder's own path is named by what it changes, so every combination of a filter is one family.
     `is_option` says whether a parameter's value is one of a few, each of which is a family of its own.
     """
-    path, own_path, parameters = path_of(url), path_of(holder), parameters_of(url) if "?" in url else []
-    segments, own_segments = path.split("/")[1:], own_path.split("/")[1:]
-    if not parameters:
-        tail = path[len(own_path) :].strip("/") if path.startswith(own_path) and own_path != "/" else ""
-        repeats = bool(tail) and tail.rpartition("/")[2] in own_segments
-        is_view = repeats or (is_tool and bool(tail))
-        return _path_pattern(segments, segments[0] == own_segments[0], is_view and not repeats), is_view
+    path, own_path = path_of(url), path_of(holder)
+    if not (parameters := parameters_of(url) if "?" in url else []):
+        return _family_by_path(path, own_path, is_tool)
     own = parameters_of(holder)
     added = [each for each in parameters if each not in own] if path == own_path else parameters
-    echoes = {own_path.strip("/"), own_segments[-1], *(value for _, value in own)}
+    keeps_page = path == own_path and (not own or len(added) < len(parameters))
     is_view, pairs = is_tool, set()
     for name, value in added or parameters:
-        names_holder = value in echoes or (own_path != "/" and own_path in value)
-        is_echo = names_holder and len(value) > 2 and not value.isdigit()
+        is_echo = _names_holder(value, own_path, own)
         is_word = bool(added) and not is_echo and bool(_IS_WORD(value)) and is_option(name, value)
         pairs.add(f"{name}={value if is_word else '*'}")
-        keeps_page = path == own_path and (not own or len(added) < len(parameters))
         is_view |= is_echo or (keeps_page and (is_word or not added or name not in dict(own)))
+    segments = path.split("/")[1:]
     is_named = path != own_path or bool(_IS_PROGRAM(segments[-1]))
     return f"{_path_pattern(segments, True, is_named)}?{'&'.join(sorted(pairs))}", is_view
+
+
+def _family_by_path(path: str, own_path: str, is_tool: bool) -> tuple[str, bool]:
+    """Do the work of `family_of` for a link that has no query."""
+    segments, own_segments = path.split("/")[1:], own_path.split("/")[1:]
+    tail = path[len(own_path) :].strip("/") if path.startswith(own_path) and own_path != "/" else ""
+    repeats = bool(tail) and tail.rpartition("/")[2] in own_segments
+    is_view = repeats or (is_tool and bool(tail))
+    return _path_pattern(segments, segments[0] == own_segments[0], is_view and not repeats), is_view
+
+
+def _names_holder(value: str, own_path: str, own: list[tuple[str, str]]) -> bool:
+    """Return whether a parameter's value repeats the path or a value of the page that holds the link."""
+    if len(value) < _MIN_NAME_CHARACTERS or value.isdigit():
+        return False
+    echoes = (own_path.strip("/"), own_path.rpartition("/")[2], *(each for _, each in own))
+    return value in echoes or (own_path != "/" and own_path in value)
 
 
 def record_pattern(url: str, names_last: bool = True) -> str:
