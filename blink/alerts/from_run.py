@@ -24,6 +24,8 @@ from blink.store.state.last_reads import withheld_pages
 from blink.store.state.site import find_site
 from blink.util.clock import now
 
+_DELIVERY_SECONDS = 60  # that the end of a run may wait out a Retry-After; the rest stays queued
+
 
 def alert_on(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
     """Update alerts and incidents, and send the notifications. `ended` is a crawl, a check, or both."""
@@ -46,7 +48,7 @@ def alert_on(job: Job, store: JobStore, ended: Sequence[StoredRun]) -> None:
                 publish(job, db, _summary(ended[0], last_finished(db, RunKind.CRAWL, before=ended[0].number)))
 
     retry_if_busy(record)
-    deliver(job, store, max_wait=0 if run.status is Status.INTERRUPTED else 60)
+    deliver(job, store, max_wait=0 if run.status is Status.INTERRUPTED else _DELIVERY_SECONDS)
 
 
 def close_incidents_that_are_over(job: Job, db: JobDb) -> None:

@@ -27,6 +27,9 @@ _BELOW_LIMIT = 0.93  # of the rate that met a limit: the pace that the host is l
 _NEAR_LIMIT = 1.25  # up to this multiple of that pace, the rate grows slowly
 _SLOW_GAIN = _RATE_GAIN / 40
 _BURST_SECONDS = 2
+_RATE_SAMPLE = 200  # the latest responses, from which the host's pace is worked out
+_MIN_SPAN_SECONDS = 0.01  # so that responses of one instant give a finite pace
+_DOWN_SECONDS = 300  # for so long, a host that is down gets no request
 _SEVERAL_URLS = 3  # one or two that are refused may have a fault of their own
 _SILENT_TIMEOUTS = 12  # in a row, or three rounds of the open requests if that is more
 _FIRST_PAUSE_SECONDS, _MAX_DOUBLINGS = 0.5, 5  # for a rate limit that names no pause
@@ -39,7 +42,7 @@ class Host:
     def __init__(
         self, limit: int, interval: float, clock: Clock | None = None, concurrency: Concurrency | None = None
     ) -> None:
-        """A host of the site has a `concurrency`, which sets its limit."""
+        """Allow `limit` open requests, unless the host is the site's and has a `concurrency` to set that."""
         self.throttle, self.concurrency = Throttle(limit, interval, clock), concurrency
         self.throttle.reserved = _PROBES
         self.responses = 0
@@ -50,7 +53,7 @@ class Host:
         self.browser_probe: asyncio.Task[bool] | None = None  # whether it responds to a browser
         self._now = self.throttle.clock.now
         self._open_tabs = 0
-        self._served_at: deque[float] = deque(maxlen=200)
+        self._served_at: deque[float] = deque(maxlen=_RATE_SAMPLE)
         self._limited_at: dict[str, float] = {}
         self._paused_at = self._likely_rate = 0.0
         self._pauses_in_a_row = 0
@@ -62,7 +65,7 @@ class Host:
             return replace(self._failure[1], url=url)
         return None
 
-    def give_up(self, result: HttpResult, seconds: float = 300) -> None:
+    def give_up(self, result: HttpResult, seconds: float = _DOWN_SECONDS) -> None:
         self._failure = self._now() + seconds, result
         self.throttle.wake_all()
 
@@ -161,8 +164,8 @@ class Host:
         """Go on at a pace that is safe, and note the one just below the host's limit, which is approached slowly."""
         if recent := [at for at in self._served_at if now - at < 2 * pause + 1]:
             seconds = now - recent[0]
-            self._likely_rate = _BELOW_LIMIT * len(recent) / max(0.01, seconds, pause)
-            self.throttle.rate = len(recent) / max(0.01, seconds + pause)
+            self._likely_rate = _BELOW_LIMIT * len(recent) / max(_MIN_SPAN_SECONDS, seconds, pause)
+            self.throttle.rate = len(recent) / max(_MIN_SPAN_SECONDS, seconds + pause)
 
     def reserve_slots(self) -> None:
         """Keep slots free for the browser's connections, or for the probes of a host that has not responded yet."""

@@ -18,6 +18,7 @@ UNREACHED = (
 )
 _REFERENCE_HOSTS = 3
 _TOO_MANY_TO_BE_CHANCE = 5
+_MAX_UNREACHED = 1000  # hosts that are remembered, which bounds the memory that a long outage takes
 
 
 class NetworkMonitor:
@@ -32,7 +33,7 @@ class NetworkMonitor:
 
     def record(self, result: HttpResult, proxy: str | None, started: float) -> None:
         if result.error in UNREACHED:
-            if started > self._responded_at and len(self._unreached) < 1000:
+            if started > self._responded_at and len(self._unreached) < _MAX_UNREACHED:
                 self._unreached[origin_of(result.url)] = result.error
         elif result.status is None:
             return

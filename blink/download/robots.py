@@ -35,7 +35,7 @@ class Robots:
     """Reads each robots.txt once in a run. While one cannot be read, nothing on its host may be crawled."""
 
     def __init__(self, download: Download, hosts: Hosts, stats: RunStats, copies: dict[str, str]) -> None:
-        """`copies` holds the last good file of each origin, and is kept up to date."""
+        """Start from `copies`, the last good robots.txt of each origin, and keep those up to date."""
         self._download, self._hosts, self._stats, self._copies = download, hosts, stats, copies
         self._files: dict[str, asyncio.Future[_File]] = {}
         self._front_pages: dict[str, asyncio.Future[HttpResult]] = {}

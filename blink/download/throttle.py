@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 _RESERVED_FILES = 48  # for the database, logs, pipes and the like
+_MAX_CONNECTIONS = 600  # however many files may be open
 
 
 def open_file_limit() -> int:
@@ -16,7 +17,7 @@ def open_file_limit() -> int:
 
 def max_connections() -> int:
     """Return how many requests may be open. Each may take two files, and as many idle connections may be kept."""
-    return max(2, min(600, (open_file_limit() - _RESERVED_FILES) // 3))
+    return max(2, min(_MAX_CONNECTIONS, (open_file_limit() - _RESERVED_FILES) // 3))
 
 
 class Clock:

@@ -7,6 +7,8 @@ from blink.links.products import CHALLENGE_HEADERS, CHALLENGE_MARKUP
 from blink.links.response import HttpResult, PageText
 from blink.links.urls import host_of, is_home, path_of, query_of
 
+_OPENING_CHARACTERS = 2000  # of an error page, in which a refusal gives its reason
+_MAX_CHALLENGE_CHARACTERS = 600  # a challenge with status 200 says little else
 _CHALLENGE_WORDS = re.compile(
     r"just a moment|attention required|checking (?:your|the) (?:browser|site connection)|pardon our interruption"
     r"|(?:verify|verifying|confirm|prove|sure)(?: that)? you(?: are|.re) (?:a human|human|not a (?:ro)?bot)"
@@ -44,13 +46,17 @@ def is_challenge(result: HttpResult, page_text: PageText | None) -> bool:
     if page_text.has_challenge_markup:
         return True
     if not result.succeeded:
-        words = f"{page_text.headline}\n{page_text.text[:2000]}"
+        words = f"{page_text.headline}\n{page_text.text[:_OPENING_CHARACTERS]}"
         return bool(
             _CHALLENGE_WORDS.search(words) or _REFUSES_ROBOTS.search(words) or CHALLENGE_MARKUP.search(result.body)
         )
     # An article or a contact form may use the same words, so a 200 must lead with them and say little else.
     text = page_text.brief_text
-    return text is not None and len(text) <= 600 and bool(_CHALLENGE_WORDS.search(page_text.headline))
+    return (
+        text is not None
+        and len(text) <= _MAX_CHALLENGE_CHARACTERS
+        and bool(_CHALLENGE_WORDS.search(page_text.headline))
+    )
 
 
 def is_plain_challenge(result: HttpResult) -> bool:

@@ -27,7 +27,7 @@ _HOST_ERRORS = (
     NetworkError.UNKNOWN_ISSUER,
     NetworkError.BLOCKED_ADDRESS,
 )
-_FIRST_DELAY_SECONDS = 0.3
+_FIRST_DELAY_SECONDS, _DELAY_FACTOR, _MAX_DELAY_SECONDS = 0.3, 3, 5  # short, as the run waits for every retry
 _RATE_LIMIT_RETRIES = 8
 
 
@@ -77,7 +77,7 @@ class RetryMiddleware(Middleware):
                 return False
             return fetch.hop.failures <= min(retries, 1)
         if _is_transient(result) and fetch.hop.failures <= retries:
-            fetch.hop.delay = min(_FIRST_DELAY_SECONDS * 3 ** (fetch.hop.failures - 1), 5)
+            fetch.hop.delay = min(_FIRST_DELAY_SECONDS * _DELAY_FACTOR ** (fetch.hop.failures - 1), _MAX_DELAY_SECONDS)
             session.hosts.paused_requests += 1
             return True
         self._record_last_failure(host, result)

@@ -39,7 +39,7 @@ class KnownSite(Protocol):
         """The size of each page that has links, and that no person has confirmed as changed."""
 
     def last_read(self, url: str) -> LastRead | None:
-        """It blocks."""
+        """Return what the page was like when it was last read. This blocks on the database."""
 
     def was_broken(self, url: str) -> bool: ...
 

@@ -1,1 +1,1 @@
-"""Open a database, and the means that every query uses."""
+"""The connection to the database, its tables and migrations, and what every query shares."""

@@ -18,6 +18,7 @@ from blink.util.permissions import create_private_file, restrict_file
 URL_VARIABLE = "BLINK_DATABASE_URL"
 BUSY_TIMEOUT_SECONDS = 60  # for a lock, or for a server that restarts
 _LARGE_TABLES = "urls, pages, link_set_urls, link_set_parts, verdicts, page_texts, site_pages, site_links"
+_BUSY_SECONDS = 15  # that SQLite waits for another writer
 _SCHEMA_LOCK = int.from_bytes(b"blink")
 
 Location = Path | str  # a SQLite file, or a PostgreSQL URL
@@ -176,7 +177,7 @@ def _sqlite_engine(path: Path | None) -> Engine:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         create_private_file(path)  # SQLite gives its -wal and -shm files the same mode
     url = URL.create("sqlite", database=str(path.absolute()) if path else None)
-    engine = create_engine(url, connect_args={"timeout": 15, "isolation_level": None}, hide_parameters=True)
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

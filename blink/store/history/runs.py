@@ -21,6 +21,7 @@ from blink.store.db.spans import RunPosition
 from blink.store.tables.jobs import runs
 from blink.util.clock import now
 
+_LATEST_RUNS = 5  # enough to look past those that have not ended
 _FAILURES = (IncompleteReason.FAILED, IncompleteReason.SITE_DOWN, IncompleteReason.BLOCKED)
 _CRAWL_FAILURES = (IncompleteReason.ROBOTS, IncompleteReason.SESSION_LOST, IncompleteReason.NO_BROWSER)
 
@@ -180,7 +181,7 @@ def last_finished(db: JobDb, kind: RunKind, before: int | None = None) -> Stored
 
 
 def last_ended(db: JobDb, kind: RunKind) -> StoredRun | None:
-    return next((run for run in run_history(db, kind, 5) if run.finished_at), None)
+    return next((run for run in run_history(db, kind, _LATEST_RUNS) if run.finished_at), None)
 
 
 def live_runs(db: JobDb) -> list[StoredRun]:

@@ -33,7 +33,7 @@ class IgnoreRule(NamedTuple):
         return f"ignore-rule:{self.id} ({self.match_type}={self.pattern})"
 
     def matches(self, url: str) -> bool:
-        """A plain `***` in the pattern stands for any secret."""
+        """Return whether the rule covers a URL. A plain `***` in the pattern stands for any secret."""
         pattern, spellings = self.pattern.lower(), {url.lower(), without_tags(url).lower()}
         return pattern in spellings if self.match_type == "exact" else any(pattern in each for each in spellings)
 

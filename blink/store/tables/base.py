@@ -46,5 +46,5 @@ class UtcMillis(TypeDecorator[datetime]):
 
 
 def key(name: str) -> Column[int]:
-    """A number that is part of the primary key."""
+    """Return an integer column that is part of the primary key."""
     return Column(name, Integer, primary_key=True, autoincrement=False)

@@ -20,7 +20,7 @@ class PageFinder:
     """Finds the page that an address leads to, among some pages."""
 
     def __init__(self, db: JobDb, pages: Collection[int], target_of: Callable[[str], str]) -> None:
-        """`target_of` gives the address that is requested for a link."""
+        """Take the numbers of the site's `pages`. `target_of` gives the address that is requested for a link."""
         self._db, self._target_of = db, target_of
         self._pages = {url: number for number, url in urls_numbered(db, pages).items()}
 
