@@ -92,6 +92,7 @@ def test_a_run_during_an_outage_stands_nowhere_as_a_result(docs, serve):
     assert docs.column("failed_total", "jobs history", "--task-type", "link-check") == [0, 0, 2, 2]
     assert server.get(f"{JOB}/history").text.count("site was down") == 3
     assert server.get(JOB).text.count('<rect class="no-result"') == 2
+    assert '<section class="card" hidden' in server.get(f"{JOB}/runs/4?task_type=link_check").text
     assert "site was down" in server.get("/dashboard/schedule").text
     for page in ("/fix", "/redirects", "/latest/changes"):
         assert "The site is down" in server.get(JOB + page).text
