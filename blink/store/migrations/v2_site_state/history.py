@@ -3,10 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+ROWS_AT_ONCE = 5000
 _CHECKS = 10  # the verdicts of earlier ones have been replaced since
 
 
@@ -88,7 +90,8 @@ class History:
     def outcomes(self, run: Run) -> dict[int, Outcome]:
         kind, number = ("crawl", run.crawl) if run.crawl else ("check", run.check)
         rows = self._select("verdicts", "url_id", *Outcome._fields, run=number, kind=kind)
-        return {row[0]: Outcome._make(row[1:]) for row in rows}
+        outcome_of = cache(Outcome._make)  # most links share theirs
+        return {row[0]: outcome_of(row[1:]) for row in rows}
 
     def pages(self, crawl: int) -> dict[int, Page]:
         return {row[0]: Page(*row[1:]) for row in self._select("pages", "url_id", *Page._fields[:-2], run=crawl)}
@@ -98,4 +101,4 @@ class History:
         if run:
             conditions += [sa.column("last_run") >= run, sa.column("first_run") <= run]
         query: sa.Executable = sa.select(*map(sa.column, names)).select_from(sa.table(table)).where(*conditions)
-        return map(tuple, self._connection.execute(query).all())
+        return (tuple(row) for rows in self._connection.execute(query).partitions(ROWS_AT_ONCE) for row in rows)

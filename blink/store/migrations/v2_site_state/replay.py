@@ -6,12 +6,13 @@ so that a database migrates to the same state in every release.
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 
-from .history import History, Outcome, Page, Run
+from .history import ROWS_AT_ONCE, History, Outcome, Page, Run
 
 _GONE = ("not_found", "gone", "soft_404", "redirected_home")
 _NO_RESPONSE = ("dns_failure", "connection_failed", "bad_response", "tls_error", "timeout", "stays_silent")
@@ -44,9 +45,9 @@ def replay_all_jobs(connection: sa.Connection) -> None:
         for run in history.runs():
             state.apply(run)
         for name, rows in state.rows().items():
-            if rows:
-                table = sa.Table(name, sa.MetaData(), autoload_with=connection)
-                connection.execute(table.insert().values(job_id=job_id), rows)
+            table, rest = sa.Table(name, sa.MetaData(), autoload_with=connection), iter(rows)
+            while some := list(islice(rest, ROWS_AT_ONCE)):
+                connection.execute(table.insert().values(job_id=job_id), some)
 
 
 class _State:
@@ -62,12 +63,12 @@ class _State:
         self._listed: set[int] = set()
         self._changes: list[dict[str, Any]] = []
 
-    def rows(self) -> dict[str, list[dict[str, Any]]]:
+    def rows(self) -> dict[str, Iterable[dict[str, Any]]]:
         names = ("url_id", *Outcome._fields, *_Link._fields[1:])
         return {
             "sites": [self._site] if self._site["revision"] else [],
             "site_pages": [{"url_id": number, **page._asdict()} for number, page in self._pages.items()],
-            "site_links": [dict(zip(names, (n, *link[0], *link[1:]), strict=True)) for n, link in self._links.items()],
+            "site_links": (dict(zip(names, (n, *link[0], *link[1:]), strict=True)) for n, link in self._links.items()),
             "listed_urls": [{"url_id": number} for number in self._listed],
             "site_changes": self._changes,
         }
