@@ -20,7 +20,8 @@ _SERVER_FAULTS = (*_NO_RESPONSE, Reason.SERVER_ERROR, Reason.SITE_UNAVAILABLE)
 _REFUSALS = (Reason.FORBIDDEN, Reason.BOT_WALL)
 # Fewer failures than these are broken links, however small the site.
 _MIN_LOST_PAGES = 3  # that were read before
-_MIN_FAILED_PAGES = 10
+_MIN_UNSERVED_PAGES = 10
+_NOT_SERVED = (502, 503, 504)  # what a cache or a proxy says when the site behind it is out
 
 
 class SiteStatus(StrEnum):
@@ -121,7 +122,9 @@ def shared_failure(pages: Collection[tuple[Finding, bool]]) -> str:
     """
     requested = [(finding, was_read) for finding, was_read in pages if finding.verdict is not Verdict.SKIPPED]
     failed = [(finding, was_read) for finding, was_read in requested if _is_server_fault(finding)]
-    are_many = len(failed) >= _MIN_FAILED_PAGES or sum(was_read for _, was_read in failed) >= _MIN_LOST_PAGES
+    # A page that has never worked and gives a 500 may do so for ever, and must then get its alert.
+    unserved = sum(finding.http_status in _NOT_SERVED for finding, _ in failed)
+    are_many = unserved >= _MIN_UNSERVED_PAGES or sum(was_read for _, was_read in failed) >= _MIN_LOST_PAGES
     if not are_many or 2 * len(failed) <= len(requested):
         return ""
     return f"{len(failed):,} of the {len(requested):,} pages that were requested fail. {failed[0][0].message}"

@@ -42,6 +42,15 @@ def test_a_cached_home_page_does_not_hide_an_outage(either_database, docs, smtp,
     assert (subjects(smtp), docs.changes()) == (["The site is down", "The site is back"], (0, 0))
 
 
+@pytest.mark.parametrize(("status", "broken", "incidents"), [(502, 0, {"site"}), (500, 30, set())])
+def test_a_first_crawl_tells_an_outage_from_pages_that_never_worked(monitor, status, broken, incidents):
+    monitor.site.pages = {"/": DOCS}
+    monitor.site.fail(html(status=status), DOCS)
+    monitor.crawl()
+
+    assert (len(monitor.broken()), monitor.incidents()) == (broken, incidents)
+
+
 def test_a_few_failing_pages_and_a_real_removal_are_no_outage(docs):
     docs.site.fail(html(status=502), DOCS[5:15])
     docs.crawl()
