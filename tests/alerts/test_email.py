@@ -4,6 +4,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from playwright.sync_api import expect
 
 from blink.alerts.credentials import check_destinations
 from blink.alerts.delivery import deliver, deliver_to
@@ -11,6 +12,7 @@ from blink.alerts.destinations import destinations_of
 from blink.errors import BlinkError
 from blink.util import mail
 from tests.support.alerts import Alerting
+from tests.support.chromium import in_chromium
 from tests.support.smtp import MailServer, text_of
 from tests.support.stores import NOT_FOUND, SITE
 from tests.support.web import Answer, file
@@ -281,3 +283,16 @@ def test_a_refused_address_shows_where_people_look(mailed, smtp, serve):
 
     for page in ("", "/alerts", "/settings"):
         assert "550 No such mailbox" in server.get(f"/dashboard/results/site{page}").text
+
+
+def test_settings_sends_a_test_message(mailed, smtp, serve):
+    smtp.refused[BOB] = "550 No such mailbox"
+    server = serve("--no-scheduler")
+
+    def visit(page):
+        page.goto(server.url("/dashboard/results/site/settings"))
+        page.get_by_role("button", name="Send a test message").click()
+        expect(page.get_by_text("550 No such mailbox")).to_be_visible()
+
+    assert in_chromium(visit) == []
+    assert "This is a test" in smtp.subjects(ADA)[0]

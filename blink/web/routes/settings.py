@@ -8,6 +8,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from blink.alerts.backlog import backlogs
+from blink.alerts.greeting import describe, send_greeting
 from blink.errors import Refusal
 from blink.job.change_log import changes_of
 from blink.job.editable import BASE_URL, EXCLUDE, RECIPIENTS, InvalidSettingsError, editable_values
@@ -119,6 +120,14 @@ async def save(ctx: RequestContext) -> Response:
         return await asyncio.to_thread(_page, ctx, changes, refusal.status, problem=problem)
     said = "Saved. A crawl has started, to apply it." if crawls else "Saved." if changed else "Nothing was different."
     ctx.flash(Flash(said))
+    return redirect(ctx.job_url("/settings"))
+
+
+@routes.post(f"{_SETTINGS}/test-message", Role.JOB_ADMIN)
+def send_test_message(ctx: RequestContext) -> Response:
+    results = send_greeting(ctx.job, ctx.store)
+    tone = "good" if results and not any(result.problem for result in results) else "bad"
+    ctx.flash(Flash(" ".join(map(describe, results)) or "Nothing was sent. Save a recipient first.", tone))
     return redirect(ctx.job_url("/settings"))
 
 
