@@ -110,10 +110,12 @@ class Monitor(History):
             return [change.alert for change in workflow.act(self.job, db, [alerts_on(db, [url])[url]], request, now())]
 
     def retest(self, url):
-        """Return what the retest says."""
+        """Return what the retest says. No request is stored, as a running server would then make the retest too."""
         from blink.spiders.retests import retest
 
-        return wait_for(retest(self.job, self.store, self.act("retest", url)))[url].remark
+        with self.store.read() as db:
+            alerts = list(alerts_on(db, [url]).values())
+        return wait_for(retest(self.job, self.store, alerts))[url].remark
 
     def recheck(self, path):
         from blink.spiders.retests import recheck_page
