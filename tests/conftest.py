@@ -1,5 +1,6 @@
 pytest_plugins = [
     "tests.support.forking",
+    "tests.support.warm",
     "tests.support.scanning",
     "tests.support.serving",
     "tests.support.documents",
