@@ -16,6 +16,7 @@ class FastClock(blink_clock.Clock):
 
     def __init__(self):
         self.skipped, self._slept, self.error = 0.0, 0.0, timedelta()
+        self.overlap = 0.02  # real seconds that a wait takes, so that waits which start together overlap
 
     def now(self):
         return super().now() + timedelta(seconds=self._slept) + self.error
@@ -29,7 +30,7 @@ class FastClock(blink_clock.Clock):
 
     async def wait(self, seconds):
         end = self.monotonic() + seconds
-        await asyncio.sleep(min(seconds, 0.02))  # so that waits which start together overlap
+        await asyncio.sleep(min(seconds, self.overlap))
         self.skipped += max(0, end - self.monotonic())
 
 
