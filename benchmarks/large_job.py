@@ -27,9 +27,9 @@ from blink.model.runs import RunKind, RunStats
 from blink.runs.after_run import after_run
 from blink.runs.job_recorder import writer_config
 from blink.runs.job_store import open_store
+from blink.runs.text_worker import work_off_some
 from blink.runs.writer.messages import WriteBatch
 from blink.runs.writer.process import Writer
-from blink.runs.writer.text_worker import work_off_some
 from blink.store.alerts.records import active_alerts
 from blink.store.db.database import URL_VARIABLE, Database
 from blink.store.db.job_store import JobStore
@@ -156,7 +156,7 @@ def _write_runs(job: Job, store: JobStore, site: LargeSite) -> None:
                     runs.end_run(db, claim, runs.Status.FINISHED, ended[0].counts, None)
         if run == 1:
             _skip_ahead(job, site)
-        while work_off_some(store, job.content):
+        while work_off_some(store, job.content.main_text_extractor):
             pass
 
 
@@ -166,8 +166,8 @@ def _skip_ahead(job: Job, site: LargeSite) -> None:
         for table in ("pages", "verdicts"):
             file.execute(f"UPDATE {table} SET last_run = ?", (site.runs - 1,))
         file.execute(
-            "INSERT INTO page_texts (job_id, url_id, run, digest, length, text)"
-            " SELECT job_id, url_id, run, url_id, length(body), body FROM waiting_bodies"
+            "UPDATE page_texts SET (text, visible) ="
+            " (SELECT body, body FROM waiting_bodies WHERE url_id = page_texts.url_id AND run = page_texts.run)"
         )
         file.execute("DELETE FROM waiting_bodies")
 

@@ -22,6 +22,7 @@ class PageItem:
     last_modified: str | None = None
     rendered: bytes | None = None  # the DOM as UTF-8, if a browser rendered the page
     script_links: tuple[str, ...] = ()  # the links that only `rendered` holds
+    needs_scripts: bool = False  # it is always rendered, so its text is that of its DOM
     encoding: str = "utf-8"  # what the body was served in
     positions: bytes = b""  # of the links that the run asked for; packed, so that they pass the reactor cheaply
     broke_off: bool = False  # the body stalled or was cut, so the page may hold more links

@@ -13,8 +13,8 @@ from sqlalchemy import select
 import blink
 from blink.job import paths
 from blink.reports.writers import FORMATS
-from blink.store.db.blobs import decompress
 from blink.store.tables import metadata
+from blink.util.compression import decompress
 from blink.util.log_records import RedactedRecord
 from tests.support.alerts import Alerting
 from tests.support.slack import THREADED, notifications

@@ -9,7 +9,8 @@ from dataclasses import replace
 from blink.check.fetch_result import FetchResult
 from blink.check.script_review import ScriptReview
 from blink.control import shared_task
-from blink.download.browser.render import PageLoad
+from blink.download.browser.memory import together
+from blink.download.browser.render import Dependency, PageLoad
 from blink.download.session import Session
 from blink.extract.html import page_in
 from blink.links.fragments import has_anchor
@@ -49,6 +50,9 @@ class _FallbackBudget:
                 return
         yield True
 
+    def is_settled(self, kind: Hashable) -> bool:
+        return kind not in self._differed and self._agreed[kind] >= _MAX_AGREEMENTS
+
     def record(self, kind: Hashable, differed: bool) -> None:
         self._agreed[kind] += not differed
         if differed:
@@ -63,6 +67,7 @@ class BrowserFallback:
         self._settings, self._is_internal = session.job.link_check, session.scope.is_internal
         self._shells_loaded: Counter[str] = Counter()
         self._budget = _FallbackBudget()
+        self._sampled: dict[str, set[Dependency] | None] = {}
         self.scripts = ScriptReview(session)
         self._reviews: dict[tuple[str, str], dict[str, asyncio.Task[frozenset[str] | None]]] = defaultdict(dict)
         listed = set(self._settings.hybrid.retry_playwright_http_status)
@@ -214,18 +219,25 @@ class BrowserFallback:
     async def anchors(self, url: str, template: str, served: frozenset[str], wanted: str) -> frozenset[str] | None:
         """Return the anchors that the page's scripts add; None if the browser cannot tell."""
         kind = origin_of(url), template
+        key, memory = f"anchors {kind}", self._browser.memory
+        if await memory.recall(key):  # its samples showed that the scripts make no anchor that was looked for
+            return frozenset()
         async with self._budget.allows(kind) as allowed:
             if not allowed:
                 return frozenset()
-            load = await self._browser.open(url)
+            load = await self._browser.render(url)
             loaded = self._result_of(load)
-            if not loaded or loaded.finding.reason or loaded.page is None:
+            if not load or not loaded or loaded.finding.reason or loaded.page is None:
                 return None
             made = loaded.page.anchors - served
             # Scripts that build a page's body may make any anchor; those that add a menu make the same few.
             self._budget.record(
                 kind, has_anchor(url, wanted, made, True) or len(made) > max(_MAX_MENU_ANCHORS, len(served))
             )
+            if memory.is_on and self._is_internal(url):
+                self._sampled[key] = together(self._sampled.get(key, set()), load.dependencies)
+                if self._budget.is_settled(kind):
+                    memory.remember(key, True, self._sampled[key])
             return made
 
 

@@ -1,10 +1,12 @@
 """Save a screenshot or the HTML of a page that failed."""
 
+import asyncio
 import re
 import time
 from dataclasses import replace
 from pathlib import Path
 
+from blink.control import shared_task
 from blink.download.browser.browser import Browser
 from blink.job.model import Job
 from blink.links.redact import redact_bytes
@@ -20,7 +22,7 @@ class Screenshots:
 
     def __init__(self, job: Job, browser: Browser, folder: Path | None) -> None:
         self._job, self._browser, self._folder = job, browser, folder
-        self._count = 0
+        self._taken: dict[tuple[int, int | str], asyncio.Task[str | None]] = {}
 
     async def save(self, result: HttpResult, failure: Finding, internal: bool) -> Finding:
         """Return the failure, with the name of its screenshot if one was taken."""
@@ -38,13 +40,16 @@ class Screenshots:
             return failure
         if internal and not self._browser.has_started and failure.reason in (Reason.NOT_FOUND, Reason.GONE):
             return failure  # its picture is not worth the half gigabyte that a browser takes
-        self._count += 1
-        if self._count > MAX_SCREENSHOTS:
-            return failure
-        path = path.with_stem(f"{path.stem}{self._count:02}") if path.exists() else path
-        path.touch()  # another failure may come within the same millisecond
-        await self._browser.open(result.url, screenshot=path)
+        page = result.status, hash(result.body) if internal else result.url  # a site shows one error page for many
+        if page not in self._taken and len(self._taken) < MAX_SCREENSHOTS:
+            path = path.with_stem(f"{path.stem}{len(self._taken):02}") if path.exists() else path
+            path.touch()  # another failure may come within the same millisecond
+            self._taken[page] = shared_task(self._take(result.url, path))
+        return replace(failure, screenshot=await asyncio.shield(self._taken[page])) if page in self._taken else failure
+
+    async def _take(self, url: str, path: Path) -> str | None:
+        await self._browser.open(url, screenshot=path)
         if path.stat().st_size:
-            return replace(failure, screenshot=path.name)
+            return path.name
         path.unlink()
-        return failure
+        return None

@@ -14,7 +14,6 @@ from blink.runs.job_store import open_store
 from blink.store.db.job_db import JobDb
 from blink.store.db.listing import Listing
 from blink.store.history.runs import Status, StoredRun, existing_run, find_run
-from blink.store.history.texts import count_waiting
 from blink.store.queries.snapshots import SiteState, Snapshot, latest_results
 
 NO_CRAWL = "No crawl is stored yet. Start one with `blink crawl run`."
@@ -59,8 +58,3 @@ def report_backlogs(job: Job, db: JobDb) -> bool:
     for each in waiting:
         print_note(f"{each.title}: {counted(each.messages, 'message')}" + (f" ({each.error})" if each.error else ""))
     return bool(waiting)
-
-
-def report_waiting_texts(db: JobDb) -> None:
-    if waiting := count_waiting(db):
-        print_note(f"The main text of {counted(waiting, 'page')} is not extracted yet.")

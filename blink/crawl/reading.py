@@ -1,7 +1,7 @@
 """Turn each response of a crawl into verdicts, a page item and further requests."""
 
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from blink.check.checker import Checker
@@ -12,6 +12,7 @@ from blink.crawl.caps import Caps
 from blink.crawl.frontier import CrawlRequest
 from blink.crawl.rendering import Rendering
 from blink.download.robots import HOW_TO_IGNORE
+from blink.download.validators import validators_in
 from blink.extract.html import HtmlPage
 from blink.extract.registry import EXTRACTORS
 from blink.items import PageItem
@@ -90,7 +91,7 @@ class PageReader:
             if work and await self._rendering.add_to(page, work, kept):  # what it brings may come from its scripts
                 result.page = html = HtmlPage(page.rendered, page.url) if page.rendered else html
             work, is_barren = None, await self._judge_sample(request, result, page, kept)
-        if is_ambiguous or request.is_in_doubt:
+        if is_ambiguous or request.is_in_doubt or (html and _depends_on_scripts(html)):
             page.etag = page.last_modified = None  # a 304 would hide what the page says
         links = [url for url in page.links if url not in work.unbound] if work and work.unbound else page.links
         for new in self._admission.follow(request, page, links, html, is_barren):
@@ -184,7 +185,7 @@ class PageReader:
             page.etag, page.last_modified = known.etag, known.last_modified
             page.script_links = known.script_links if known.finished else ()
             return page
-        page.etag, page.last_modified = _validators(http.headers) if http.truncation is None else (None, None)
+        page.etag, page.last_modified = validators_in(http.headers) if http.truncation is None else (None, None)
         page.content_type = http.content_type or "text/html"
         if html := result.page:
             page.body, page.encoding, page.outline, page.positions = (
@@ -239,12 +240,10 @@ def _target_of(page: PageItem, result: FetchResult) -> TargetResult:
     return TargetResult(result.finding, anchors, template, result.http.truncation, anchor_for=anchor_for)
 
 
+def _depends_on_scripts(html: HtmlPage) -> bool:
+    return html.is_app_shell or html.may_redirect or bool(html.unbound_links)
+
+
 def _is_ambiguous(html: HtmlPage) -> bool:
     """Return whether the page may be an error or login page, so that the verdict on a link depends on its text."""
     return html.looks_dead or (html.asks_for_password and (html.brief_text is not None or is_login_url(html.url)))
-
-
-def _validators(headers: Mapping[str, str]) -> tuple[str | None, str | None]:
-    """Return the ETag and the date. A date in the second of the response proves nothing, and is left out."""
-    modified = headers.get("last-modified")
-    return headers.get("etag"), modified if modified != headers.get("date") else None

@@ -11,13 +11,15 @@ from blink.check.script_review import ScriptReview
 from blink.control import Stopped
 from blink.crawl.frontier import CrawlRequest
 from blink.download.browser.browser import TABS
+from blink.download.browser.memory import together
 from blink.download.browser.programs import HOW_TO_INSTALL
-from blink.download.browser.render import PageLoad
+from blink.download.browser.render import Dependency, PageLoad
 from blink.download.session import Session
 from blink.extract.html import HtmlPage
 from blink.items import PageItem
 from blink.links.actions import Mark
 from blink.links.fragments import Anchors
+from blink.links.redact import has_secret
 from blink.links.soft404 import shows_not_found
 from blink.links.urls import fragment_of, query_of, without_fragment
 from blink.links.verdicts import WarningCode
@@ -39,6 +41,7 @@ class Rendered:
     kept: frozenset[str] = frozenset()  # of the links as served
     marks: tuple[tuple[str, Mark], ...] = ()  # of the added links
     shows_not_found: bool = False
+    dependencies: set[Dependency] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,8 @@ class _Template:
     varies: bool | None = None  # None until the samples tell
     needs_browser: bool | None = None  # None until its scripts have been read
     without_news: int = 0  # pages in a row whose scripts added only links that the crawl had
+    samples: tuple[str, ...] = ()
+    dependencies: set[Dependency] | None = field(default_factory=set)  # of the samples
     tabs: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(TABS))
 
 
@@ -88,7 +93,7 @@ class Rendering:
         unbound = html.unbound_links if html else set()
         if (known and known.finished) or (request.is_reread and not (added or unbound)):
             return None
-        is_shell = html.is_app_shell if html else len(added) > len(page.outline.links)
+        is_shell = html is not None and html.is_app_shell  # a shell is never asked for conditionally
         return RenderWork(unbound, bool(unbound) or is_shell or request.is_reread, added, request.is_start)
 
     def _may_render(self, page: PageItem, result: FetchResult) -> bool:
@@ -112,6 +117,7 @@ class Rendering:
             page.unrendered = self._session.control.stopped or self._failed_on(page.url, page.outline)
             return False
         page.rendered, page.script_links = rendered.dom, rendered.added
+        page.needs_scripts = work.needs_scripts or self._mode == "always"
         page.outline = replace(page.outline, marks=page.outline.marks + rendered.marks)
         if rendered.shows_not_found and not work.is_start:
             kept.finding = kept.finding.warn(WarningCode.MAYBE_DEAD)
@@ -125,12 +131,14 @@ class Rendering:
         template = self._templates[outline.template]
         if self._mode == "auto" and not needs_scripts:
             async with template.lock:
-                if template.needs_browser is None:
+                if template.needs_browser is None and not await self._recall(outline.template):
                     template.needs_browser = await self._review.needs_browser(url, body)
                 if not template.needs_browser:
                     return None
                 if template.varies is None:
                     return await self._sample(url, outline, template)
+            if url in template.samples:
+                return await self._open(url, outline, needs_scripts)
             if not template.varies:
                 self._not_rendered += 1
                 served = set(outline.links) if template.first else ()
@@ -146,12 +154,22 @@ class Rendering:
             return None
         return await self._open(url, outline, needs_scripts)
 
+    async def _recall(self, name: str) -> bool:
+        """Take over what an earlier run's samples showed of a template, if they and their scripts are the same."""
+        if recalled := await self._session.browser.memory.recall(f"template {name}"):
+            template = self._templates[name]
+            template.samples, template.first, marks, template.varies = recalled[0]
+            template.marks, template.needs_browser = tuple((url, Mark(mark)) for url, mark in marks), True
+        return bool(recalled)
+
     def _failed_on(self, url: str, outline: Outline) -> bool:
         """Return whether `_render` gave None because the page, or every sample of its template, did not render."""
         return url in self._failed or self._templates[outline.template].failures >= _MAX_FAILED_SAMPLES
 
     async def _sample(self, url: str, outline: Outline, template: _Template) -> Rendered | None:
         rendered = await self._open(url, outline, needs_scripts=False)
+        template.samples += (url,)
+        template.dependencies = together(template.dependencies, rendered.dependencies if rendered else None)
         if rendered is None:
             template.failures += not self._session.browser.missing
             if template.failures >= _MAX_FAILED_SAMPLES:
@@ -161,6 +179,10 @@ class Rendering:
         else:
             # The same menu on every page need not be rendered on every page.
             template.varies = set(rendered.added) != set(template.first or ()) - set(outline.links)
+            marks = [(link, mark.value) for link, mark in template.marks]
+            shown = (template.samples, template.first, marks, template.varies)
+            if not any(map(has_secret, template.first or ())):
+                self._session.browser.memory.remember(f"template {outline.template}", shown, template.dependencies)
         return rendered
 
     async def _open(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:
@@ -186,12 +208,13 @@ class Rendering:
             frozenset(served & page.links.keys()),
             marks,
             needs_scripts and shows_not_found(page),
+            load.dependencies,
         )
 
     async def _load(self, url: str) -> PageLoad | None:
-        load = await self._session.browser.open(url)
+        load = await self._session.browser.render(url)
         may_have_crashed = load and not load.html and not load.timed_out
-        return await self._session.browser.open(url) if may_have_crashed else load
+        return await self._session.browser.render(url) if may_have_crashed else load
 
     def _note_no_browser(self, url: str, needs_scripts: bool) -> None:
         self._unseen += 1

@@ -13,6 +13,7 @@ from blink.control import Stopped, shared_task
 from blink.crawl.admission import Admission
 from blink.crawl.caps import Caps
 from blink.crawl.frontier import CrawlRequest, Frontier
+from blink.crawl.look_ahead import LookAhead
 from blink.crawl.reading import PageReader
 from blink.crawl.rendering import Rendering
 from blink.crawl.sitemaps import Sitemaps
@@ -59,11 +60,25 @@ class SiteCrawl:
         self.read_all_sitemaps = not self._settings.use_sitemaps or self._settings.max_depth is not None
         self._listed: list[tuple[str, str]] = []  # pages from sitemaps that wait, last first
         self._sitemaps, self._open_starts = Sitemaps(checker), 0
+        # A cap limits requests too, and only a page of this run shows that a link may be sent credentials.
+        is_free = not (self._has_cap or self._settings.max_depth is not None or checker.session.rules.actions.signed_in)
+        known = checker.session.options.known_urls if is_free else ()
+        self._look_ahead = LookAhead(checker, tracker, known, self._spare_slots)
         self._reading_sitemaps: asyncio.Task[dict[str, str]] | None = None
 
     @property
     def is_idle(self) -> bool:
         return not self.frontier.in_progress and (self._control.stopped or not (self.frontier or self._listed))
+
+    @property
+    def _has_cap(self) -> bool:
+        return bool(self._settings.max_pages_per_run or self._settings.max_runtime_seconds)
+
+    def _spare_slots(self) -> int:
+        """Return how many of the site's slots the crawl has no use for, once it is known that the site is up."""
+        if self.frontier or not self.reader.start_pages or self._control.stopped:
+            return 0
+        return self._checker.session.hosts.site_concurrency - len(self.frontier.downloading)
 
     def _is_wanted(self, url: str) -> bool:
         """Return whether an address is read whatever its family brings.
@@ -100,6 +115,7 @@ class SiteCrawl:
             if not frontier and not caps.is_reserved and (listed := self._next_listed()):
                 frontier.add(listed, self._make_request(listed))
             if (crawl := frontier.peek()) is None:
+                self._look_ahead.fill()
                 return None
             is_page = self._settings.max_pages_per_run and caps.would_crawl(crawl)
             if is_page and caps.is_reserved:
@@ -110,6 +126,8 @@ class SiteCrawl:
                 continue
             if is_page and not caps.is_reached:
                 caps.reserve(crawl)
+            if early := self._look_ahead.claim(crawl.url):
+                request.meta["fetch"].early = early
             return request
 
     def finished(self, crawl: CrawlRequest) -> None:
@@ -117,8 +135,7 @@ class SiteCrawl:
         self.caps.release(crawl)
         self.frontier.finished(crawl)
         self._open_starts -= crawl.is_start
-        has_cap = self._settings.max_pages_per_run or self._settings.max_runtime_seconds  # it may never need them
-        if crawl.is_start and not self._open_starts and self._wants_sitemaps and not has_cap:
+        if crawl.is_start and not self._open_starts and self._wants_sitemaps and not self._has_cap:
             self._reading_sitemaps = shared_task(self._sitemaps.listed_pages(self.reader.start_pages))
             self._control.cancel_on_stop(self._reading_sitemaps)
 
@@ -189,6 +206,7 @@ class SiteCrawl:
     async def finish(self, is_whole_site: bool) -> list[str]:
         """Report what only the whole crawl shows, and return the pages that only a sitemap lists."""
         credentials = self._checker.session.credentials
+        self._look_ahead.close()
         self.admission.close()
         self._rendering.close()
         with suppress(Stopped), self._control.stoppable():

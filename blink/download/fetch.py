@@ -97,10 +97,12 @@ class Fetch:
     is_link: bool = False  # a page holds it, so its failure must be told from an outage of the site
     is_urgent: bool = False  # other requests wait for it, so it goes first and is not retried
     is_crawled: bool = False  # the site spider made it, so it may be conditional
+    needs_body: bool = False  # its text will be compared with others, so a 304 is of no use
     is_sign_in: bool = False  # a step of the sign-in, which needs its cookies whatever its address
     is_screened: bool = True  # False if no one has put `url` to the rules yet
     timeout: float | None = None
     max_bytes: int | None = None
+    early: "asyncio.Task[Fetch | None] | None" = None  # a request for the same page, sent before a link led there
 
     chain: Chain = field(default_factory=Chain)
     hop: Hop = field(default_factory=Hop)

@@ -1,6 +1,6 @@
 """The settings of a session for which a job has no key."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from blink.extract.parser_worker import SourceDetail
 from blink.links.action_rules import Access
 from blink.model.pages import KnownPage
 from blink.model.stand_ins import KnownSite
+from blink.util.disk_cache import DiskCache
 from blink.util.subprocesses import Child
 
 MAX_EXTERNAL_BYTES = 20_000_000
@@ -32,3 +33,5 @@ class SessionOptions:
     known_site: KnownSite | None = None
     first_concurrency: int | None = None  # the number of open requests that the site took last time
     known_page: Callable[[str], KnownPage | None] | None = None  # what an earlier crawl read at an address
+    known_urls: Sequence[str] = ()  # the pages of the last crawl, in its order
+    memory: DiskCache | None = None  # of what the browser saw of this site

@@ -12,6 +12,7 @@ from scrapy.http import Response
 
 from blink.control import RunControl, Stopped
 from blink.download.browser.browser import Browser
+from blink.download.browser.memory import BrowserMemory
 from blink.download.credentials import Credentials
 from blink.download.fetch import Fetch
 from blink.download.guard import Guard, address_policy
@@ -57,9 +58,8 @@ class Session:
         self.robots = (
             Robots(self.download, self.hosts, stats, options.robots_copies) if job.crawl.respect_robots else None
         )
-        self.browser = Browser(
-            self.send, job, self.rules, self.credentials, self.guard, self.hosts, self.certificates, self.robots, stats
-        )
+        parts = (self.rules, self.credentials, self.guard, self.hosts, self.certificates, self.robots)
+        self.browser = Browser(self.send, job, *parts, stats, BrowserMemory(self.download, options.memory))
         self.budget = BodyBudget()
         self.bodies = BodyParser(scope, stats, self.budget, options, self.credentials.has_credentials)
         self._outage_monitors: dict[str, OutageMonitor] = {}

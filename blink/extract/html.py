@@ -22,7 +22,7 @@ from blink.links.response import HttpResult
 from blink.links.soft404 import has_dead_words
 from blink.links.suggestions import lacks_scheme
 from blink.links.urls import EMPTY_HREF, is_web, origin_of, resolve, resolve_all, without_fragment
-from blink.model.pages import Outline, Region
+from blink.model.pages import SHARED_REGIONS, Outline, Region
 
 BRIEF_CHARACTERS = 1200
 _MAX_CHALLENGE_LINKS = 20
@@ -245,7 +245,7 @@ class HtmlPage:
         It resolves differently in each folder that shows it, and is one mistake all the same.
         """
         node = self.hrefs[href]
-        if self.regions.of(node)[0] in (Region.NAVIGATION, Region.HEADER, Region.FOOTER):
+        if self.regions.of(node)[0] in SHARED_REGIONS:
             return resolve(href, origin_of(self.url) + "/")
         original = self.regions.original_page(node)
         return resolve(href, original) if original else None

@@ -1,38 +1,55 @@
-"""A page's main text, and how far two texts agree."""
+"""A page's visible text and its main text, and how far two texts agree."""
 
-import re
 from contextlib import suppress
-from html import unescape
 
 from rapidfuzz.distance import Indel
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from blink.extract.nesting import flattened
+from blink.extract.regions import Regions
 
 _TRAFILATURA_BYTES = 1_000_000  # its time grows faster than the page
-
-_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|noscript|template|title)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
-_BLOCK_TAG = re.compile(r"</?(?:p|div|br|li|tr|h[1-6]|pre|section|article|nav|header|footer|d[td])\b[^<>]*+>", re.I)
-_CELL_TAG = re.compile(r"</t[dh]\s*>", re.I)
-_TAG = re.compile(r"<[a-zA-Z/!?][^<>]*+>")
+_UNSEEN = ["script", "style", "noscript", "template"]
+_BLOCKS = "p,div,br,li,tr,h1,h2,h3,h4,h5,h6,pre,section,article,nav,header,footer,dt,dd,figcaption,blockquote,summary"
+_CELLS = "td,th,option,button,label"
+_LINE_END = "\ue000"  # a private character, since a line break in the source is only a space
+_SMALLEST_CHANGE = 1e-6
 
 
 def main_text(html: bytes, extractor: str) -> str:
     """Return the main text of UTF-8 `html`, or all its text if trafilatura finds none or the page is huge."""
-    page = html.decode(errors="replace")
     if extractor == "trafilatura" and len(html) <= _TRAFILATURA_BYTES:
         import trafilatura
 
         # One page that trips the library up must not stay at the head of the queue for ever.
         with suppress(Exception):
-            if text := trafilatura.extract(page, include_comments=False):
+            if text := trafilatura.extract(html.decode(errors="replace"), include_comments=False):
                 return text
-    return _all_text(page)
+    body = LexborHTMLParser(flattened(html)).body
+    return _lines(body) if body else ""
 
 
-def _all_text(page: str) -> str:
-    flowing = " ".join(_UNSEEN.sub("", page).split())
-    text = unescape(_TAG.sub("", _CELL_TAG.sub(" ", _BLOCK_TAG.sub("\n", flowing))))
-    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+def visible_text(html: bytes) -> str:
+    """Return all the text of UTF-8 `html` outside the site's menus, header and footer."""
+    body = LexborHTMLParser(flattened(html)).body
+    if body is None:
+        return ""
+    for node in reversed(Regions("", "").shared_parts(body)):  # inner ones first
+        node.decompose()
+    return _lines(body)
+
+
+def _lines(body: LexborNode) -> str:
+    body.strip_tags(_UNSEEN, recursive=True)
+    for selector, separator in ((_BLOCKS, _LINE_END), (_CELLS, " ")):
+        for node in body.css(selector):
+            node.insert_before(separator)
+            node.insert_after(separator)
+    return "\n".join(filter(None, map(str.strip, " ".join(body.text().split()).split(_LINE_END))))
 
 
 def similarity(old: str, new: str, max_chars: int) -> float:
-    """Compare two texts, from 0 to 1: twice the characters shared in order, over all. White space is ignored."""
-    return round(Indel.normalized_similarity(*(" ".join(text.split())[:max_chars] for text in (old, new))), 6)
+    """Compare two texts, from 0 to 1: twice the characters shared in order, over all. Only equal words give 1."""
+    old, new = " ".join(old.split()), " ".join(new.split())
+    share = Indel.normalized_similarity(old[:max_chars], new[:max_chars])
+    return round(min(share, 1 - _SMALLEST_CHANGE * (old != new)), 6)

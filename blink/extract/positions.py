@@ -13,6 +13,7 @@ from blink.extract.html import LINK_ATTRIBUTES, HtmlPage
 from blink.extract.stylesheet import Stylesheet
 from blink.links.urls import EMPTY_HREF
 from blink.model.pages import Region, Source
+from blink.util.disk_cache import load_plain
 
 _MAX_TEXT_LENGTH = 200
 _MAX_OTHER_LINES = 20
@@ -55,7 +56,7 @@ def packed_positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | No
 
 
 def unpacked_positions(url: str, packed: bytes) -> dict[str, Source]:
-    return _sources(url, pickle.loads(packed)) if packed else {}
+    return _sources(url, load_plain(packed)) if packed else {}
 
 
 def _sources(url: str, positions: dict[str, _Position]) -> dict[str, Source]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from blink.links.urls import is_home, resolve, same_site, without_fragment
-from blink.model.pages import Region
+from blink.model.pages import SHARED_REGIONS, Region
 
 _BY_ROLE = {
     "navigation": Region.NAVIGATION,
@@ -33,6 +33,7 @@ _BY_NAME = {
     **dict.fromkeys((".hentry", ".h-entry"), Region.CONTENT),
 }
 _BY_ID = {name[1:]: region for name, region in _BY_NAME.items() if name.startswith("#")}
+_LANDMARKS = f":not(span,a,code,em,li,td):is({','.join([*_BY_TAG, *_BY_NAME, '[role]'])})"
 _MAX_POST_DEPTH = 8
 
 # An element's region, or None outside all landmarks, and the address of the post that it is a copy of.
@@ -58,6 +59,11 @@ class Regions:
         """Return an element's region, and whether it is in a post that the page repeats from another address."""
         region, original = self._context(node.parent)
         return region or Region.CONTENT, original is not None
+
+    def shared_parts(self, body: LexborNode) -> list[LexborNode]:
+        """Return the elements that are the site's menus, header and footer."""
+        shared = (node for node in body.css(_LANDMARKS) if self._context(node)[0] in SHARED_REGIONS)
+        return [node for node in shared if not node.css_first("main,[role=main]")]
 
     def original_page(self, node: LexborNode) -> str | None:
         """Return the address of the post that holds an element, if this page only repeats that post."""

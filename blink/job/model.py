@@ -204,7 +204,7 @@ class Content:
     """What is stored of each page."""
 
     history_keep: int = key("Copies kept of its text and HTML.", 5, minimum=1)
-    extract_main_text: bool = key("Store its main text.", True)
+    extract_main_text: bool = key("Store its text, and show how it changes.", True)
     store_rendered_html: bool = key("Store its HTML.", False)
     main_text_extractor: Literal["trafilatura", "regex"] = key("What finds the main text.", "trafilatura")
     significant_change_threshold_percent: float = key(

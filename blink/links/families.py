@@ -48,7 +48,8 @@ def family_of(url: str, holder: str, is_tool: bool, is_option: Callable[[str, st
 def _family_by_path(path: str, own_path: str, is_tool: bool) -> tuple[str, bool]:
     """Do the work of `family_of` for a link that has no query."""
     segments, own_segments = path.split("/")[1:], own_path.split("/")[1:]
-    tail = path[len(own_path) :].strip("/") if path.startswith(own_path) and own_path != "/" else ""
+    is_below = path.startswith(own_path) and not path[len(own_path) - 1 : len(own_path) + 1].isalnum()
+    tail = path[len(own_path) :].strip("/") if is_below and own_path != "/" else ""
     repeats = bool(tail) and tail.rpartition("/")[2] in own_segments
     is_view = repeats or (is_tool and bool(tail))
     return _path_pattern(segments, segments[0] == own_segments[0], is_view and not repeats), is_view

@@ -1,13 +1,12 @@
 """Spare the download of a page that has not changed."""
 
-import re
-
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from blink.download.fetch import Fetch
 from blink.download.session import Session
+from blink.download.validators import conditions
 from blink.middlewares.session import Middleware
 
 
@@ -20,25 +19,18 @@ class ConditionalMiddleware(Middleware):
         super().__init__(session)
         self._known_page = session.options.known_page
 
-    def process_request(self, request: Request) -> Response | None:
+    async def process_request(self, request: Request) -> Response | None:
         fetch: Fetch | None = request.meta.get("fetch")
         if fetch is None or not fetch.is_crawled or fetch.chain.anonymous:
             return None
+        early, fetch.early = fetch.early, None
+        hop = done.hop if early and (done := await early) else None
+        if hop and hop.result and (hop.result.status == 200 or not fetch.needs_body):
+            fetch.hop.result, fetch.hop.known = hop.result, hop.known
+            return Response(request.url, hop.result.status or 0, body=hop.result.body)
         fetch.hop.known = known = self._known_page(request.url)
-        if known is None:
-            return None
-        if known.finished:
+        if known and known.finished:
             return Response(request.url, 304)
-        for name, value in (
-            ("If-None-Match", known.etag and _spellings(known.etag)),
-            ("If-Modified-Since", known.last_modified),
-        ):
-            if value and value.isascii():
-                request.headers[name] = value
+        if known and not fetch.needs_body:
+            request.headers.update(conditions(known.etag, known.last_modified))
         return None
-
-
-def _spellings(etag: str) -> str:
-    """List an ETag with and without the suffix that Apache adds when it compresses, and then fails to match."""
-    plain = re.sub('-(?:gzip|br)"$', '"', etag)
-    return etag if plain == etag else f"{plain}, {etag}"

@@ -22,6 +22,9 @@ class Region(StrEnum):
     COMMENT = "comment"
 
 
+SHARED_REGIONS = (Region.NAVIGATION, Region.HEADER, Region.FOOTER)  # the site's template fills these
+
+
 class Source(NamedTuple):
     """Where a link first stands in a page."""
 
@@ -77,9 +80,8 @@ class KnownPage:
 
 def template_region(sources: Sequence[Source], source_count: int) -> str | None:
     """Return the region of a link that the site's template puts on its pages, or None for any other link."""
-    shared = (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
-    in_template = source_count >= _MIN_TEMPLATE_PAGES and sources and all(each.region in shared for each in sources)
-    return sources[0].region if in_template else None
+    is_shared = sources and all(each.region in SHARED_REGIONS for each in sources)
+    return sources[0].region if is_shared and source_count >= _MIN_TEMPLATE_PAGES else None
 
 
 def redact_source(source: Source, url: str) -> Source:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from blink import __version__
 from blink.errors import BlinkError
@@ -19,13 +19,11 @@ from blink.runs.site_rules import site_rules
 from blink.runs.summary import summary_lines
 from blink.runs.writer.client import WriterClient
 from blink.runs.writer.messages import WriterConfig
-from blink.runs.writer.text_pool import TextPool
 from blink.store.db.blobs import digest_of
 from blink.store.db.job_store import JobStore
 from blink.store.history.files import robots_copies, save_robots_copies
 from blink.store.history.page_writes import OUTLINE_FORMAT, PackedPage, reusable_pages
 from blink.store.history.runs import Claim, Status, StoredRun, find_run
-from blink.store.history.texts import count_waiting
 from blink.store.history.verdicts import FAILING
 from blink.store.state.ignore_rules import all_rules, rule_for
 from blink.store.state.link_access import save_access
@@ -80,7 +78,6 @@ class JobRecorder(Recorder):
     ) -> None:
         self._job, self._store, self._writer = job, store, writer
         self._config = writer_config(job, store, crawl, check)._replace(extra_links=extra_links, read_order=read_order)
-        self._texts = TextPool(self._config)
         # Read now and kept packed: a query for each page would cost more than the request that it saves.
         self._known: dict[str, PackedPage] = {}
         with store.read() as db:
@@ -92,7 +89,11 @@ class JobRecorder(Recorder):
         self._ended: list[StoredRun] = []  # after `finish`: the crawl, then the check
         self._summary: list[str] = []
         self.stats = RunStats()
-        writer.start(self._config, self.stats, self._texts.follow)
+        writer.start(self._config, self.stats)
+
+    def known_urls(self, working: Container[str]) -> list[str]:
+        """Return the stored pages that worked last time, in the order in which they were first found."""
+        return [url for url in self._known if url in working and not is_redacted(url)]
 
     def known_page(self, url: str) -> KnownPage | None:
         """Return what an earlier run read at `url`."""
@@ -117,12 +118,8 @@ class JobRecorder(Recorder):
         try:
             await self._close(summary)
             await asyncio.to_thread(self._publish, summary)
-            if self._config.crawl and self._ended[0].status is Status.FINISHED:
-                await self._finish_texts()
-            self._texts.stop()
             await asyncio.to_thread(self._clear_up)
         finally:
-            self._texts.stop()
             self._store.database.close()
             restrict_folder(paths.data_dir(self._job))  # the browser writes its screenshots with the usual mode
             for line in self._summary:
@@ -149,16 +146,6 @@ class JobRecorder(Recorder):
             self._ended = [run for claim in claims if (run := find_run(db, claim.kind, claim.step.number))]
         self._summary = summary_lines(self._ended)
         after_run(self._job, self._store, self._ended)
-
-    async def _finish_texts(self) -> None:
-        if waiting := await asyncio.to_thread(self._count_waiting):
-            await self._texts.work_off(waiting)
-            if waiting := await asyncio.to_thread(self._count_waiting):
-                log.warning("The main text of %d pages is left to the next crawl.", waiting)
-
-    def _count_waiting(self) -> int:
-        with self._store.read() as db:
-            return count_waiting(db)
 
     def _clear_up(self) -> None:
         if self._ended[0].status is Status.FINISHED:

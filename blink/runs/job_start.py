@@ -23,6 +23,7 @@ from blink.runs.known_site import StoredSite
 from blink.runs.logs import attach_log
 from blink.runs.plan import RunPlan
 from blink.runs.recorder import Listener
+from blink.runs.site_cache import site_cache
 from blink.runs.site_rules import needs_crawl
 from blink.runs.writer.client import WriterClient
 from blink.store.alerts.records import awaiting_retest
@@ -76,6 +77,8 @@ def start_job_crawl(
         source_detail=SourceDetail.ALL_WITH_LINES,
         robots_copies=recorder.robots_copies,
         known_page=recorder.known_page,
+        known_urls=() if resumed else recorder.known_urls(worked),
+        memory=site_cache(job, paths.cache_path(job)),
         access=access,
         worked_before=worked,
         failed_before=set(map(without_fragment, failing)),

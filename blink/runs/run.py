@@ -87,6 +87,8 @@ class Run:
             self.record_links(self.tracker.take_ready())
             self._cache.save()
             await self.plan.recorder.finish(self.stats, self.summary)
+            if memory := self.plan.options.memory:
+                memory.close(drop_unused=not self.stats.incomplete)
         except Exception as error:
             self.control.fail(error)
 

@@ -17,6 +17,7 @@ from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
 from blink.runs.plan import RunPlan
 from blink.runs.recorder import Recorder, SiteSummary
+from blink.runs.site_cache import CachedPages, site_cache
 from blink.runs.spool import Spool
 from blink.util.parallel import parallel_map
 from blink.util.subprocesses import Child
@@ -47,10 +48,16 @@ class Scan(Recorder):
         self._counts: Counter[str] = Counter()
         likely_listed = SourceDetail.NOT_WEB if job.link_check.external else SourceDetail.OTHER_ORIGINS
         detail = SourceDetail.NONE if not describe_all else SourceDetail.ALL if list_all else likely_listed
+        memory = site_cache(job, cache_path if job.link_check.cache_hours else None)
+        options = SessionOptions(source_detail=detail, parser=parser, memory=memory)
+        self._cached = cached = CachedPages(memory) if memory and not on_page else None  # an export needs each body
+        if cached:
+            options.known_page, options.known_urls = cached.known_page, cached.known_urls
+            options.first_concurrency = cached.concurrency
         self.plan = RunPlan(
             job,
             self,
-            options=SessionOptions(source_detail=detail, parser=parser),
+            options=options,
             extra_links=self._visitors_missed,
             cache_path=cache_path,
             views_of=self._traffic.views_of,
@@ -61,6 +68,8 @@ class Scan(Recorder):
     async def add_page(self, page: PageItem) -> None:
         if self._on_page:
             self._on_page(page)
+        if self._cached:
+            self._cached.add(page)
         if page.links:
             self._spool.add(page)
 
@@ -72,6 +81,8 @@ class Scan(Recorder):
     async def finish(self, stats: RunStats, summary: SiteSummary) -> None:
         self._summary = summary
         self._spool.flush()
+        if self._cached:
+            self._cached.save_crawl(stats.site_window)
 
     def report(self, max_sources: int) -> Report:
         plan, traffic = self.plan, self._traffic
@@ -94,9 +105,9 @@ class Scan(Recorder):
             if not pages and (sitemap := self._summary.sitemap_of.get(url)):
                 links[-1].source_count, links[-1].sources = 1, [Source(sitemap, None, url, "", "loc")]
         order = sorted(wanted, key=lambda url: (-traffic.views_of(url), url))
-        to_parse = sum(
-            self._spool.size_of(url) for url in order if any(link.finding.noteworthy for link in wanted[url])
-        )
+        unchanged = self._cached.sizes if self._cached else {}
+        needs_lines = (url for url in order if any(link.finding.noteworthy for link in wanted[url]))
+        to_parse = sum(unchanged.get(url) or self._spool.size_of(url) for url in needs_lines)
         found = parallel_map(lambda url: self._sources_in(url, wanted[url]), order, to_parse > _WORTH_SHARING_BYTES)
         for page_url, sources in zip(order, found, strict=True):
             for reported, source in zip(wanted[page_url], sources, strict=True):
@@ -122,7 +133,8 @@ class Scan(Recorder):
         needs_line = {link.url for link in links if link.finding.noteworthy}
         positions = {}
         if wanted := [link.url for link in links if link.url in needs_line or link.url not in at_hand]:
-            positions = positions_in(self._spool.page_of(page_url), wanted, bool(needs_line))
+            page = self._spool.page_of(page_url)
+            positions = positions_in(self._cached.with_body(page) if self._cached else page, wanted, bool(needs_line))
         found = ((link.url, positions.get(link.url) or at_hand[link.url]) for link in links)
         return [
             place if url in needs_line or place.line is None else place._replace(line=None, other_lines=())

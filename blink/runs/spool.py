@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import tempfile
 from collections.abc import Collection
 from itertools import accumulate
@@ -11,11 +10,7 @@ from blink.extract.positions import unpacked_positions
 from blink.items import PageItem
 from blink.links.verdicts import Finding
 from blink.model.pages import Source
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from blink.util.compression import zstd
 
 _PLAIN_BYTES = 100_000_000  # up to here, space is cheaper than the time to compress
 _LINKS, _POSITIONS, _PAGE = range(3)

@@ -14,6 +14,7 @@ from blink.job.catalog import Catalog
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.schedule.attempt import RunAttempt
+from blink.schedule.idle_work import extract_texts_when_idle
 from blink.schedule.runner import execute, write_to_log
 from blink.schedule.scrapyd.fleet import Fleet
 from blink.schedule.status import NodeStatus, ScheduleStatus, state_location, task_statuses
@@ -55,14 +56,16 @@ class Scheduler:
         """Start the scheduler. Without `timetable`, it starts only the runs that `run_now` requests."""
         self._timetable = timetable
         await self._tick()
-        self._loops = [asyncio.create_task(self._keep_ticking()), asyncio.create_task(self._watch_nodes())]
+        idle_work = extract_texts_when_idle(lambda: self._jobs.values(), self.stores, lambda: not self._followers)
+        self._loops = [asyncio.create_task(loop) for loop in (self._keep_ticking(), self._watch_nodes(), idle_work)]
 
     async def stop(self) -> None:
         """Stop the scheduler. Local runs stop, and resume after the next start; runs on nodes continue."""
         if self._loops:
             self._stopping = True
             self._wake.set()
-            self._loops[1].cancel()
+            for loop in self._loops[1:]:
+                loop.cancel()
             await asyncio.wait(self._loops)
             self._loops = []
             for attempt in self._attempts.values():

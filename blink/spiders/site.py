@@ -111,7 +111,7 @@ class SiteSpider(RunSpider):
             yield item
 
     def _request(self, crawl: CrawlRequest) -> Request:
-        fetch = Fetch(crawl.url, BodyLimit.PAGE, is_link=True, is_crawled=True)
+        fetch = Fetch(crawl.url, BodyLimit.PAGE, is_link=True, is_crawled=True, needs_body=crawl.is_sample)
         return fetch.request({"crawl": crawl, "depth": crawl.depth}, callback=self.parse, errback=self.parse_failure)
 
     def _within_depth_limit(self, crawl: CrawlRequest) -> bool:

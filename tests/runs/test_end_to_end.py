@@ -206,21 +206,6 @@ def test_no_login_is_stored_or_logged(job, site, elsewhere):
     assert not [file for file in paths.data_dir(job.job).rglob("*.*") if b"hunter2" in file.read_bytes()]
 
 
-def test_ctrl_c_leaves_main_text_to_the_next_crawl(job, site):
-    job.configure(target={"base_url": site.origin}, content={"main_text_extractor": "trafilatura"}, **SETTINGS)
-    site.page("/", *(f"/{number}" for number in range(20)))
-    for number in range(20):
-        site.page(f"/{number}", text="</p><p>".join(f"Paragraph {line} of page {number}." for line in range(1500)))
-    process = start(job, "scrapy crawl site")
-    next(line for line in process.stderr if "Working out the main text" in line)
-    process.send_signal(signal.SIGINT)
-
-    assert "is left to the next crawl" in process.communicate()[1]
-    assert job.column("status", "jobs history") == ["finished"]
-    run(job, "blink crawl run")
-    assert len(job.json("jobs pages-content-metrics")) == 21
-
-
 @pytest.mark.parametrize("second_time", ["another page is the sample", "the browser is gone"])
 def test_links_from_scripts_do_not_disappear_from_an_unchanged_page(site, tmp_path, capsys, monkeypatch, second_time):
     job = History(tmp_path, capsys, target={"base_url": site.origin})

@@ -1,4 +1,4 @@
-"""The recorder with its real writer and text processes, under faults."""
+"""The recorder with its real writer process, under faults."""
 
 import asyncio
 import os

@@ -12,7 +12,6 @@ from blink.links.verdicts import Finding
 from blink.model.runs import RunKind, RunStats
 from blink.runs.job_recorder import settings_fingerprint
 from blink.runs.writer.messages import WriteBatch
-from blink.runs.writer.text_worker import work_off_some
 from blink.store.db.database import Database
 from blink.store.db.job_store import JobStore
 from blink.store.db.urls import UrlNumbers
@@ -54,11 +53,10 @@ def test_a_page_that_answered_304_keeps_its_links_and_text(history):
 def test_scripts_can_change_a_page_that_answered_304(history):
     history.crawl({"/": [A]})
     dom = html_page("/", [A, "/added"], "From a script").body
-    page = replace(html_page("/", [A]), body=None, rendered=dom, script_links=(f"{SITE}/added",))
+    page = replace(html_page("/", [A]), body=None, rendered=dom, needs_scripts=True, script_links=(f"{SITE}/added",))
     links = [LinkItem(url, NOT_FOUND, False) for url in page.links]
 
     history.writer().save(WriteBatch([page], links, RunStats(), last=True))
-    work_off_some(history.store, history.job.content)
 
     assert history.column("first_source", "check show", "--only-failed") == ["/ line 2", "/"]
     assert history.json("jobs page-text", "--url", page.url)["main_text"].startswith("From a script")

@@ -11,6 +11,7 @@ from blink.alerts.delivery import deliver
 from blink.auth.accounts import accounts_location
 from blink.runs.job_store import open_store
 from blink.store.db.database import Database
+from blink.store.history.texts import save_extracted, waiting_versions
 from blink.store.server import users
 from tests.support.old_schemas import install_fixture
 from tests.support.stores import History
@@ -50,6 +51,20 @@ def test_the_history_is_whole(upgraded):
         "/old.html": "disappeared",
     }
     assert "Before" in upgraded.json("jobs page-text", "--url", f"{SITE}/about.html", "--run-id", 1)["main_text"]
+
+
+def test_an_upgrade_lists_only_the_pages_that_changed(upgraded):
+    upgraded.run("jobs history")  # which migrates
+    upgraded.crawl({f"{SITE}/same": [], f"{SITE}/edited": []})
+    with upgraded.store.write() as db:  # as the last release left them
+        for version in waiting_versions(db, 100):
+            save_extracted(db, version, version.main_text("regex"), None)
+    upgraded.configure(target={"base_url": SITE}, crawl={"render_mode": "never"})  # so that each page is read afresh
+
+    upgraded.crawl({f"{SITE}/same": [], f"{SITE}/edited": []}, texts={f"{SITE}/edited": "Something else"})
+
+    changes = by_path(upgraded.json("jobs pages-content-metrics"), "url", "text_change_percent_prev")
+    assert changes["/same"] == 0 < changes["/edited"]
 
 
 def test_alerts_rules_and_users_are_kept(upgraded, tmp_path):

@@ -15,7 +15,6 @@ from blink.runs.job_store import open_store
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.messages import WriteBatch
 from blink.runs.writer.process import Writer
-from blink.runs.writer.text_worker import work_off_some
 from blink.store.db.database import URL_VARIABLE
 from blink.store.history import runs
 from tests.support.postgres import Postgres, postgres_programs
@@ -93,8 +92,6 @@ class History:
         stats = self._stats(gap, pages=len(pages), pages_failed=sum(not page.body for page in pages), links=len(links))
         summary = SiteSummary(read_all_sitemaps=not gap)
         self.writer(check=check, resume=resume).save(WriteBatch(pages, links, stats, True, summary))
-        while work_off_some(self.store, self.job.content):
-            pass
 
     def check(self, findings, gap=None):
         links = [LinkItem(absolute(url), finding, url.startswith("/")) for url, finding in findings.items()]

@@ -170,9 +170,21 @@ def test_jobs_that_are_new_invalid_or_damaged_hide_no_other(serve, jobs_root, ca
 @settings(derandomize=True)
 @given(st.text("ab \n", max_size=40), st.text("ab \n", max_size=40))
 def test_a_diff_holds_both_texts(old, new):
-    pieces = text_diff(old, new)
+    pieces = text_diff(old, new).pieces
     for text, left_out in ((old, "ins"), (new, "del")):
         assert [word for kind, words in pieces if kind != left_out for word in words.split()] == text.split()
+
+
+def test_a_diff_of_japanese_marks_characters():
+    pieces = text_diff("営業時間は九時からです。", "営業時間は十時からです。").pieces
+
+    assert pieces == [("same", "営業時間は"), ("del", "九"), ("ins", "十"), ("same", "時からです。")]
+
+
+def test_a_diff_finds_an_edit_at_the_end_of_a_long_text():
+    diff = text_diff("word " * 50_000 + "open", "word " * 50_000 + "closed")
+
+    assert (diff.pieces[-2:], diff.is_cut) == ([("del", "open"), ("ins", "closed")], False)
 
 
 @settings(derandomize=True)

@@ -16,6 +16,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from blink.download.browser.memory import BrowserMemory
 from blink.download.browser.proxy import BrowserProxy
 from blink.download.browser.render import BrowserSetup, NoBrowser, PageLoad
 from blink.download.cookies import Cookies
@@ -25,9 +26,11 @@ from blink.download.hosts import Hosts
 from blink.download.robots import Robots
 from blink.download.tls import Certificates
 from blink.job.model import Job
+from blink.links.products import LINK_FREE_SCRIPTS
+from blink.links.redact import redact_bytes
 from blink.links.rules import LinkRules
 from blink.links.script_requests import only_reads
-from blink.links.urls import netloc_of, origin_of, without_query
+from blink.links.urls import is_web, netloc_of, origin_of, path_of, without_query
 from blink.model.runs import RunStats
 from blink.util.files import write_atomic
 
@@ -52,7 +55,9 @@ class Browser:
         certificates: Certificates,
         robots: Robots | None,
         stats: RunStats,
+        memory: BrowserMemory,
     ) -> None:
+        self.memory = memory
         self._send, self._job, self._rules, self._credentials = send, job, rules, credentials
         self._hosts, self._certificates, self._robots, self._stats = hosts, certificates, robots, stats
         self._proxy = BrowserProxy(guard, credentials, self._refuses)
@@ -92,6 +97,26 @@ class Browser:
         refused = self.blocks(url)
         self.blocked_external |= refused and not self._rules.external
         return refused
+
+    async def render(self, url: str) -> PageLoad | None:
+        """Load a page, unless an earlier run has and nothing that it loaded has changed. None means no browser."""
+        if recalled := await self.memory.recall(key := f"load {url}"):
+            past = PageLoad(url, await self._make_setup(), 0, 0, 0)
+            (past.landed, past.status, past.html, past.navigations, blocked), past.dependencies = recalled
+            self.blocked_external |= blocked
+            return past
+        load = await self.open(url)
+        if load and (load.error or load.timed_out or not load.html):
+            load.dependencies = None
+        if load and load.dependencies:
+            load.dependencies = {each for each in load.dependencies if self._may_shape_page(each[0])}
+            if self._rules.scope.is_internal(url) and self.memory.is_on and redact_bytes(load.html) == load.html:
+                seen = (load.landed, load.status, load.html, load.navigations, self.blocked_external)
+                self.memory.remember(key, seen, load.dependencies)
+        return load
+
+    def _may_shape_page(self, url: str) -> bool:
+        return is_web(url) and not self.blocks(url) and not LINK_FREE_SCRIPTS.search(path_of(url))
 
     async def open(self, url: str, screenshot: Path | None = None) -> PageLoad | None:
         """Load a page. Return None if there is no browser."""
@@ -233,7 +258,7 @@ class Browser:
         kind = origin_of(url), template
         if not self.may_decide(url) or (self._stayed[kind] >= _IDLE_SCRIPT_SAMPLES and kind not in self._redirecting):
             return None
-        load = await self.open(url)
+        load = await self.render(url)
         if load and load.navigations:
             self._redirecting.add(kind)
             return load.navigations[0]

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+# Something that a page loaded: its URL, its status (None if it failed), its ETag and its date.
+Dependency = tuple[str, int | None, str | None, str | None]
+
 
 class NoBrowser(Exception):
     """Chromium is not installed, or does not start."""
@@ -47,10 +50,12 @@ class PageLoad:
     error: str = ""
     timed_out: bool = False
     request_failures: int = 0
+    dependencies: set[Dependency] | None = field(default_factory=set)  # None if another load might go otherwise
 
     def reset(self) -> None:
         self.navigations, self.landed, self.status, self.headers = [], "", None, {}
         self.html, self.error, self.timed_out = b"", "", False
+        self.dependencies = set()
 
     @property
     def broke_off(self) -> bool:

@@ -9,6 +9,7 @@ from importlib.resources import files
 from playwright.async_api import ConsoleMessage, Error, Page, Request, Response
 
 from blink.download.browser.render import BrowserSetup, PageLoad
+from blink.download.validators import validators_in
 from blink.links.urls import without_fragment
 
 logger = logging.getLogger(__name__)
@@ -69,6 +70,17 @@ class Tab:
         if self._is_main(response.request):
             self.load.landed = without_fragment(response.url)
             self.load.status, self.load.headers = response.status, response.headers
+        self._depend_on(response.request, response)
+
+    def _depend_on(self, request: Request, response: Response | None) -> None:
+        """Note something that the page's DOM may depend on."""
+        if self.load.dependencies is None or request not in self._pending or request.frame.parent_frame:
+            return
+        if request.method == "GET":
+            status, headers = (response.status, response.headers) if response else (None, {})
+            self.load.dependencies.add((without_fragment(request.url), status, *validators_in(headers)))
+        elif response:
+            self.load.dependencies = None
 
     def _ended(self, request: Request) -> None:
         self._pending.discard(request)
@@ -76,6 +88,7 @@ class Tab:
             self._quiet.set()
 
     def _failed(self, request: Request) -> None:
+        self._depend_on(request, None)
         self._ended(request)
         # The proxy closes on what it blocks, and leaving a page aborts what it had open.
         if not any(sign in (request.failure or "") for sign in ("ABORTED", "EMPTY_RESPONSE", "TUNNEL")):
@@ -105,6 +118,8 @@ class Tab:
                 if self._pending:
                     await asyncio.wait_for(self._quiet.wait(), end - time.monotonic())
         await asyncio.sleep(self.load.pause_seconds)
+        if left <= 0 or self._pending:
+            self.load.dependencies = None
         if self.load.screenshot:
             with suppress(Error, OSError):
                 await page.screenshot(path=self.load.screenshot, timeout=5000)

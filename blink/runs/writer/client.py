@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -38,8 +37,8 @@ class WriterClient:
         self._done: Future[None] = Future()
         self._done.set_running_or_notify_cancel()
 
-    def start(self, config: WriterConfig, stats: RunStats, on_waiting_bodies: Callable[[], None]) -> None:
-        threading.Thread(target=self._run, args=(config, stats, on_waiting_bodies), daemon=True).start()
+    def start(self, config: WriterConfig, stats: RunStats) -> None:
+        threading.Thread(target=self._run, args=(config, stats), daemon=True).start()
 
     def discard(self) -> None:
         """End a writer that was never started."""
@@ -64,9 +63,9 @@ class WriterClient:
         self._wake.set()
         await asyncio.wrap_future(self._done)
 
-    def _run(self, config: WriterConfig, stats: RunStats, on_waiting_bodies: Callable[[], None]) -> None:
+    def _run(self, config: WriterConfig, stats: RunStats) -> None:
         try:
-            self._send_all(config, stats, on_waiting_bodies)
+            self._send_all(config, stats)
         except Exception as error:
             self._writer.kill()
             self._done.set_exception(error)
@@ -75,7 +74,7 @@ class WriterClient:
             self._writer.connection.close()
             self._done.set_result(None)
 
-    def _send_all(self, config: WriterConfig, stats: RunStats, on_waiting_bodies: Callable[[], None]) -> None:
+    def _send_all(self, config: WriterConfig, stats: RunStats) -> None:
         self._exchange(config, answered=False)
         pauses = 0
         while True:
@@ -85,8 +84,7 @@ class WriterClient:
             last = summary is not None and not more
             if pages or links or last or pauses >= _HEARTBEAT_PAUSES:
                 pauses = 0
-                if self._exchange(WriteBatch(pages, links, stats, last, summary if last else None)):
-                    on_waiting_bodies()
+                self._exchange(WriteBatch(pages, links, stats, last, summary if last else None))
             if last:
                 return
             if not more and self._summary is None:
@@ -102,15 +100,14 @@ class WriterClient:
         self._bytes_out += size
         return pages, [self._links.popleft() for _ in range(min(len(self._links), _BATCH_LINKS))]
 
-    def _exchange(self, message: WriterConfig | WriteBatch, answered: bool = True) -> int:
+    def _exchange(self, message: WriterConfig | WriteBatch, answered: bool = True) -> None:
         line = self._writer.connection
         try:
             # A writer that gave up has left its reason on the line.
             with suppress(ConnectionError):
                 line.send(message)
-            answer: int | BlinkError = line.recv() if answered else 0
+            answer: BlinkError | None = line.recv() if answered else None
         except (EOFError, OSError) as error:
             raise BlinkError("the process that writes the results has died. Go on with --resume.") from error
-        if isinstance(answer, BlinkError):
+        if answer:
             raise answer
-        return answer

@@ -31,7 +31,7 @@ class WriterConfig(NamedTuple):
 
 
 class WriteBatch(NamedTuple):
-    """Results to store. The writer answers with the count of bodies left for the text workers, or a `BlinkError`."""
+    """Results to store. The writer answers with None or a `BlinkError`."""
 
     pages: Sequence[PageItem]
     links: Sequence[LinkItem]

@@ -1,15 +1,15 @@
 """Write one run to the store, in a process of its own: beside a busy reactor, a thread would wait for the GIL."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from blink.errors import BlinkError
 from blink.extract.registry import positions_in
 from blink.items import LinkItem, PageItem
-from blink.links.redact import redact_bytes
 from blink.links.verdicts import Reason, Verdict
 from blink.model.pages import with_absolute_hrefs
 from blink.model.runs import IncompleteReason, RunKind, RunStats
@@ -18,15 +18,17 @@ from blink.runs.writer.decisions import Decider
 from blink.runs.writer.messages import WriteBatch, WriterConfig
 from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
-from blink.store.db.blobs import compress, digest_of
+from blink.runs.writer.texts import TextComparer
+from blink.store.db.blobs import digest_of
 from blink.store.db.database import Database, retry_if_busy
 from blink.store.db.event_order import next_update
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.db.urls import UrlNumbers, url_numbers
-from blink.store.history.page_writes import NewBody, PageRecord, body_digests, save_pages
+from blink.store.history.page_writes import NewBody, PageRecord, save_pages, stored_bodies
 from blink.store.history.runs import Counts, Status, checks_of, end_run, existing_run, note_progress
 from blink.store.history.shared_links import SharedLinkFinder
+from blink.store.history.texts import NewText, save_texts
 from blink.store.history.verdicts import FAILING, Outcome, count_outcomes, save_outcomes
 from blink.store.state.ignored_links import Ignores
 from blink.store.state.pages import ReadQuality
@@ -35,6 +37,8 @@ from blink.store.updates.apply import RunFacts, apply_run
 from blink.store.updates.crawls import CrawlFacts
 from blink.util.clock import now
 from blink.util.subprocesses import ignore_stop_signals, parent_connection, tune_garbage_collector
+
+T = TypeVar("T")
 
 _LOW_HALF = 2**32 - 1
 
@@ -62,19 +66,17 @@ class Writer:
         crawl = existing_run(db, RunKind.CHECK, self._config.check.step.number).crawl
         return any(check.status in (Status.FINISHED, Status.INTERRUPTED) for check in checks_of(db, crawl))
 
-    def save(self, batch: WriteBatch) -> int:
-        """Store a batch, and return the count of bodies that were left to wait for their main text."""
-        records = self._records(batch)
+    def save(self, batch: WriteBatch) -> None:
+        records, texts = self._records(batch) if batch.pages else ([], {})
         batch = batch._replace(links=list(self._redactor.links(batch.links)))
-        retry_if_busy(lambda: self._write(batch, records))
-        return sum(1 for record in records if record.new_body and record.new_body.for_text)
+        retry_if_busy(lambda: self._write(batch, records, texts))
 
     def abandon(self, status: Status, error: str | None = None) -> None:
         with self._store.write() as db:
             for claim in self._claims:
                 end_run(db, claim, status, count_outcomes(db, claim.kind, claim.step.number), error)
 
-    def _records(self, batch: WriteBatch) -> list[PageRecord]:
+    def _records(self, batch: WriteBatch) -> tuple[list[PageRecord], dict[str, NewText]]:
         """Work out what to store of each page. That is slow, so it holds no lock."""
         pages = [(page, storable) for page in batch.pages if (storable := self._redactor.page(page))]
         self._qualities.update(
@@ -83,36 +85,44 @@ class Writer:
             if page.body or page.rendered or page.unrendered
         )
 
-        def stored_bodies() -> dict[str, int]:
-            with self._store.read() as db:
-                return body_digests(db, self._config.fingerprint, [storable.url for _, storable in pages])
+        stored = self._read(lambda db: stored_bodies(db, [storable.url for _, storable in pages]))
+        usable = {url: body.digest for url, body in stored.items() if body.fingerprint == self._config.fingerprint}
+        records = [self._record(page, storable, usable.get(storable.url)) for page, storable in pages]
+        content, claim = self._config.content, self._config.crawl
+        new = {page.url: page for page, _, body in records if body and not page.is_asset}
+        if not (new and claim and (content.extract_main_text or content.store_rendered_html)):
+            return records, {}
+        same = {page.url for page, _, body in records if body and body.digest in stored.get(page.url, ())}
+        return records, self._read(lambda db: TextComparer(db, content, claim.step.number, new)).new_texts(same)
 
-        stored = retry_if_busy(stored_bodies) if batch.pages else {}
-        return [self._record(page, storable, stored.get(storable.url)) for page, storable in pages]
+    def _read(self, query: Callable[[JobDb], T]) -> T:
+        def attempt() -> T:
+            with self._store.read() as db:
+                return query(db)
+
+        return retry_if_busy(attempt)
 
     def _record(self, page: PageItem, storable: PageItem, stored_digest: int | None) -> PageRecord:
-        shown = page.rendered or page.body
-        if shown is None:
+        if page.rendered is None and page.body is None:
             return PageRecord(storable, loaded=page.finding.verdict is Verdict.OK)
         # Half is the body's and half the DOM's, since scripts can change a page that answers 304.
         body_digest = (stored_digest or 0) if page.body is None else digest_of(page.body + _kept_links(page))
         digest = (body_digest & ~_LOW_HALF) | (digest_of(page.rendered or b"") & _LOW_HALF)
         if digest == stored_digest:
             return PageRecord(storable, loaded=True)
-        content = self._config.content
-        wants_text = (content.extract_main_text or content.store_rendered_html) and not page.is_asset
-        for_text = compress(redact_bytes(shown)) if wants_text else None
         positions = positions_in(page) if self._config.store_raw_href else with_absolute_hrefs(positions_in(page))
         shared = self._shared.groups_in(storable.links)
-        return PageRecord(storable, True, NewBody(digest, redact_positions(positions), for_text, shared))
+        return PageRecord(storable, True, NewBody(digest, redact_positions(positions), shared))
 
-    def _write(self, batch: WriteBatch, records: list[PageRecord]) -> None:
+    def _write(self, batch: WriteBatch, records: list[PageRecord], texts: dict[str, NewText]) -> None:
         try:
             with self._store.write() as db:
                 for claim in self._claims:
                     note_progress(db, claim, batch.stats)
                 if self._config.crawl:
                     save_pages(db, self._numbers, self._config.crawl.step, self._config.fingerprint, records)
+                    by_number = {self._numbers[url]: text for url, text in texts.items()}
+                    save_texts(db, self._config.crawl.step.number, by_number, self._config.content.history_keep)
                 self._save_links(db, batch.links)
                 if batch.last:
                     self._end(db, batch.stats, batch.summary or SiteSummary())
@@ -191,7 +201,8 @@ def serve(line: Connection) -> None:
         try:
             while True:
                 batch: WriteBatch = line.recv()
-                line.send(writer.save(batch))
+                writer.save(batch)
+                line.send(None)
                 if batch.last:
                     return
         except (EOFError, OSError):

@@ -1,8 +1,7 @@
-"""Digests, compression, and values that are stored once however many rows name them."""
+"""Digests, and values that are stored once however many rows name them."""
 
 import hashlib
 import json
-import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -10,11 +9,7 @@ from sqlalchemy import select
 
 from blink.store.db.job_db import JobDb
 from blink.store.tables.jobs import blobs
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from blink.util.compression import compress, decompress
 
 _ROWS_AT_ONCE = 200
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
@@ -24,16 +19,6 @@ def digest_of(content: bytes | str) -> int:
     """Return a 64-bit hash. Among a million values of one job, two collide about once in 40 million jobs."""
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     return int.from_bytes(hashlib.sha256(data).digest()[:8], signed=True)
-
-
-def compress(data: bytes) -> bytes:
-    return zstd.compress(data, level=1)
-
-
-def decompress(data: bytes) -> bytes:
-    # `zstd.decompress` takes twice as long over a small value, so it is left to raise for one that is cut short.
-    content = (reader := zstd.ZstdDecompressor()).decompress(data)
-    return content if reader.eof else zstd.decompress(data)
 
 
 def pack(value: Any) -> bytes:

@@ -25,7 +25,7 @@ from blink.links.redact import is_redacted, redact, redact_bytes, redact_json
 from blink.links.verdicts import Verdict
 from blink.model.alerts import State
 from blink.model.runs import RunKind
-from blink.store.db.blobs import compress, decompress, digest_of
+from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
 from blink.store.tables import metadata
 from blink.store.tables.alerts import alerts
@@ -36,6 +36,7 @@ from blink.store.tables.schedule import file_parts
 from blink.store.tables.state import site_links
 from blink.store.tables.verdicts import streaks, verdicts
 from blink.util.clock import now
+from blink.util.compression import compress, decompress
 
 _MERGED = "Merged with the alert on a link that differs only in a secret."
 

@@ -8,10 +8,10 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, func, select
 
-from blink.store.db.blobs import compress, decompress
 from blink.store.db.job_db import JobDb
 from blink.store.tables.schedule import file_parts
 from blink.util.clock import now
+from blink.util.compression import compress, decompress
 
 _ROBOTS = "robots"
 

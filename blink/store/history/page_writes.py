@@ -17,7 +17,7 @@ from blink.store.history.positions import PositionWriter, read_positions
 from blink.store.history.shared_links import SharedLinks
 from blink.store.tables.base import storable
 from blink.store.tables.jobs import urls
-from blink.store.tables.pages import known_pages, pages, waiting_bodies
+from blink.store.tables.pages import known_pages, pages
 
 OUTLINE_FORMAT = 4  # raise it when outlines or positions gain a field, so that every page is read again
 
@@ -40,8 +40,12 @@ class NewBody(NamedTuple):
 
     digest: int
     positions: Mapping[str, Source]
-    for_text: bytes | None  # compressed, to wait for its main text
     shared: Sequence[SharedLinks] = ()
+
+
+class StoredBody(NamedTuple):
+    digest: int
+    fingerprint: str  # of the settings that it was read with
 
 
 class PageRecord(NamedTuple):
@@ -108,7 +112,7 @@ def reusable_pages(db: JobDb, fingerprint: str, crawl: int) -> dict[str, PackedP
     finished = set(db.execute(done).scalars())
     query = select(urls.c.url, *known_pages.c["url_id", "outline", "content_type", "etag", "last_modified"])
     query = query.add_columns(known_pages.c.shared_links).join_from(known_pages, urls, url_of(known_pages))
-    rows = db.execute(query.where(db.owns(urls), known_pages.c.recipe == fingerprint)).all()
+    rows = db.execute(query.where(db.owns(urls), known_pages.c.recipe == fingerprint).order_by(urls.c.id)).all()
     groups = dict(read_blobs(db, {digest for row in rows for digest in row.shared_links or ()}))
     return {
         url: PackedPage(outline, [groups[each] for each in shared or ()], content_type, etag, date, number in finished)
@@ -116,14 +120,14 @@ def reusable_pages(db: JobDb, fingerprint: str, crawl: int) -> dict[str, PackedP
     }
 
 
-def body_digests(db: JobDb, fingerprint: str, wanted: Collection[str]) -> dict[str, int]:
+def stored_bodies(db: JobDb, wanted: Collection[str]) -> dict[str, StoredBody]:
     by_digest = {digest_of(url): url for url in wanted}
     query = (
-        select(urls.c.digest, known_pages.c.body_digest)
+        select(urls.c.digest, *known_pages.c["body_digest", "recipe"])
         .join_from(urls, known_pages, url_of(known_pages))
-        .where(db.owns(urls), db.among(urls.c.digest, by_digest), known_pages.c.recipe == fingerprint)
+        .where(db.owns(urls), db.among(urls.c.digest, by_digest))
     )
-    return {by_digest[digest]: body for digest, body in db.execute(query)}
+    return {by_digest[digest]: StoredBody(*body) for digest, *body in db.execute(query)}
 
 
 def save_pages(
@@ -138,7 +142,6 @@ def save_pages(
     held = {number: PageLinks(page.links, body.shared if body else ()) for number, (page, _, body) in loaded.items()}
     link_set = save_link_sets(db, numbers, held)
     positions = _save_known_pages(db, numbers, fingerprint, loaded)
-    _queue_bodies(db, step.number, loaded)
     states = {}
     for number, (page, was_loaded, _) in by_number.items():
         finding = page.finding
@@ -196,11 +199,3 @@ def _keep_unchanged_pages(db: JobDb, loaded: Mapping[int, PageRecord]) -> dict[i
             this = and_(db.owns(known_pages), known.url_id == number)
             db.execute(update(known_pages).where(this).values(etag=page.etag, last_modified=page.last_modified))
     return positions
-
-
-def _queue_bodies(db: JobDb, crawl: int, loaded: Mapping[int, PageRecord]) -> None:
-    bodies = {number: body.for_text for number, (_, _, body) in loaded.items() if body and body.for_text}
-    if bodies:
-        again = (waiting_bodies.c.run == crawl, db.among(waiting_bodies.c.url_id, bodies))
-        db.execute(delete(waiting_bodies).where(db.owns(waiting_bodies), *again))
-        db.insert(waiting_bodies, ("url_id", "run", "body"), [(number, crawl, body) for number, body in bodies.items()])

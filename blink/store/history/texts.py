@@ -1,12 +1,12 @@
-"""The main text of pages: the bodies that wait for it, its versions, and how much it changed."""
+"""The versions of each page's text, and how much it changed."""
 
-import random
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Join, and_, case, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Join, Select, and_, case, delete, func, select, update
 
+from blink.extract.main_text import main_text, visible_text
 from blink.model.runs import RunKind
-from blink.store.db.blobs import compress, decompress, digest_of
 from blink.store.db.job_db import JobDb
 from blink.store.db.listing import EVERYTHING, Listing
 from blink.store.db.urls import url_number, url_of, url_order
@@ -14,128 +14,146 @@ from blink.store.history.pages import page_of
 from blink.store.history.runs import last_finished
 from blink.store.tables.jobs import urls
 from blink.store.tables.pages import page_texts, pages, waiting_bodies
+from blink.util.compression import compress, decompress
 
-T = TypeVar("T")
+_COLUMNS = ("url_id", "run", "digest", "length", "similarity", "compared_to", "html", "visible")
 
 
-class WaitingBody(NamedTuple):
+class TextVersion(NamedTuple):
+    """A page's text from one crawl on. What is not stored yet is worked out from its body when it is asked for."""
+
     url_number: int
     crawl: int
-    html: bytes
-    compared_to: int | None  # the last finished crawl before it
-    earlier_text: str | None  # as of that crawl
+    digest: int
+    packed_main: bytes | None
+    packed_visible: bytes | None
+    packed_body: bytes | None
+
+    def main_text(self, extractor: str) -> str | None:
+        """Return the main text, or None if it is no longer kept."""
+        return main_text(decompress(self.packed_body), extractor) if self.packed_body else _text(self.packed_main)
+
+    def visible_text(self) -> str | None:
+        """Return the visible text. It is None if it is no longer kept, or a release before 1.3 stored the version."""
+        is_waiting = self.packed_body and not self.packed_visible
+        return visible_text(decompress(self.packed_body or b"")) if is_waiting else _text(self.packed_visible)
 
 
-class Extracted(NamedTuple):
-    body: WaitingBody
-    text: str
-    similarity: float | None
-    html: bytes | None  # if it is to be kept
+class NewText(NamedTuple):
+    """A version to store."""
+
+    digest: int
+    packed_body: bytes | None  # to wait for its main text
+    packed_html: bytes | None
+    visible: str | None = None  # None for a page's first version, which nothing is compared with yet
+    similarity: float | None = None
+    compared_to: int | None = None
 
 
 class TextSummary(NamedTuple):
     url: str
-    length: int
+    length: int  # of the text that was compared
     similarity: float | None  # 0 to 1; None for a page with no earlier text
     compared_to: int | None
 
 
-def count_waiting(db: JobDb) -> int:
-    return db.execute(select(func.count()).where(db.owns(waiting_bodies))).scalar() or 0
+def _text(packed: bytes | None) -> str | None:
+    return None if packed is None else decompress(packed).decode(errors="replace")
 
 
-def some_waiting_bodies(db: JobDb, count: int) -> list[WaitingBody]:
-    """Return bodies whose text is not extracted yet.
+def _packed(text: str | None) -> bytes | None:
+    return None if text is None else compress(text.encode(errors="replace"))
 
-    They are picked at random, so that workers seldom take the same, but each page's come in the order of its crawls.
-    """
+
+def _of_version(db: JobDb) -> ColumnElement[bool]:
     waiting = waiting_bodies.c
-    query = select(waiting.url_id, func.min(waiting.run)).where(db.owns(waiting_bodies))
-    choice = db.execute(query.group_by(waiting.url_id).order_by(waiting.url_id).limit(500)).all()
-    picked = random.sample(choice, min(count, len(choice)))
-    finished = {crawl: last_finished(db, RunKind.CRAWL, before=crawl) for crawl in {crawl for _, crawl in picked}}
-    bodies = []
-    for number, crawl in picked:
-        body = db.execute(select(waiting.body).where(_waiting(db, number, crawl))).scalar_one()
-        before = finished[crawl]
-        earlier = _version(db, number, before.number, page_texts.c.text) if before else None
-        compared_to = before.number if before and earlier else None
-        bodies.append(WaitingBody(number, crawl, decompress(body), compared_to, _text(earlier)))
-    return bodies
+    return and_(db.owns(waiting_bodies), waiting.url_id == page_texts.c.url_id, waiting.run == page_texts.c.run)
 
 
-def _waiting(db: JobDb, number: int, crawl: int) -> ColumnElement[bool]:
-    return and_(db.owns(waiting_bodies), waiting_bodies.c.url_id == number, waiting_bodies.c.run == crawl)
+def _versions(db: JobDb) -> Select[Any]:
+    query = select(*page_texts.c["url_id", "run", "digest", "text", "visible"], waiting_bodies.c.body)
+    return query.select_from(page_texts.outerjoin(waiting_bodies, _of_version(db))).where(db.owns(page_texts))
 
 
-def _version(db: JobDb, number: int, crawl: int, column: ColumnElement[T]) -> T | None:
-    query = select(column).where(db.owns(page_texts), page_texts.c.url_id == number, page_texts.c.run <= crawl)
-    return db.execute(query.order_by(page_texts.c.run.desc()).limit(1)).scalar()
+def _is_current(db: JobDb, crawl: int) -> ColumnElement[bool]:
+    versions = page_texts.alias()
+    earlier = (db.owns(versions), versions.c.url_id == page_texts.c.url_id, versions.c.run <= crawl)
+    return page_texts.c.run == select(func.max(versions.c.run)).where(*earlier).correlate(page_texts).scalar_subquery()
 
 
-def _text(stored: bytes | None) -> str | None:
-    return None if stored is None else decompress(stored).decode(errors="replace")
+def last_versions(db: JobDb, crawl: int, numbers: Collection[int]) -> dict[int, TextVersion]:
+    """Return the text that each page had when it last loaded, in that crawl or before."""
+    query = _versions(db).where(db.among(page_texts.c.url_id, numbers), _is_current(db, crawl))
+    return {row.url_id: TextVersion._make(row) for row in db.execute(query)}
 
 
-def save_text(db: JobDb, extracted: Extracted, keep: int) -> None:
-    """Store a page's text, unless it equals the last. Only the newest `keep` versions keep their content."""
-    number, crawl = extracted.body.url_number, extracted.body.crawl
-    if not db.execute(delete(waiting_bodies).where(_waiting(db, number, crawl))).rowcount:
-        return  # another worker was quicker
-    text = extracted.text.encode(errors="replace")
-    digest, last_digest = digest_of(text + (extracted.html or b"")), _version(db, number, crawl, page_texts.c.digest)
-    if digest == last_digest:
-        return
-    of_page = and_(db.owns(page_texts), page_texts.c.url_id == number)
-    if last_digest is not None:
-        db.execute(delete(page_texts).where(of_page, page_texts.c.run == crawl))
-        stale = select(page_texts.c.run).where(of_page).order_by(page_texts.c.run.desc()).offset(keep - 1)
-        trim = update(page_texts).where(of_page, page_texts.c.run.in_(stale), page_texts.c.text.is_not(None))
-        db.execute(trim.values(text=None, html=None))
-    row: dict[str, Any] = {
-        "job_id": db.job_id,
-        "url_id": number,
-        "run": crawl,
-        "digest": digest,
-        "length": len(extracted.text),
-    }
-    row |= {"similarity": extracted.similarity, "compared_to": extracted.body.compared_to}
-    content = {"text": compress(text), "html": extracted.html and compress(extracted.html)}
-    db.execute(insert(page_texts).values(row | content))
+def last_version(db: JobDb, crawl: int, url: str) -> TextVersion | None:
+    return next(iter(last_versions(db, crawl, [url_number(db, url)]).values()), None)
 
 
-def page_text(db: JobDb, crawl: int, url: str) -> str | None:
-    """Return a page's text as of that crawl, or None if it was not extracted or is no longer kept."""
-    return _text(_content(db, crawl, url, page_texts.c.text))
+def has_text(db: JobDb, crawl: int, url: str) -> bool:
+    return bool(_content(db, crawl, url, pages.c.loaded))
 
 
-def last_text(db: JobDb, crawl: int, url: str) -> str | None:
-    """Return the text that a page had when it last loaded, in that crawl or before."""
-    return _text(_version(db, url_number(db, url), crawl, page_texts.c.text))
+def page_text(db: JobDb, crawl: int, url: str, extractor: str) -> str | None:
+    """Return a page's main text as of that crawl, or None if the crawl did not load it or it is no longer kept."""
+    version = last_version(db, crawl, url) if has_text(db, crawl, url) else None
+    return version.main_text(extractor) if version else None
 
 
 def page_html(db: JobDb, crawl: int, url: str) -> str | None:
     return _text(_content(db, crawl, url, page_texts.c.html))
 
 
-def _content(db: JobDb, crawl: int, url: str, column: ColumnElement[bytes]) -> bytes | None:
+def _content(db: JobDb, crawl: int, url: str, column: ColumnElement[Any]) -> Any:
     query = select(column).select_from(_with_text(db, crawl))
     return db.execute(query.where(page_of(db, crawl), pages.c.url_id == url_number(db, url))).scalar()
 
 
 def _with_text(db: JobDb, crawl: int) -> Join:
-    """Join each page whose text is extracted with the version that `crawl` saw."""
-    versions, waiting = page_texts.alias(), waiting_bodies
-    version = select(func.max(versions.c.run)).where(
-        db.owns(versions), versions.c.url_id == pages.c.url_id, versions.c.run <= crawl
-    )
-    pending = select(waiting.c.run).where(db.owns(waiting), waiting.c.url_id == pages.c.url_id, waiting.c.run <= crawl)
-    current = and_(
-        page_texts.c.url_id == pages.c.url_id, page_texts.c.run == version.correlate(pages).scalar_subquery()
-    )
-    return pages.join(
-        page_texts, and_(db.owns(page_texts), current, pages.c.loaded, ~pending.correlate(pages).exists())
-    )
+    """Join each page that loaded with the version of its text that `crawl` saw."""
+    is_its_text = and_(db.owns(page_texts), page_texts.c.url_id == pages.c.url_id, _is_current(db, crawl))
+    return pages.join(page_texts, and_(is_its_text, pages.c.loaded))
+
+
+def save_texts(db: JobDb, crawl: int, texts: Mapping[int, NewText], keep: int) -> None:
+    """Store a new version of each page's text. Only its newest `keep` versions keep their content."""
+    if not texts:
+        return
+    for table in (page_texts, waiting_bodies):
+        db.execute(delete(table).where(db.owns(table), table.c.run == crawl, db.among(table.c.url_id, texts)))
+    rows = [
+        (number, crawl, text.digest, len(text.visible or ""), *text[-2:], text.packed_html, _packed(text.visible))
+        for number, text in texts.items()
+    ]
+    db.insert(page_texts, _COLUMNS, rows)
+    bodies = [(number, crawl, text.packed_body) for number, text in texts.items() if text.packed_body]
+    db.insert(waiting_bodies, ("url_id", "run", "body"), bodies)
+
+    def is_stale(table: Any) -> ColumnElement[bool]:
+        newer = page_texts.alias()
+        count = select(func.count()).where(db.owns(newer), newer.c.url_id == table.c.url_id, newer.c.run > table.c.run)
+        return and_(db.owns(table), db.among(table.c.url_id, texts), count.correlate(table).scalar_subquery() >= keep)
+
+    db.execute(delete(waiting_bodies).where(is_stale(waiting_bodies)))
+    has_content = page_texts.c.text.is_not(None) | page_texts.c.html.is_not(None) | page_texts.c.visible.is_not(None)
+    db.execute(update(page_texts).where(is_stale(page_texts), has_content).values(text=None, html=None, visible=None))
+
+
+def waiting_versions(db: JobDb, count: int) -> list[TextVersion]:
+    """Return some versions whose texts are not stored yet."""
+    query = select(*page_texts.c["url_id", "run", "digest", "text", "visible"], waiting_bodies.c.body)
+    query = query.join_from(waiting_bodies, page_texts, and_(db.owns(page_texts), _of_version(db)))
+    return list(map(TextVersion._make, db.execute(query.limit(count))))
+
+
+def save_extracted(db: JobDb, version: TextVersion, main: str | None, visible: str | None) -> None:
+    """Store a version's texts in place of its body, unless a crawl has replaced or dropped that meanwhile."""
+    waiting = waiting_bodies.c
+    same = (waiting.url_id == version.url_number, waiting.run == version.crawl, waiting.body == version.packed_body)
+    if db.execute(delete(waiting_bodies).where(db.owns(waiting_bodies), *same)).rowcount:
+        row = (db.owns(page_texts), page_texts.c.url_id == version.url_number, page_texts.c.run == version.crawl)
+        db.execute(update(page_texts).where(*row).values(text=_packed(main), visible=_packed(visible)))
 
 
 def text_summaries(

@@ -74,7 +74,7 @@ known_pages = Table(
     Column("shared_links", JSON),  # the blobs that hold the links which the outline shares with other pages
 )
 
-# Bodies wait here until their main text is worked out, so that neither a backlog nor a kill costs anything.
+# The HTML of a row of `page_texts`, until its texts are stored. A crawl does not wait for them.
 waiting_bodies = Table(
     "waiting_bodies", metadata, key("job_id"), key("url_id"), key("run"), Column("body", LargeBinary, nullable=False)
 )
@@ -86,10 +86,11 @@ page_texts = Table(
     key("job_id"),
     key("url_id"),
     key("run"),
-    Column("digest", BigInteger, nullable=False),
-    Column("length", Integer, nullable=False),
+    Column("digest", BigInteger, nullable=False),  # of the extractor's name, and of the HTML if that is kept
+    Column("length", Integer, nullable=False),  # of the text that `similarity` is about
     Column("similarity", Float),
     Column("compared_to", Integer),
-    Column("text", LargeBinary),  # both are cleared past `content.history_keep`
+    Column("text", LargeBinary),  # the main text; these three are cleared past `content.history_keep`
     Column("html", LargeBinary),
+    Column("visible", LargeBinary),  # all the text outside the site's menus, header and footer
 )

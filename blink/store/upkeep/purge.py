@@ -107,7 +107,7 @@ def _screenshots(db: JobDb) -> set[str]:
 def _purge_pages(db: JobDb) -> dict[str, int]:
     """Delete the pages of crawls that are gone, and the content that neither a crawl nor the site's state needs."""
     rows = {pages.name: _delete(db, pages, _in_no_run(db, pages, RunKind.CRAWL))}
-    for table in (known_pages, waiting_bodies, page_texts):
+    for table in (known_pages, page_texts):
         rows[table.name] = _delete(db, table, _unreferenced(db, table.c.url_id, pages.c.url_id, site_pages.c.url_id))
     # A text is needed until a newer one replaces it, if a crawl lies between the two.
     newer = page_texts.alias()
@@ -115,6 +115,8 @@ def _purge_pages(db: JobDb) -> dict[str, int]:
     seen = exists().where(db.owns(runs), runs.c.kind == RunKind.CRAWL, *between).correlate(page_texts, newer)
     later = (db.owns(newer), newer.c.url_id == page_texts.c.url_id, newer.c.run > page_texts.c.run)
     rows[page_texts.name] += _delete(db, page_texts, exists().where(*later, ~seen))
+    its_text = (page_texts.c.url_id == waiting_bodies.c.url_id, page_texts.c.run == waiting_bodies.c.run)
+    rows[waiting_bodies.name] = _delete(db, waiting_bodies, ~exists().where(db.owns(page_texts), *its_text))
     unused = _unreferenced(db, link_set_parts.c.link_set, pages.c.link_set, site_pages.c.link_set)
     rows[link_set_parts.name] = _delete(db, link_set_parts, unused)
     for table, part in ((link_set_urls, link_set_urls.c.link_set), (link_sets, link_sets.c.id)):

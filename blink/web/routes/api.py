@@ -262,6 +262,6 @@ def main_text(ctx: RequestContext, run_id: int) -> Response:
     if not (url := ctx.query.get("url", "").strip()):
         raise Refusal(400, "missing_url")
     with ctx.read() as db:
-        text = page_text(db, requested_run(ctx, db, run_id).crawl, url)
+        text = page_text(db, requested_run(ctx, db, run_id).crawl, url, ctx.job.content.main_text_extractor)
     cut = len(text or "") > MAX_CHARACTERS
     return as_json({"url": url, "main_text": text and text[:MAX_CHARACTERS], "truncated": cut})

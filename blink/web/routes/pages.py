@@ -12,7 +12,7 @@ from blink.reports.writers.csv import cell
 from blink.store.db.listing import Listing
 from blink.store.db.urls import url_number
 from blink.store.history.runs import last_finished
-from blink.store.history.texts import count_waiting, last_text, page_html, page_text, text_summaries
+from blink.store.history.texts import TextVersion, last_version, page_html, text_summaries
 from blink.store.history.verdicts import FAILING
 from blink.store.queries.diffs import page_changes
 from blink.store.queries.link_results import LinkResult, results_by_number
@@ -24,7 +24,7 @@ from blink.web.paging import fetch_limit, paged
 from blink.web.params import requested_results, search_text
 from blink.web.routing import Response, Routes, as_download
 from blink.web.snapshot import Results
-from blink.web.text_diff import MAX_WORDS, text_diff
+from blink.web.text_diff import TextDiff, text_diff
 
 routes = Routes()
 
@@ -112,10 +112,10 @@ def one_page(ctx: RequestContext, run_id: int | None = None) -> Response:
     with requested_results(ctx, run_id) as results:
         db, crawl, page = results.db, results.crawl_number, _named_page(ctx, results)
         failing = frozenset(matching_links(results.snapshot, LinkFilter(FAILING)))
-        text = page_text(db, crawl, page.url) if results.run else last_text(db, crawl, page.url)
-        before = last_finished(db, RunKind.CRAWL, before=crawl)
-        earlier = last_text(db, before.number, page.url) if before else None
-        changed = text is not None and earlier is not None and text.split() != earlier.split()
+        extractor, before = ctx.job.content.main_text_extractor, last_finished(db, RunKind.CRAWL, before=crawl)
+        version = last_version(db, crawl, page.url) if page.was_read or not results.run else None
+        text = version.main_text(extractor) if version else None
+        earlier = last_version(db, before.number, page.url) if before else None
         return ctx.page(
             "page.html",
             results=results,
@@ -124,10 +124,16 @@ def one_page(ctx: RequestContext, run_id: int | None = None) -> Response:
             text=text and text[:MAX_CHARACTERS],
             cut=len(text or "") > MAX_CHARACTERS,
             before=before,
-            diff=text_diff(earlier or "", text or "") if changed else None,
-            max_words=MAX_WORDS if max(len((each or "").split()) for each in (text, earlier)) > MAX_WORDS else None,
+            diff=_diff(earlier, version, extractor) if earlier and version and earlier != version else None,
             has_html=ctx.job.content.store_rendered_html and page_html(db, crawl, page.url) is not None,
         )
+
+
+def _diff(earlier: TextVersion, later: TextVersion, extractor: str) -> TextDiff | None:
+    old, new = earlier.visible_text(), later.visible_text()
+    if old is None:
+        old, new = earlier.main_text(extractor), later.main_text(extractor)
+    return None if old is None or new is None or old.split() == new.split() else text_diff(old, new)
 
 
 @routes.of_run("/page-source")
@@ -170,6 +176,5 @@ def text_changes(ctx: RequestContext, run_id: int | None = None) -> Response:
             results=results,
             paging=paged(ctx, changes, fetched=limit),
             before=last_finished(db, RunKind.CRAWL, before=crawl),
-            waiting=count_waiting(db),
             pages=page_changes(db, results.crawl) if results.crawl else None,
         )

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from blink.cli.job_options import job_from_args
 from blink.cli.output import Row, fetch_limit, print_json, print_rows, truncate
-from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, report_waiting_texts
+from blink.cli.reading import NO_CRAWL, chosen_crawl, reading
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
 from blink.errors import BlinkError
 from blink.reports.wording import printable
 from blink.store.db.job_db import JobDb
 from blink.store.db.listing import Listing
 from blink.store.history.runs import StoredRun
-from blink.store.history.texts import page_html, page_text, text_summaries
+from blink.store.history.texts import has_text, page_html, page_text, text_summaries
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,23 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     job, rows = job_from_args(args), list[Row]()
+    extractor = job.content.main_text_extractor
     with reading(args, job) as db:
         if crawl := chosen_crawl(db, args):
-            if args.url and page_text(db, crawl.number, args.url) is not None:
-                return _print_text(args, db, crawl, args.url)
-            report_waiting_texts(db)
+            if args.url and has_text(db, crawl.number, args.url):
+                return _print_text(args, db, crawl, args.url, extractor)
             listing = Listing(args.url or args.search, limit=fetch_limit(args))
             for index, found in enumerate(truncate(text_summaries(db, crawl.number, listing), args.limit), 1):
-                rows.append(
-                    {"index": index, "url": found.url, "text_len": found.length, "created_at": crawl.started_at}
-                )
-            if any(row["url"] == args.url for row in rows):
-                return _print_text(args, db, crawl, args.url)
+                length = len(page_text(db, crawl.number, found.url, extractor) or "")
+                rows.append({"index": index, "url": found.url, "text_len": length, "created_at": crawl.started_at})
     empty = "No such page has a stored text." if crawl else NO_CRAWL
     print_rows(args, rows, {"index": "#", "text_len": "Characters", "url": "Page"}, empty)
     if crawl and rows and args.format == "table" and (url := _prompt_for_page(rows)):
         with reading(args, job) as db:
-            _print_text(args, db, crawl, url)
+            _print_text(args, db, crawl, url, extractor)
     return None
 
 
@@ -57,8 +54,8 @@ def _prompt_for_page(rows: Sequence[Row]) -> str | None:
     return urls.get(answer)
 
 
-def _print_text(args: argparse.Namespace, db: JobDb, crawl: StoredRun, url: str) -> None:
-    text = (page_html if args.html else page_text)(db, crawl.number, url)
+def _print_text(args: argparse.Namespace, db: JobDb, crawl: StoredRun, url: str, extractor: str) -> None:
+    text = page_html(db, crawl.number, url) if args.html else page_text(db, crawl.number, url, extractor)
     if text is None:
         settings = "content.store_rendered_html and content.history_keep" if args.html else "content.history_keep"
         raise BlinkError(f"crawl {crawl.number}'s copy of this page is not kept. See {settings}.")

@@ -4,7 +4,7 @@ import argparse
 
 from blink.cli.job_options import job_from_args
 from blink.cli.output import Row, fetch_limit, numbered, print_rows, truncate
-from blink.cli.reading import NO_CRAWL, chosen_crawl, reading, report_waiting_texts
+from blink.cli.reading import NO_CRAWL, chosen_crawl, reading
 from blink.cli.store_options import add_crawl_listing_options, add_store_options
 from blink.store.db.listing import Listing
 from blink.store.history.texts import TextSummary, text_summaries
@@ -27,7 +27,6 @@ def run(args: argparse.Namespace) -> None:
     with reading(args, job) as db:
         crawl = chosen_crawl(db, args)
         found = text_summaries(db, crawl.number, listing, min_change_percent=min_change) if crawl else []
-        report_waiting_texts(db)
     rows = [_metrics_row(summary, threshold) for summary in truncate(found, args.limit)]
     columns = {"#": "#", "text_change_percent_prev": "Change %", "text_significant_change": "Significant"}
     columns |= {"text_compared_to_run_id": "Since run", "url": "Page"}

@@ -1,0 +1,71 @@
+"""What is kept of a site beside the cache of verdicts: what the browser showed, and the pages of a scan."""
+
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+
+from blink import __version__
+from blink.download.credentials import Credentials
+from blink.items import PageItem
+from blink.job.model import Job
+from blink.links.actions import Mark
+from blink.links.redact import has_secret, redact
+from blink.model.pages import KnownPage, Outline
+from blink.util.disk_cache import SUFFIX, DiskCache
+
+
+def site_cache(job: Job, verdicts: Path | None) -> DiskCache | None:
+    """Return the cache for this site and these settings. A site that is read with credentials has none."""
+    if verdicts is None or has_secret(job.target.base_url) or Credentials(job).has_credentials:
+        return None
+    crawl, check = job.crawl, job.link_check
+    settings = (job.target, crawl.render_mode, crawl.browser, crawl.timeouts, crawl.url_normalization)
+    settings_of_links = (check.external, check.allow_actions, check.hosts, check.remap)
+    name = blake2b(repr((__version__, settings, settings_of_links)).encode(), digest_size=8).hexdigest()
+    return DiskCache(verdicts.with_name(f"{verdicts.stem}-sites") / f"{name}{SUFFIX}")
+
+
+class CachedPages:
+    """Keeps the pages of a scan for the next, as its store does for a job."""
+
+    def __init__(self, cache: DiskCache) -> None:
+        self._cache = cache
+        last_crawl: tuple[list[str], int | None] = cache.get("crawl") or ([], None)
+        self.known_urls, self.concurrency = last_crawl
+        self._read: list[str] = []
+        self.sizes: dict[str, int] = {}  # of the pages that have not changed
+
+    def known_page(self, url: str) -> KnownPage | None:
+        if not (entry := self._cache.get(f"page {url}")):
+            return None
+        self._cache.keep(f"body {url}")
+        links, embedded, anchors, template, marks, variants = entry[0]
+        marks = tuple((link, Mark(mark)) for link, mark in marks)
+        return KnownPage(Outline(links, embedded, anchors, template, marks, variants), *entry[1])
+
+    def add(self, page: PageItem) -> None:
+        """Keep a page that was downloaded, or give one that has not changed the positions of its links."""
+        url, outline = page.url, page.outline
+        if page.finding.reason:
+            return
+        if page.body is None:
+            page.positions, self.sizes[url] = (self._cache.get(f"page {url}") or (b"", 0))[-2:]
+        elif redact(links := "\n".join((url, *page.links))) != links:
+            return
+        elif (page.etag or page.last_modified) and not page.is_copy:
+            marks = [(link, mark.value) for link, mark in outline.marks]
+            plain = (outline.links, outline.embedded, outline.anchors, outline.template, marks, outline.variants)
+            known = (page.content_type, page.etag, page.last_modified, page.script_links)
+            self._cache.put(f"body {url}", (page.body, page.encoding))
+            self._cache.put(f"page {url}", (plain, known, page.positions, len(page.body)))
+        elif self.known_urls:
+            self._cache.put(f"page {url}", None)
+        self._read.append(url)
+
+    def with_body(self, page: PageItem) -> PageItem:
+        stored = page.body is None and self._cache.get(f"body {page.url}")
+        return replace(page, body=stored[0], encoding=stored[1]) if stored else page
+
+    def save_crawl(self, concurrency: int | None) -> None:
+        if self._read:
+            self._cache.put("crawl", (self._read, concurrency))
