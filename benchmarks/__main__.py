@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    daily,
     documents,
     footer,
     generators,
@@ -23,6 +24,7 @@ from benchmarks import (
 from benchmarks.timing import Bench, peer_versions
 
 CASES = {
+    "daily": daily.measure,
     "open-web": open_web.measure,
     "sites": sites.documentation,
     "cdn": origins.cdn,
@@ -39,7 +41,6 @@ CASES = {
     "pdfs": pdfs.measure,
     "site-sources": generators.measure,
     "large-sources": generators.growth,
-    "stored": jobs.stored,
     "second-run": jobs.second_run,
     "listings": history.measure,
     "migration": migration.measure,

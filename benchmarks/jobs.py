@@ -6,9 +6,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from benchmarks.servers import PROSE, anchors, free_port, hosts, nginx, page, slow_web
-from benchmarks.sites import DOCUMENTATION
-from benchmarks.timing import Bench, Timed, compare, row, same_work, timed
+from benchmarks.servers import PROSE, anchors, free_port, hosts, page, slow_web
+from benchmarks.timing import Bench, Timed, compare, timed
 
 
 def write_job(root: Path, url: str, **settings: object) -> Path:
@@ -21,24 +20,6 @@ def crawl(job: Path, afresh: bool) -> Timed:
     if afresh:
         shutil.rmtree(job.parent / "data", ignore_errors=True)
     return timed(("scrapy", "crawl", "site", "-a", f"job={job}"))
-
-
-def stored(bench: Bench) -> None:
-    sums = [Timed(0), Timed(0)]
-    for root in DOCUMENTATION.values():
-        with nginx(root, bench.scratch) as site:
-            settings = {
-                "crawl": {"render_mode": "never"},
-                "content": {"extract_main_text": False},
-                "link_check": {"external": False},
-            }
-            job = write_job(bench.scratch, site.url, **settings)
-            scan = ("blink", "scan", "--no-external", "--render", "never", "--format", "json", site.url)
-            results = bench.race(lambda job=job: crawl(job, afresh=True), scan)
-        same_work(any(bench.scratch.glob("data/site/reports/*.json")), "the job wrote no report")
-        sums = [total + more for total, more in zip(sums, results, strict=True)]
-    ratio = f"{sums[0].seconds / sums[1].seconds:.2f} times as long"
-    row("`scrapy crawl site` on the four doc sites, with no main text", sums[0], "`blink scan`", sums[1], ratio)
 
 
 def second_run(bench: Bench) -> None:

@@ -43,6 +43,7 @@ def listening(command: Sequence[object], port: int) -> Iterator[subprocess.Popen
 class StaticSite:
     url: str
     log: Path
+    port: int
 
     def pages_served(self) -> set[str]:
         """Since the last call."""
@@ -52,19 +53,21 @@ class StaticSite:
 
 
 @contextmanager
-def nginx(root: Path, scratch: Path) -> Iterator[StaticSite]:
+def nginx(root: Path, scratch: Path, tls: bool = False) -> Iterator[StaticSite]:
+    """With `tls`, it serves HTTP/2 and compressed files, under the `cert.pem` and `key.pem` in `scratch`."""
     port, log = free_port(), scratch / "access.log"
     folders = "".join(f"{kind}_temp_path {scratch};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    secure = " ssl http2; ssl_protocols TLSv1.3; ssl_certificate cert.pem; ssl_certificate_key key.pem; gzip_static on"
     (scratch / "nginx.conf").write_text(
         f"daemon off; pid {scratch}/nginx.pid;"
         # linkinator opens more connections than nginx takes by default.
         "worker_rlimit_nofile 8192; events { worker_connections 8000; }"
         f"http {{ include /etc/nginx/mime.types; {folders} sendfile on; log_format short '$status $uri';"
-        f"access_log {log} short; server {{ listen 127.0.0.1:{port}; root {root};"
+        f"access_log {log} short; server {{ listen 127.0.0.1:{port}{secure * tls}; root {root};"
         "try_files $uri $uri.html $uri/index.html =404; } }"
     )
     with listening(["nginx", "-e", "stderr", "-c", scratch / "nginx.conf"], port):
-        yield StaticSite(f"http://127.0.0.1:{port}/", log)
+        yield StaticSite(f"http{'s' * tls}://127.0.0.1:{port}/", log, port)
 
 
 @contextmanager
@@ -76,10 +79,16 @@ def hosts(handler: Handler, addresses: Sequence[str], port: int) -> Iterator[Non
             await web.TCPSite(runner, address, port, backlog=1024).start()
         await asyncio.Event().wait()
 
+    with forked(serve, addresses[-1], port):
+        yield
+
+
+@contextmanager
+def forked(serve: Callable[[], Awaitable[None]], address: str, port: int) -> Iterator[None]:
     process = multiprocessing.get_context("fork").Process(target=lambda: uvloop.run(serve()))
     process.start()
     try:
-        wait_until_open(addresses[-1], port)
+        wait_until_open(address, port)
         yield
     finally:
         process.kill()

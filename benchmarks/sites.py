@@ -23,7 +23,7 @@ _PATIENCE = 10  # LinkChecker is stopped when it has taken this many times as lo
 
 def linkinator(url: str) -> Command:
     flags = ("--recurse", "--check-fragments", "--check-css", "--format", "json")
-    return (*LINKINATOR, url, *flags, "--skip", r"^(?!http://127\.0\.0\.1:)")
+    return (*LINKINATOR, url, *flags, "--skip", r"^(?!https?://127\.0\.0\.1:)")
 
 
 def linkchecker(url: str, scratch: Path) -> Command:

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,11 +39,11 @@ class Timed:
         )
 
 
-def timed(command: Command, limit: float = 900) -> Timed:
-    """In an empty folder that is also its cache, so that every run is cold."""
+def timed(command: Command, limit: float = 900, variables: Mapping[str, str] = {}) -> Timed:
+    """In an empty folder that is also its cache, so that a run is cold unless `variables` name another."""
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as output:
         environment = {**os.environ, "XDG_CACHE_HOME": home, "XDG_DATA_HOME": home, "XDG_CONFIG_HOME": home}
-        environment["SCRAPY_SETTINGS_MODULE"] = "blink.settings"
+        environment |= {"SCRAPY_SETTINGS_MODULE": "blink.settings", **variables}
         result, ended = Timed(0), threading.Event()
         started = time.monotonic()
         process = psutil.Popen(

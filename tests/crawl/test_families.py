@@ -11,6 +11,7 @@ from datetime import date, timedelta
 import pytest
 
 from blink.crawl import families
+from blink.links.families import family_of
 from tests.support.web import NOT_FOUND, Answer, file, html, links, redirect
 
 NOINDEX = '<meta name="robots" content="noindex,nofollow">'
@@ -371,3 +372,8 @@ def test_a_wikis_empty_list_of_backlinks_is_not_broken(site, scan, body_class, b
     site.add("/Special:List", Answer(404, f'<html><body class="{body_class}">No pages link here.</body></html>'))
 
     assert len(scan(site).broken) == broken
+
+
+def test_a_longer_number_is_no_view_of_a_shorter_one():
+    assert not family_of("https://example.org/11", "https://example.org/1", False, lambda *_: False)[1]
+    assert family_of("https://example.org/1/1", "https://example.org/1", False, lambda *_: False)[1]

@@ -17,7 +17,11 @@ from blink.reports.traffic import Traffic
 from blink.runs.job_start import start_job_crawl
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.client import WriterClient
+from blink.schedule import idle_work
 from blink.store.db.database import URL_VARIABLE
+from blink.store.db.pool import StorePool
+from blink.store.history.texts import waiting_versions
+from tests.support.serving import until
 from tests.support.stores import NOT_FOUND, SITE, History, html_page
 
 A = "https://a.test/"
@@ -122,3 +126,26 @@ def test_a_run_without_a_network_fails(on_sqlite):
         record(on_sqlite, [html_page("/", [A])], stats=stats)
     assert on_sqlite.json("check show") == []
     assert not paths.reports_dir(on_sqlite.job).exists()
+
+
+def test_an_idle_server_stores_the_text_in_place_of_the_body(history, monkeypatch):
+    history.crawl({"/": [A]}, texts={"/": "Welcome"})
+    monkeypatch.setattr(idle_work, "_PAUSE_SECONDS", 0.01)
+
+    def is_waiting():
+        with history.store.read() as db:
+            return bool(waiting_versions(db, 1))
+
+    async def serve():
+        with closing(StorePool()) as stores:
+            work = asyncio.create_task(idle_work.extract_texts_when_idle(lambda: [history.job], stores, lambda: True))
+            await asyncio.to_thread(until, lambda: not is_waiting())
+            work.cancel()
+
+    assert is_waiting()
+    asyncio.run(serve())
+    history.crawl({"/": [A]}, texts={"/": "Goodbye"})
+
+    first = history.json("jobs page-text", "--url", f"{SITE}/", "--run-id", 1)
+    assert first["main_text"] == f"Welcome\nTo {A}"
+    assert 0 < history.column("text_similarity_prev", "jobs pages-content-metrics")[0] < 1

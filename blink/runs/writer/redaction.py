@@ -21,8 +21,10 @@ class RunRedactor:
     def links(self, links: Sequence[LinkItem]) -> Iterator[LinkItem]:
         """Yield each link redacted, unless a result that is as bad has gone out under the same URL."""
         findings: dict[int, Finding] = {}  # by identity: most links share theirs with many others
+        joined = "\n".join(link.url for link in links)
+        has_none = redact(joined) == joined  # one search clears most batches
         for clear_url, finding, internal in links:
-            url = redact(clear_url)
+            url = clear_url if has_none else redact(clear_url)
             if is_redacted(url):
                 if _severity(finding) <= self._severities.get(url, -1):
                     continue
