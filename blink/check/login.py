@@ -86,10 +86,12 @@ class Login:
     def _is_suspect(self, result: FetchResult) -> bool:
         if reason := result.finding.reason:
             return reason is Reason.LOGIN_REQUIRED or (bool(self._signs) and reason in CLOSED)
-        has_signs = self._link_signs and self._false_alarms < _MAX_FALSE_ALARMS
-        return bool(
-            has_signs and result.page and self._link_signs.isdisjoint(map(_pattern_of, result.page.outline.links))
-        )
+        links = result.page.outline.links if result.page and self._watches_pages else None
+        return links is not None and self._link_signs.isdisjoint(map(_pattern_of, links))
+
+    @property
+    def _watches_pages(self) -> bool:
+        return bool(self._link_signs) and self._false_alarms < _MAX_FALSE_ALARMS
 
     async def _is_lost(self, suspect: FetchResult | None = None) -> bool:
         """Return whether the signs of the session are gone or, if it has none, a page that was open is closed now."""
@@ -122,7 +124,9 @@ class Login:
         """Report a session that has ended unnoticed, or credentials that have not been seen to work."""
         if not self._credentials.signed_in or self.has_failed or not self._opened:
             return
-        if (self._signs or self._refusals) and await self._is_lost():
+        # Where each page has shown the session, one that ended after the last has cost nothing.
+        is_shown = self._watches_pages and not self._session.browser.has_started
+        if (self._signs or self._refusals) and not is_shown and await self._is_lost():
             self._fail(SESSION_LOST)
         elif not self.is_proven and self._session.job.target.auth.verify:
             if self._refusals and (needs_proof or self._refusals >= len(self._opened)):
