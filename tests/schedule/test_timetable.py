@@ -1,6 +1,8 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
+from cronsim import CronSim
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,3 +90,45 @@ def test_the_next_tick_is_always_ahead(expression, zone, day, seconds):
     now = at(day) + timedelta(seconds=seconds)
 
     assert now < timetable(expression, zone).next_due(now, now) <= now + timedelta(days=8)
+
+
+@pytest.mark.parametrize(
+    ("expression", "window", "start"),
+    [
+        ("1h", "* * 1-20 1 *", "2027-01-21T00:00"),
+        ("* * * * *", "* * 1-20 1 *", "2027-01-21T00:00"),
+        ("0 3 * * *", "* * * 1-11 *", "2027-12-01T03:00"),
+        ("0 3 * * *", "* 2-3 * * MON-FRI", "2027-01-09T03:00"),
+        ("0 3 * * *", "* 2-3 * * *", None),
+        ("*/2 * * * *", "*/2 * * * *", None),
+        ("1h", "* * * * *", None),
+        ("0 3 * * *", "* * * * *", None),
+    ],
+)
+def test_the_next_start_is_the_first_that_no_window_drops(expression, window, start):
+    table = timetable(expression, window=window)
+
+    assert table.first_outside_windows(at("2027-01-04T03:00"), timedelta()) == (start and at(start))
+
+
+def test_a_task_that_waits_for_the_end_of_a_window_is_planned_again_without_it():
+    assert timetable("1h", window="* * 1-20 1 *").plan != timetable("1h").plan
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.sampled_from(["* 0-2 * * *", "0-40 * * * *", "* 0-1,3-23 * * *", "* * * * SUN", "* 1-23 L * 6", "* * 3,28 * *"]),
+    st.sampled_from(["Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"]),
+    st.sampled_from(["2027-03-27T20:00", "2027-10-30T20:00", "2027-04-03T12:00", "2027-12-31T12:00"]),
+    st.integers(0, 50_000),
+)
+def test_a_window_ends_at_the_first_minute_that_its_expression_does_not_match(window, zone, day, seconds):
+    def matches(moment):
+        local = moment.astimezone(ZoneInfo(zone)).replace(second=0, tzinfo=None)
+        return next(CronSim(window, local - timedelta(minutes=1))) == local
+
+    start = end = at(day) + timedelta(seconds=seconds)
+    while matches(end):
+        end += timedelta(minutes=1)
+
+    assert timetable("1h", zone, window).end_of_windows(start) == end
