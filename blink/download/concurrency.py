@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from statistics import fmean, median
+from typing import NamedTuple
 
 MAX_CONCURRENCY = 100
 FIRST_CONCURRENCY = 4
@@ -19,13 +20,29 @@ _ROUNDS_OF_SPREAD = 15  # over which the spread of response times is learnt
 _MAX_ROUND = 4  # times a full round; it ends one that has few pages among its responses
 _MIN_USE = 0.7  # of the limit; a round that used less says nothing of a higher one
 _FAST_GROWTH, _PROBE_DIVISOR = 3, 4  # below the ceiling the limit triples, and above it grows by a quarter
+_LONG_WAIT_FACTOR, _LONG_WAIT_SECONDS = 1.75, 0.05  # a wait is long if it exceeds both, over the time with no queue
+_LONG_WAITS_IN_A_ROW = 8
+_QUEUE_GROWTH = 1.5
+
+
+class _Wait(NamedTuple):
+    started: float
+    open_requests: int
+    seconds: float
+
+
+def _is_queue_filling(waits: deque[_Wait]) -> bool:
+    """Return whether later requests waited much longer. For pages that are slow themselves, order does not matter."""
+    times = [wait.seconds for wait in sorted(waits, key=lambda wait: wait.started)]
+    return median(times[len(times) // 2 :]) >= _QUEUE_GROWTH * median(times[: len(times) // 2])
 
 
 class Concurrency:
     """The number of requests that a server takes without making its visitors wait.
 
     It is set once in each round of responses. It grows fast while response times stay flat. When they rise, it shrinks
-    by the number of requests that must be queueing, as in TCP Vegas. It halves on a burst of failures.
+    by the number of requests that must be queueing, as in TCP Vegas. A run of growing waits cuts it at once, since a
+    round is slowest just when the queue is longest. It halves on a burst of failures.
     """
 
     def __init__(self, fixed: int | None = None, first: int | None = None) -> None:
@@ -43,6 +60,8 @@ class Concurrency:
         self._flat_rounds, self._rounds_to_probe = 0, _MIN_ROUNDS_TO_PROBE
         self._round_started = -math.inf
         self._last_slow = 0.0  # the response time of the last round, if that was slow
+        self._long_waits: deque[_Wait] = deque(maxlen=MAX_CONCURRENCY)  # in a row
+        self._to_regain = 0  # the size before long waits cut it, until it is back there
         self._times: list[float] = []
         self._responses = self._failures = self._peak = 0
 
@@ -58,6 +77,8 @@ class Concurrency:
         """
         if seconds is not None and open_requests <= 1:
             self._alone = min(seconds, self._alone or seconds)
+        if seconds is not None and self.adapts and self._cut_for_long_waits(started, open_requests, seconds - lag):
+            self._start_round(now)
         if started < self._round_started:
             return
         self._responses += 1
@@ -94,6 +115,32 @@ class Concurrency:
             self._ceiling = open_requests - 1
             self.size = min(self.size, self._ceiling)
             self._put_off_probe()
+
+    def _cut_for_long_waits(self, started: float, open_requests: int, seconds: float) -> bool:
+        """Drop to what the server gets done, and return True, if this response ends a run of long waits."""
+        base, waits = self._base or math.inf, self._long_waits
+        if seconds < base * (_LONG_WAIT_FACTOR + _DEVIATIONS * self._spread) + _LONG_WAIT_SECONDS:
+            waits.clear()
+            return False
+        waits.append(_Wait(started, open_requests, seconds))
+        if len(waits) < _LONG_WAITS_IN_A_ROW:
+            return False
+        usual = median(wait.seconds for wait in waits)
+        if self._to_regain and self._before_cut and open_requests > self.size:  # it was sent before the cut
+            self._before_cut = self._before_cut[0], usual
+        if not self._to_regain and not _is_queue_filling(waits):
+            return False
+        # By Little's law, this many would be served with no queue.
+        rate = median(wait.open_requests / wait.seconds for wait in list(waits)[-_LONG_WAITS_IN_A_ROW:])
+        size = max(_MIN_CONCURRENCY, math.ceil(rate * base))
+        if size >= self.size:
+            return False
+        if not self._before_cut:
+            # The first time may be a passing stall, so it may grow back fast.
+            self._ceiling = size if self._to_regain else self._ceiling
+            self._to_regain, self._before_cut = self.size, (self.size, usual)
+        self.size, self._before_probe, self._last_slow = size, 0, 0.0
+        return True
 
     def _put_off_probe(self) -> None:
         self._flat_rounds, self._rounds_to_probe = 0, min(2 * self._rounds_to_probe, _MAX_ROUNDS_TO_PROBE)
@@ -138,9 +185,13 @@ class Concurrency:
         self._before_cut = None
         # A queue would have shrunk with the size. With less than a third of that gain, the pages are slow themselves.
         if typical <= seconds * (1 - (1 - self.size / size) / 3):
+            if self._to_regain and typical > _LONG_WAIT_FACTOR * (self._base or 0):
+                self._base, self._alone = typical, None  # no queue is left, so these pages cost more
+                self._long_waits.clear()
             return False
         self._base, self.size, self._ceiling = typical, size, min(self._max, 2 * size)
-        self._alone = None
+        self._alone, self._to_regain = None, 0
+        self._long_waits.clear()
         return True
 
     def _shrink(self, slow: float, base: float) -> None:
@@ -162,6 +213,8 @@ class Concurrency:
     def _grow(self) -> None:
         if self._peak < _MIN_USE * self.size:
             return  # the crawl did not use what it had
+        if self.size >= self._to_regain:
+            self._to_regain = 0
         if self.size < self._ceiling:
             self.size = min(self._ceiling, _FAST_GROWTH * self.size)
             return

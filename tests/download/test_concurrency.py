@@ -1,8 +1,9 @@
 """The concurrency against simulated servers, on simulated time."""
 
 import heapq
+import itertools
 import random
-from statistics import mean
+from statistics import mean, median
 
 import pytest
 
@@ -99,3 +100,25 @@ def test_visitors_to_a_server_with_four_workers_hardly_wait_longer_while_it_is_k
 
 def test_it_comes_back_when_the_crawl_reaches_pages_that_are_slow_by_themselves():
     assert mean(simulate(Concurrency(), lambda now: 0.07 if now < 0.7 else 0.085)) > 80
+
+
+def after_cached_pages(seconds, response_time):
+    """Return the response times of a site whose first 600 pages come from a cache."""
+    served, chance = itertools.count(), random.Random(0)
+    return lambda now: seconds * chance.uniform(1, 1.05) if next(served) < 600 else response_time(now)
+
+
+@pytest.mark.parametrize(("cached", "costly"), [(0.4, 0.4), (0.04, 0.4), (0.005, 0.04)])
+def test_it_falls_at_once_when_cached_pages_give_way_to_pages_that_four_workers_serve(cached, costly):
+    sizes = simulate(Concurrency(), after_cached_pages(cached, workers(4, costly, latency=0)), requests=1200)
+
+    assert sum(size > 20 for size in sizes) < 130  # a hundred are sent before the first of them can be late
+    assert 4 <= median(sizes) <= 7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_it_stays_high_when_cached_pages_give_way_to_slow_pages_with_no_queue(seed):
+    chance = random.Random(seed)
+    response_time = after_cached_pages(0.04, lambda _: chance.lognormvariate(-1.2, 0.5))
+
+    assert min(simulate(Concurrency(), response_time, requests=1200)[:150]) == 100
