@@ -1,7 +1,7 @@
 """Check whether a URL's fragment names an anchor in its page."""
 
 import re
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import quote, unquote
@@ -21,22 +21,36 @@ _LOADED_LATE = re.compile(
     r"(?:discussion_)?r\d+|diff-\w+|event-\d+|note_\d+|readme(?:-ov-file)?"
 )
 _USER_CONTENT = "user-content-"
+_BUCKET_NAMES = 500
 
 
 class Anchors:
     """A page's anchors, packed: a crawl keeps those of every page to its end."""
 
-    __slots__ = ("_names",)
+    __slots__ = ("_buckets",)
 
-    def __init__(self, names: frozenset[str]) -> None:
+    def __init__(self, names: Collection[str]) -> None:
         # A search through one string is as quick as a set while it is short, and takes a fifth of the memory.
-        self._names = names if len(names) > 500 else "\0".join(["", *names, ""])
+        self._buckets: str | tuple[str, ...]
+        if len(names) <= _BUCKET_NAMES:
+            self._buckets = _packed(names)
+            return
+        buckets: list[list[str]] = [[] for _ in range(2 * len(names) // _BUCKET_NAMES)]
+        for name in names:
+            buckets[hash(name) % len(buckets)].append(name)
+        self._buckets = tuple(map(_packed, buckets))
 
     def __contains__(self, name: object) -> bool:
-        return (f"\0{name}\0" if isinstance(self._names, str) else name) in self._names
+        buckets = self._buckets
+        return f"\0{name}\0" in (buckets if isinstance(buckets, str) else buckets[hash(name) % len(buckets)])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names[1:-1].split("\0") if isinstance(self._names, str) else self._names)
+        for bucket in (self._buckets,) if isinstance(self._buckets, str) else self._buckets:
+            yield from bucket.split("\0")[1:-1]
+
+
+def _packed(names: Iterable[str]) -> str:
+    return "\0".join(["", *names, ""])
 
 
 def anchor_in(url: str) -> str:
@@ -75,6 +89,6 @@ def missing_anchor(finding: Finding, url: str, anchors: Iterable[str]) -> Findin
     )
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _names_of(anchors: Iterable[str]) -> Names:
     return Names(anchor.removeprefix(_USER_CONTENT) for anchor in anchors)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from blink.links.urls import folder_of, fragment_of, origin_of, path_of, query_of
 from blink.links.verdicts import Redirect
@@ -26,27 +26,29 @@ class Names:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._forwards = sorted((name.lower(), name) for name in names)
-        self._backwards = (
-            sorted((key[::-1], name) for key, name in self._forwards) if len(self._forwards) > _FEW_NAMES else []
-        )
+        self._forwards = sorted(sorted(names), key=str.lower)
+        self._backwards = sorted(self._forwards, key=_reversed) if len(self._forwards) > _FEW_NAMES else []
 
     def nearest(self, wanted: str) -> str | None:
         from rapidfuzz import fuzz, process
 
         key, near = wanted.lower(), self._forwards
         if self._backwards:
-            near = _around(self._forwards, key) + _around(self._backwards, key[::-1])
-        candidates = sorted({name for _, name in near})
+            near = _around(self._forwards, wanted, str.lower) + _around(self._backwards, wanted, _reversed)
+        candidates = sorted(set(near))
         alike = process.extract(
             wanted, candidates, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_MIN_SIMILARITY
         )
         return next((name for name, _, _ in alike if not _differ_in_number(key, name.lower())), None)
 
 
-def _around(entries: list[tuple[str, str]], key: str) -> list[tuple[str, str]]:
-    index = bisect_left(entries, (key, ""))
-    return entries[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]
+def _reversed(name: str) -> str:
+    return name.lower()[::-1]
+
+
+def _around(names: list[str], wanted: str, key: Callable[[str], str]) -> list[str]:
+    index = bisect_left(names, key(wanted), key=key)
+    return names[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]
 
 
 def nearest(wanted: str, candidates: Iterable[str]) -> str | None:

@@ -1,5 +1,7 @@
 """The pure rules, as tables."""
 
+import tracemalloc
+
 import pytest
 from ada_url import URL
 from hypothesis import given, settings
@@ -99,6 +101,17 @@ NAMES = st.text(st.characters(exclude_characters="\0"), min_size=1, max_size=4)
 @given(st.frozensets(NAMES, min_size=1), NAMES)
 def test_packed_anchors_behave_as_a_set(names, name):
     assert (set(Anchors(names)), name in Anchors(names)) == (names, name in names)
+
+
+def test_many_anchors_are_all_kept_in_little_more_than_their_length():
+    tracemalloc.start()
+    anchors = Anchors({f"section-{number}" for number in range(28_000)})
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+
+    assert size < 500_000
+    assert len(set(anchors)) == 28_000
+    assert [number for number in range(-5, 28_005) if f"section-{number}" in anchors] == list(range(28_000))
 
 
 HREFS = st.lists(st.sampled_from(["/", "?", "#", ".", "..", " ", "\t", "a", "é", "http:", "https://", "x:", "\\", "%"]))
