@@ -15,7 +15,8 @@ from blink.extract.link_marks import MARKING_ATTRIBUTES, LinkMarks, hrefs_with_v
 from blink.extract.nesting import flattened
 from blink.extract.regions import Regions
 from blink.extract.scripts import Scripts
-from blink.extract.text import to_utf8
+from blink.extract.text import single_spaced, to_utf8
+from blink.extract.thinning import thinned
 from blink.links.actions import Mark, acts_on_record
 from blink.links.products import CHALLENGE_MARKUP
 from blink.links.response import HttpResult
@@ -127,7 +128,8 @@ class HtmlPage:
     def parse(self) -> None:
         """Build the tree now. The parser releases the GIL."""
         # Until Python 3.12, reading a cached property takes one lock for all instances.
-        self.tree = LexborHTMLParser(flattened(self.body))
+        body, self._ids_outside_tree = thinned(self.body)
+        self.tree = LexborHTMLParser(flattened(body))
 
     def verdict_facts(self) -> VerdictFacts:
         return VerdictFacts(
@@ -199,6 +201,7 @@ class HtmlPage:
     def anchors(self) -> frozenset[str]:
         names = [node.id for node in self.tree.css("[id]")]
         names += [attributes["name"] for _, attributes in self._hyperlinks if "name" in attributes]
+        names += self._ids_outside_tree.split("\0")
         return frozenset(filter(None, names))
 
     @cached_property
@@ -399,7 +402,7 @@ class HtmlPage:
         if not self._uncommon.keys().isdisjoint(_UNSEEN):
             body = body.clone()
             body.strip_tags(_UNSEEN, recursive=True)
-        return " ".join(body.text(separator=" ").split())
+        return single_spaced(body.text(separator=" "))
 
     @cached_property
     def unlinked_text(self) -> str:
