@@ -7,6 +7,7 @@ from blink.check.checker import Checker
 from blink.check.tracker import LinkTracker
 from blink.control import shared_task
 from blink.download.fetch import BodyLimit, Fetch
+from blink.links.maintenance import has_few_links
 
 _MAX_FAILURES = 10  # past this, the site is not as it was
 _MAX_WAITING_BYTES = 20_000_000
@@ -32,7 +33,7 @@ class LookAhead:
             self._unclaimed[url] = shared_task(self._request(url))
 
     def claim(self, url: str) -> asyncio.Task[Fetch | None] | None:
-        """Hand over the request for a page, if one was sent. It gives None unless the page answered 200 or 304."""
+        """Hand over the request for a page, if one was sent. It gives None if the page must be requested again."""
         self._waiting_bytes -= self._sizes.pop(url, 0)
         return self._unclaimed.pop(url, None)
 
@@ -42,7 +43,9 @@ class LookAhead:
             result = await self._checker.session.download(fetch, meta={"dont_redirect": True, "dont_retry": True})
         finally:
             self._open -= 1
-        is_usable = result.status in (200, 304) and result.truncation is None
+        # A page with few links may be a notice of an outage, which can be told only while it lasts.
+        is_stand_in = result.is_html and has_few_links(result.body)
+        is_usable = result.status == 304 or (result.status == 200 and not (result.truncation or is_stand_in))
         self._failures += not is_usable
         if url in self._unclaimed:
             self._sizes[url] = size = len(result.body) + _RESPONSE_BYTES

@@ -148,7 +148,7 @@ class OutageMonitor:
             is_suspect = reference.confirmed_at < failed_at and (in_burst or worked or not is_common)
             if (is_suspect or self.in_outage) and await self._had_outage(reference):
                 return self._advice_after_outage
-        if worked and (self._lost_pages >= _BURST or fetch.url == self._start_url) and await self._pause():
+        if worked and (self._lost_pages >= _BURST or fetch.url == self._start_url) and await self._pause(fetch):
             return Advice.RETRY
         if reference and await self._deserves_restart(fetch, may_pass=worked or (in_burst and not is_common)):
             return Advice.RETRY
@@ -162,7 +162,7 @@ class OutageMonitor:
             return Advice.RETRY if fetch.hop.started < self._recovered_at else Advice.ACCEPT
         if fetch.url in self._worked_before:
             # It may be a deploy. If it lasts, the checker compares the page with its last good read.
-            return Advice.RETRY if fetch.url == self._start_url and await self._pause() else Advice.ACCEPT
+            return Advice.RETRY if fetch.url == self._start_url and await self._pause(fetch) else Advice.ACCEPT
         if fetch.url == self._start_url and await self._is_at_every_address(result):
             self._declare_down(result.url, "It shows the same notice at every address.")
             return Advice.GIVE_UP
@@ -185,7 +185,7 @@ class OutageMonitor:
         await asyncio.sleep(_GATHER_SECONDS if under_load else 0)
         return True
 
-    async def _pause(self) -> bool:
+    async def _pause(self, fetch: Fetch) -> bool:
         """Wait for the next of the few moments at which lost pages are requested again. False once all are past."""
         self._lost_since = moment = self._lost_since or clock.monotonic()
         for pause in _PAUSES_FOR_LOST_PAGES:
@@ -193,7 +193,7 @@ class OutageMonitor:
             if (left := moment - clock.monotonic()) > _TICK_SECONDS:
                 await clock.wait(left + 2 * _TICK_SECONDS)
                 return True
-        return False
+        return fetch.hop.started < moment - _TICK_SECONDS  # it was under way while the others had their last turn
 
     async def _had_outage(self, reference: _Reference, suspect: HttpResult | None = None) -> bool:
         """Return whether the reference page fails too, after waiting for that to end."""

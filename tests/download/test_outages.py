@@ -145,7 +145,6 @@ def test_pages_that_always_fail_are_broken_and_hold_up_no_others(site, scan):
 
 @pytest.mark.parametrize(("seconds", "broken"), [(5, 1), (1000, 11)])
 def test_pages_that_worked_and_are_lost_together_are_requested_again_later(site, job_folder, clock, seconds, broken):
-    clock.overlap = 1.0  # or one page's pause would skip the time while the others' 404s are still on their way
     pages(site, 30)
     job_folder.write(site.url())
     job_folder.crawl()
