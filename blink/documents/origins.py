@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from blink.documents.checking.guesses import page_key
 from blink.documents.files.disk import Disk
 from blink.documents.files.paths import absolute, base_name, joined, parent
-from blink.documents.files.walk import File, Top, find_files
+from blink.documents.files.walk import File, Top, Unread, find_files
 from blink.documents.formats.markup import RawLink
 from blink.documents.formats.registry import EXTENSIONS, format_of, read_markup
 from blink.documents.generators.site import Site
@@ -33,7 +33,9 @@ class Origins:
         self._files: dict[str, File] = {}
         self._bases = {"/"}
         self._links: dict[str, list[tuple[str, RawLink]]] = {}
-        for file in find_files([folder], EXTENSIONS, None, self._checkout.top, [], self._checkout.sites.is_rst):
+        for file in find_files(
+            [folder], EXTENSIONS, None, self._checkout.top, Unread([], []), self._checkout.sites.is_rst
+        ):
             if (site := self._checkout.sites.site_of(file)) and file.path in site.pages:
                 self._files[_key(site.pages[file.path])] = file
                 self._bases.add(site.base)

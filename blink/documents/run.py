@@ -4,17 +4,18 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from blink.documents.checking.findings import FOUND, Result
 from blink.documents.checking.local_checker import LocalChecker
 from blink.documents.files.disk import Disk
-from blink.documents.files.walk import Top, find_files
+from blink.documents.files.git import TrackedDisk
+from blink.documents.files.paths import absolute, extension
+from blink.documents.files.walk import File, Top, Unread, find_files
 from blink.documents.formats.registry import EXTENSIONS
 from blink.documents.reading.checkout import Checkout
 from blink.documents.reading.document import Document, Publishing, Use
-from blink.documents.reading.selection import PathPatterns, Selection, only_tracked
+from blink.documents.reading.selection import PathPatterns, Selection
 from blink.errors import BlinkError
 from blink.links.rules import LinkRules
 from blink.links.urls import is_web
@@ -26,6 +27,7 @@ from blink.reports.model import RecognisedSite, Report, ReportedLink
 WebCheck = Callable[[list[str], RunStats], Mapping[str, Finding]]
 
 _TURNED_OFF = by_rule(Reason.EXCLUDED, "A comment turns the check off.")
+STANDARD_INPUT = "(standard input)"
 _MAX_PROBLEMS_NAMED = 10
 _MAX_PATHS_IN_TITLE = 3
 
@@ -39,6 +41,7 @@ class FileCheck:
     formats: Collection[str] = tuple(EXTENSIONS)
     exclude: Sequence[str] = ()
     exclude_paths: PathPatterns | None = None
+    standard_input: bytes | None = None
     only_tracked: bool = False
     changed_since: str | None = None
     for_fixing: bool = False  # follow renames, and find the suggestions that are safe to apply
@@ -51,37 +54,55 @@ class FileRun:
         """With no `check_web`, external links are skipped."""
         self._started = time.monotonic()
         self._check, self._check_web, self._stats = check, check_web, RunStats()
-        self.checkout = Checkout(Disk(), check.publishing, Top.of(check.paths))
+        top = Top.of(check.paths or ["."])
+        disk = TrackedDisk(absolute(check.paths[0])) if check.only_tracked and check.paths else Disk()
+        self.checkout = Checkout(disk, check.publishing, top)
         self._checker = LocalChecker(self.checkout, check.for_fixing)
         self._rules = LinkRules(external=False, exclude=tuple(map(re.compile, check.exclude)))
         self._sites: list[RecognisedSite] = []
         self.documents = self._read()
         self._results = [self._checker.results(document) for document in self.documents]
+        self._stats.notes += self._checker.notes()
         if check.changed_since and self.documents:
             self._keep_what_is_worse(check.changed_since)
+        if check.only_tracked:
+            self._explain_untracked()
         if check.for_fixing and self.documents:
             self._follow_renames()
         self.uses = self._group()
 
+    def _find(self, problems: list[str]) -> list[File]:
+        check, top, disk, unread = self._check, self.checkout.top, self.checkout.disk, Unread(problems, [])
+        files = found = find_files(
+            check.paths, check.formats, check.publishing.root, top, unread, self.checkout.sites.is_rst
+        )
+        others = [File(path, top.shown(path), top.folder, top.folder) for path in unread.documents]
+        if isinstance(disk, TrackedDisk):
+            files, others = ([file for file in each if disk.has(file.path)] for each in (files, others))
+        if check.exclude_paths:
+            files, others = map(check.exclude_paths.remove_from, (files, others))
+        if len(files) < len(found):
+            self._stats.notes.append(f"Files left out, as excluded or untracked: {len(found) - len(files):,}.")
+        if others:
+            self._stats.notes.append(_unread_note(others))
+        if check.standard_input is not None:
+            disk.given[path := f"{top.folder}/{STANDARD_INPUT}"] = check.standard_input
+            return [*files, File(path, STANDARD_INPUT, top.folder, top.folder)]
+        if not found and not problems:
+            why = f". {_unread_note(others)}" if others else ", or .gitignore names each."
+            raise BlinkError(f"there is no document to check in {', '.join(check.paths)}{why}")
+        return files
+
     def _read(self) -> list[Document]:
         check, problems, top = self._check, list[str](), self.checkout.top
-        files = found = find_files(
-            check.paths, check.formats, check.publishing.root, top, problems, self.checkout.sites.is_rst
-        )
-        if not files and not problems:
-            raise BlinkError(f"there is no document to check in {', '.join(check.paths)}, or .gitignore names each.")
-        if check.only_tracked and files:
-            files = only_tracked(files, Path(files[0].start))
-        if check.exclude_paths:
-            files = check.exclude_paths.remove_from(files)
+        files = self._find(problems)
         selection = Selection(self.checkout, files, check.paths)
         documents = selection.documents
         for site, count in selection.sites.items():
-            self._sites.append(RecognisedSite(site.NAME, top.shown(site.config or site.folder), count))
+            if site.config or check.publishing.generator != "auto":
+                self._sites.append(RecognisedSite(site.NAME, top.shown(site.config or site.folder), count))
             if site.settings.problem:
                 problems.append(f"{top.shown(site.config)}: {site.settings.problem}")
-        if len(files) < len(found):
-            self._stats.notes.append(f"Files left out, as excluded or untracked: {len(found) - len(files):,}.")
         if selection.left_out:
             self._stats.notes.append(f"Files left out, as no page of a site shows them: {selection.left_out:,}.")
         for document in documents:
@@ -97,10 +118,21 @@ class FileRun:
         self._stats.pages = len(documents)
         return documents
 
+    def _explain_untracked(self) -> None:
+        """Say so where a link would work but for a file that git does not track."""
+        on_disk = LocalChecker(Checkout(Disk(), self._check.publishing, self.checkout.top))
+        for document, results in zip(self.documents, self._results, strict=True):
+            for key, result in results.items():
+                if result.finding and result.finding.reason is Reason.MISSING_FILE and key in document.links:
+                    there = on_disk.check(document, key)
+                    if there and there.path:
+                        message = f"git does not track {self.checkout.top.shown(there.path)}. Add it with `git add`."
+                        results[key] = Result(result.name, replace(result.finding, message=message, suggestion=None))
+
     def _keep_what_is_worse(self, ref: str) -> None:
         from blink.documents.checking.changes import Changes
 
-        changes = Changes(self.checkout, Path(self.documents[0].file.start), ref)
+        changes = Changes(self.checkout, self.documents[0].file.start, ref)
         dropped = sum(map(changes.keep_what_is_worse, self.documents, self._results))
         for document in self.documents:
             document.turned_off = {}
@@ -116,7 +148,7 @@ class FileRun:
             if result.severity and not result.path and key in document.links
         ]
         if lost:
-            renames = Renames(self.checkout, self._checker, Path(self.documents[0].file.start))
+            renames = Renames(self.checkout, self._checker, self.documents[0].file.start)
             for document, results, key in lost:
                 results[key] = renames.follow(document, key, results[key])
 
@@ -187,7 +219,9 @@ class FileRun:
             " ".join(self._check.paths) if len(self._check.paths) <= _MAX_PATHS_IN_TITLE else f"{stats.pages:,} files"
         )
         seconds = time.monotonic() - self._started
-        return Report(subject, stats, dict(counts), links, seconds, page_noun="file", sites=self._sites)
+        return Report(
+            subject or STANDARD_INPUT, stats, dict(counts), links, seconds, page_noun="file", sites=self._sites
+        )
 
     def _find_positions(self, listed: list[list[Use]]) -> None:
         wanted: dict[str, tuple[Document, list[str]]] = {}
@@ -195,6 +229,14 @@ class FileRun:
             if key not in document.positions and key in document.links:
                 wanted.setdefault(document.file.path, (document, []))[1].append(key)
         self.checkout.add_positions(list(wanted.values()))
+
+
+def _unread_note(files: list[File]) -> str:
+    kinds = ", ".join(sorted({extension(file.path) for file in files}))
+    return (
+        f"Documents not read, as blink does not know their format ({kinds}): {len(files):,}, such as {files[0].shown}. "
+        "Name one that is text to check its web addresses."
+    )
 
 
 def _sources(document: Document, key: str) -> list[Source]:

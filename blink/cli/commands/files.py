@@ -11,7 +11,9 @@ from blink.cli.check_options import REPOSITORY_CONFIG, CheckOptions, add_check_o
 from blink.cli.files_salted import Salted, add_salted_options
 from blink.cli.option_table import DOCUMENT_OPTIONS
 from blink.cli.report_options import ReportOptions, add_report_options, add_sources_option, present
+from blink.documents.files.disk import MAX_BYTES
 from blink.documents.files.paths import absolute
+from blink.documents.files.walk import expanded
 from blink.documents.formats.slugs import SLUG_RULES
 from blink.documents.reading.document import Publishing
 from blink.documents.reading.selection import PathPatterns
@@ -27,12 +29,17 @@ from blink.reports.wording import counted, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="files, and folders to walk (default: this folder)")
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="files, folders to walk, patterns, or - for standard input (default: this folder)",
+    )
     group = add_options(parser, "documents", DOCUMENT_OPTIONS)
     group.add_argument(
         "--slugs", choices=SLUG_RULES, type=str.lower, default="github", help="whose rules make anchors of headings"
     )
-    group.add_argument("--tracked", action="store_true", help="read only the files that git tracks")
+    group.add_argument("--tracked", action="store_true", help="take the files that git does not track for absent")
     group.add_argument("--changed-since", metavar="REF", help="report only what was added or broken since this git ref")
     group.add_argument("--fix", action="store_true", help="rewrite the links that moved, or are plainly misspelt")
     group.add_argument(
@@ -92,15 +99,25 @@ def _file_check(args: argparse.Namespace, options: CheckOptions, salted: Salted)
     site_url = _as_folder(given["site_url"]) if given.get("site_url") else None
     patterns = PathPatterns(absolute(options.folders.get("exclude_paths", ".")), given.get("exclude_paths", ()))
     return FileCheck(
-        args.paths,
+        expanded([path for path in args.paths if path != "-"]),
         Publishing(args.slugs, site_url, given.get("generator", "auto"), str(root) if root else None),
         salted.formats,
         exclude=given.get("exclude", ()),
         exclude_paths=patterns if patterns.patterns else None,
+        standard_input=_standard_input(args.fix) if "-" in args.paths else None,
         only_tracked=args.tracked,
         changed_since=args.changed_since,
         for_fixing=args.fix,
     )
+
+
+def _standard_input(for_fixing: bool) -> bytes:
+    if for_fixing:
+        raise BlinkError("--fix cannot rewrite standard input. Name a file.")
+    content = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
+    if len(content) > MAX_BYTES:
+        raise BlinkError(f"standard input is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+    return content
 
 
 def _as_folder(typed: str) -> str:

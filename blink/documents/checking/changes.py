@@ -22,7 +22,7 @@ class DiskWithOldFiles(Disk):
         self._old_names: dict[str, dict[str, bool]] = defaultdict(dict)
         for path in old_paths:
             for depth, part in enumerate((Path(path), *Path(path).parents[:-1])):
-                self._old_names[str(part.parent)][part.name] = depth > 0
+                self._old_names[part.parent.as_posix()][part.name] = depth > 0
 
     def _list(self, folder: str) -> dict[str, bool] | None:
         now = super()._list(folder)
@@ -32,7 +32,7 @@ class DiskWithOldFiles(Disk):
 class Past(DiskWithOldFiles):
     """The disk as it was at the last commit that HEAD shares with `ref`."""
 
-    def __init__(self, inside: Path, ref: str) -> None:
+    def __init__(self, inside: str, ref: str) -> None:
         self._git = git = Git(inside, "--changed-since")
         try:
             self._commit = git.output("merge-base", "--end-of-options", ref, "HEAD").decode().strip()
@@ -61,7 +61,7 @@ class Past(DiskWithOldFiles):
         if path not in self.edited:
             return super().content(path)
         if path not in self._contents:
-            name = Path(path).relative_to(self._git.top)
+            name = Path(path).relative_to(self._git.top).as_posix()
             self._contents[path] = self._git.output("cat-file", "blob", f"{self._commit}:{name}")
         return self._contents[path]
 
@@ -69,7 +69,7 @@ class Past(DiskWithOldFiles):
 class Changes:
     """Compares each document with what it was."""
 
-    def __init__(self, present: Checkout, inside: Path, ref: str) -> None:
+    def __init__(self, present: Checkout, inside: str, ref: str) -> None:
         self._past = Past(inside, ref)
         self._present = present
         self._checkout = Checkout(self._past, present.publishing, present.top)

@@ -9,7 +9,7 @@ from blink.documents.checking.guesses import Guess
 from blink.documents.checking.respelling import with_anchor
 from blink.documents.generators.targets import Keyword, OffSite
 from blink.links.suggestions import missing_scheme, with_fragment
-from blink.links.urls import resolve, without_fragment
+from blink.links.urls import is_web, resolve, without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict
 
 FOUND = Finding(stage="file")
@@ -63,5 +63,7 @@ def missing_anchor(result: Result, anchor: str, guess: Guess | None, href: str) 
 def suggesting(name: str, finding: Finding, suggestion: str | None, guess: Guess | None, href: str) -> Result:
     if suggestion and guess:
         return Result(name, replace(finding, suggestion=suggestion), is_clear=guess.is_clear)
+    if is_web(unquoted := href.strip("`'\"“”‘’<>()[]* ")):
+        return Result(name, replace(finding, suggestion=unquoted) if unquoted != href.strip() else finding)
     with_scheme = missing_scheme(f"http://disk/{quote(without_fragment(href), safe='/@+?=&%', errors='replace')}")
     return Result(name, replace(finding, suggestion=with_fragment(with_scheme, href)) if with_scheme else finding)

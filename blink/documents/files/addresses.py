@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote
 
 from blink.documents.formats.markup import is_link
 from blink.links.urls import is_web, path_of, resolve, same_site
@@ -18,12 +17,12 @@ def is_local(url: str) -> bool:
 
 
 def path_in(url: str) -> str:
-    return os.fsdecode(unquote_to_bytes(url.removeprefix("file://").partition("#")[0].partition("?")[0]))
+    return unquote(url.removeprefix("file://").partition("#")[0].partition("?")[0], errors="surrogateescape")
 
 
 @lru_cache(maxsize=16)
 def url_of(path: str) -> str:
-    url = Path(path).as_uri()
+    url = f"file://{quote(os.fsencode(path))}"
     return resolve(url) or url
 
 

@@ -14,6 +14,7 @@ class Disk:
     """Lists folders and reads files. Paths are absolute, and their letter case must match on every kind of disk."""
 
     def __init__(self) -> None:
+        self.given: dict[str, bytes] = {}  # the content of files that are not on the disk, such as standard input
         self._listings: dict[str, dict[str, bool] | None] = {}
         self._folders = {"": True, "/": True}
 
@@ -63,6 +64,8 @@ class Disk:
                     pending.append(path)
 
     def content(self, path: str) -> bytes:
+        if path in self.given:
+            return self.given[path]
         file = Path(path)
         if not file.is_file():  # reading a pipe or a device might never end
             raise OSError(0, "it is not a regular file")

@@ -30,7 +30,7 @@ class _BeforeRenames(DiskWithOldFiles):
 class Renames:
     """Finds the file that a broken link led to before it, or the linking file, was moved."""
 
-    def __init__(self, present: Checkout, checker: LocalChecker, inside: Path) -> None:
+    def __init__(self, present: Checkout, checker: LocalChecker, inside: str) -> None:
         self._checker = checker
         self._new_paths: dict[str, str] = {}
         with suppress(BlinkError):  # with no repository, no git or no commit, nothing is known to be renamed
@@ -46,7 +46,9 @@ class Renames:
         then = self._checker_before.check(document, key)
         target = then.path if then and then.path in self._new_paths else self._from_old_path(document, key)
         if suggestion := target and self._checker.link_to(self._new_paths.get(target, target), document, key):
-            return result._replace(finding=replace(result.finding, suggestion=suggestion), is_clear=True)
+            return result._replace(
+                finding=replace(result.finding, suggestion=suggestion), is_clear=self._checker.knows_rules_of(document)
+            )
         return result
 
     def _from_old_path(self, document: Document, key: str) -> str:

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-_NO_LINK = re.compile(r"\{\{|\{%|\$\{|<%|<\?|^\s*(?:#?\s*$|javascript:|data:|blob:|about:)", re.IGNORECASE)
+_NO_LINK = re.compile(
+    r"\{\{|\{%|\$\{|<%|<\?|(?-i:%[A-Z]+_[A-Z_]+%|^%[A-Z]{3,}%)|^\s*(?:#?\s*$|javascript:|data:|blob:|about:)",
+    re.IGNORECASE,
+)
 
 UNDEFINED = "reference"  # the element of `[text][label]` whose label has no definition
 INCLUDE = "include"

@@ -16,7 +16,8 @@ _TOKEN = re.compile(
     | (?P<kept>(?<!`)(?P<tick>`++)(?:(?!\n\n).)+?(?P=tick)|\\.|\]\(<[^<>\n]*>|\{{\s?\#[^{{}}\n]*\}})
     | (?:(?<=\n\n)|\A\n?)(?P<module>(?:import|export)\ .*?)(?=\n\n|\Z)
     | (?:\{{\s*/\*|<!--)(?P<comment>.*?)(?:\*/\s*\}}|-->|\Z)
-    | </?(?P<tag>[A-Za-z][\w.-]*+)?(?=[\s/>])(?P<attributes>(?:[^<>"'{{]++|"[^"]*+"|'[^']*+'|{_EXPRESSION})*+)>
+    | </?(?:(?P<tag>[A-Za-z][\w.-]*+)(?=[\s/>])|(?=>))
+      (?P<attributes>(?:[^<>"'{{]++|"[^"]*+"|'[^']*+'|{_EXPRESSION})*+)>
     | (?P<expression>{_EXPRESSION})
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,

@@ -8,7 +8,9 @@ from blink.documents.formats.markdown import read_markdown
 from blink.documents.formats.markup import Markup
 from blink.documents.formats.mdx import read_mdx
 from blink.documents.formats.notebook import read_notebook
+from blink.documents.formats.plain_text import read_plain_text
 from blink.documents.formats.tex import read_tex
+from blink.documents.formats.wiki_links import add_wiki_links
 
 EXTENSIONS = {
     "html": (".html", ".htm", ".xhtml"),
@@ -16,10 +18,16 @@ EXTENSIONS = {
     "mdx": (".mdx",),
     "notebook": (".ipynb",),
     "rst": (".rst",),
+    "asciidoc": (".adoc", ".asciidoc"),
     "tex": (".tex", ".ltx"),
     "bibtex": (".bib",),
     "pdf": (".pdf",),
 }
+# Documents whose links a run would miss, and so must mention.
+UNREAD_EXTENSIONS = (
+    *(".org", ".textile", ".rdoc", ".pod", ".creole", ".mediawiki", ".wiki", ".typ", ".dita", ".docbook", ".texi"),
+    *(".svx", ".docx", ".doc", ".odt", ".rtf", ".epub", ".pptx", ".odp"),
+)
 PUBLISHED_FORMATS = ("html", "pdf")  # a web server sends these as they are; the others are sources
 _BY_EXTENSION = {extension: name for name, extensions in EXTENSIONS.items() for extension in extensions}
 
@@ -43,6 +51,12 @@ def _read_rst(text: str) -> Markup:
     return read_rst(text)
 
 
+def _read_asciidoc(text: str) -> Markup:
+    from blink.documents.formats.asciidoc import read_asciidoc
+
+    return read_asciidoc(text)
+
+
 def _read_bibtex(text: str) -> Markup:
     from blink.documents.formats.bibtex import read_bibtex  # bibtexparser is slow to load
 
@@ -50,7 +64,9 @@ def _read_bibtex(text: str) -> Markup:
 
 
 _READERS: dict[str, Callable[[str], Markup]] = {
-    "markdown": read_markdown,
+    "markdown": lambda text: add_wiki_links(read_markdown(text), text),
+    "asciidoc": _read_asciidoc,
+    "text": read_plain_text,
     "mdx": read_mdx,
     "notebook": read_notebook,
     "rst": _read_rst,

@@ -9,6 +9,8 @@ from unicodedata import category, normalize
 from blink.documents.formats.markup import Heading
 
 _NOT_PLAIN = re.compile(r"[^a-z0-9_ -]")
+_SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=[\]{}|\\;:"'“”‘’<>,.?/]+""")
+_DROPPED = re.compile("[\u0300-\u036f\x00-\x1f]")
 # Symbols that Unicode also counts as letters: those in circles and squares.
 _ENCLOSED_LETTER = re.compile("[\u24b6-\u24e9\U0001f130-\U0001f149\U0001f150-\U0001f169\U0001f170-\U0001f189]")
 
@@ -26,9 +28,20 @@ def ascii_only(text: str) -> str:
     return normalize("NFKD", text).encode("ascii", "ignore").decode()
 
 
+def letters_of(text: str) -> str:
+    """Return what every slug rule keeps of a heading."""
+    return re.sub(r"[\W\d_]", "", ascii_only(text) or text).lower()
+
+
 def mkdocs_slug(heading: str, separator: str = "-", keeps_unicode: bool = False) -> str:
     words = re.sub(r"[^\w\s-]", "", heading if keeps_unicode else ascii_only(heading)).strip().lower()
     return re.sub(rf"[{re.escape(separator)}\s]+", lambda _: separator, words)
+
+
+def dashed_slug(heading: str) -> str:
+    """Make an anchor as VitePress and VuePress do."""
+    words = _SEPARATORS.sub("-", _DROPPED.sub("", normalize("NFKD", heading))).strip("-")
+    return re.sub(r"^(?=[0-9])", "_", words).lower()
 
 
 def docutils_slug(heading: str) -> str:

@@ -51,7 +51,9 @@ class Docusaurus(Site):
                 self.page_makers.append("A computed redirect")
         if self.config and (settings.is_partial or settings["markdown"]["parseFrontMatter"]):
             self.page_makers.append("A part of the configuration that blink cannot read")
-        self._components = Components(self.disk, {"@site/": self.folder}, r"@theme/|@docusaurus/|Tab|Details|Head")
+        self._components = Components(
+            self.disk, {"@site/": self.folder, "/": self.folder}, r"@theme/|@docusaurus/|Tab|Details|Head"
+        )
 
     def _section(self, path: str) -> Section:
         return next((section for section in self._sections if is_within(path, section.folder)), self._sections[0])

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from blink.documents.files.paths import repository_of
+from blink.documents.files.paths import parent, repository_of
 from blink.documents.generators.targets import OffSite
 from blink.links.urls import resolve
 
@@ -22,7 +22,7 @@ _FILE_DEPTH = 2  # a file is shown at OWNER/NAME/blob/BRANCH/PATH
 
 def beyond_the_files(href: str, file: str) -> OffSite | None:
     """Return where a link leads on GitHub, if it climbs out of the files into the pages around them."""
-    if "../" not in href or not (top := repository_of(Path(file).parent)):
+    if "../" not in href or not (top := repository_of(parent(file))):
         return None
     page = Path(file).relative_to(top).as_posix()
     path = re.split("[?#]", href)[0]
@@ -40,12 +40,12 @@ def beyond_the_files(href: str, file: str) -> OffSite | None:
 
 
 @cache
-def github_name(top: Path) -> str:
+def github_name(top: str) -> str:
     """Return `owner/name` of the repository's first remote on GitHub."""
     try:
-        folder = top / ".git"
+        folder = Path(top, ".git")
         if folder.is_file():  # a worktree or a submodule
-            folder = top / folder.read_text(errors="replace").removeprefix("gitdir:").strip()
+            folder = Path(top, folder.read_text(errors="replace").removeprefix("gitdir:").strip())
             if (folder / "commondir").is_file():
                 folder /= (folder / "commondir").read_text(errors="replace").strip()
         found = _REMOTE.search((folder / "config").read_text(errors="replace"))

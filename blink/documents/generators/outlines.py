@@ -11,11 +11,23 @@ from blink.documents.files.disk import Disk
 from blink.documents.files.paths import extension, is_within
 from blink.documents.formats.markdown import defined_labels
 from blink.documents.formats.markup import GeneratedAnchors, Markup
-from blink.documents.formats.slugs import ascii_only
+from blink.documents.formats.slugs import letters_of
 from blink.documents.generators.targets import Found, Link, Target
 from blink.util.parallel import parallel_map
 
-_TEXT = (".md", ".markdown", ".mdx", ".rst", ".txt", ".inc", ".html", "")  # other files are included as code
+_TEXT = (
+    ".md",
+    ".markdown",
+    ".mdx",
+    ".rst",
+    ".adoc",
+    ".asciidoc",
+    ".qmd",
+    ".txt",
+    ".inc",
+    ".html",
+    "",
+)  # other files are included as code
 _LITERAL_ID = re.compile(r"""\b(?:id|name)\s*=\s*["']([^"'{}<>$\s]+)["']""")
 _TEMPLATES = (".html", ".htm", ".astro", ".vue", ".js", ".jsx", ".tsx", ".hbs")
 _WORTH_SHARING_FILES = 60  # below this, more processes cost more than they save
@@ -86,7 +98,7 @@ class Outlines:
         page, own_rule = self.page(path), "The site's own slug rule"
         found = [maker for maker in page.generated if re.search(maker.pattern, anchor)]
         texts = [heading.text for heading in page.headings if not heading.id] if self._site.has_own_slugs else []
-        if _letters(anchor) in map(_letters, texts):
+        if letters_of(anchor) in map(letters_of, texts):
             found.append(GeneratedAnchors(own_rule, re.escape(anchor)))
         elif not all(map(str.isascii, texts)):  # which the rule may transliterate
             found.append(GeneratedAnchors(own_rule))
@@ -133,7 +145,3 @@ class Outlines:
             return replace(self._site.read(path, self._site.disk.text(path)), links=[])
         except RecursionError:
             return Markup(problems=["it is nested too deeply"])
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W\d_]", "", ascii_only(text) or text).lower()

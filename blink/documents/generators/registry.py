@@ -15,8 +15,13 @@ CONFIG_PREFIXES = {
     "mdbook": ("book.toml",),
     "hugo": ("hugo.", "config"),
     "sphinx": ("conf.py",),
+    "antora": ("antora.yml",),
+    "quarto": ("_quarto.y",),
+    "mintlify": ("docs.json", "mint.json"),
     "jekyll": ("_config.",),
 }
+# The files that have one publisher, even where there is no configuration.
+BY_EXTENSION = {".adoc": "asciidoctor", ".asciidoc": "asciidoctor", ".qmd": "quarto"}
 
 
 def load_generator(name: str) -> "type[Site]":
@@ -39,4 +44,12 @@ def load_generator(name: str) -> "type[Site]":
             from blink.documents.generators.sphinx import Sphinx as kind
         case "jekyll":
             from blink.documents.generators.jekyll import Jekyll as kind
+        case "antora":
+            from blink.documents.generators.asciidoctor import Antora as kind
+        case "asciidoctor":
+            from blink.documents.generators.asciidoctor import Asciidoctor as kind
+        case "quarto":
+            from blink.documents.generators.quarto import Quarto as kind
+        case "mintlify":
+            from blink.documents.generators.mintlify import Mintlify as kind
     return kind

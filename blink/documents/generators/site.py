@@ -5,7 +5,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote, urlsplit
 
@@ -203,7 +202,7 @@ class Site(ABC):
 
     def _on_github_pages(self, path: str) -> Target | None:
         """Find an address below the repository's name, which GitHub Pages makes the base path of a site with none."""
-        prefix = "/" + github_name(Path(self.top)).rpartition("/")[2]
+        prefix = "/" + github_name(self.top).rpartition("/")[2]
         if self.base != "/" or self.origin or prefix == "/" or not is_within(path, prefix):
             return None
         return self._published_at(path[len(prefix) :] or "/")

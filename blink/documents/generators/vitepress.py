@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from unicodedata import normalize
 
 from blink.documents.config.front_matter import FrontMatter
 from blink.documents.config.host_redirects import PathPattern
@@ -14,13 +13,11 @@ from blink.documents.files.paths import base_name, extension, is_within, joined,
 from blink.documents.formats.markdown import read_markdown, without_code
 from blink.documents.formats.markup import INCLUDE, Markup, RawLink
 from blink.documents.formats.mdx import Component, imports_in
-from blink.documents.formats.slugs import SlugRule
+from blink.documents.formats.slugs import SlugRule, dashed_slug
 from blink.documents.generators.components import Components
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Link, Missing, Target
 
-_SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=[\]{}|\\;:"'“”‘’<>,.?/]+""")
-_DROPPED = re.compile("[\u0300-\u036f\x00-\x1f]")
 _INCLUDE = re.compile(r"<!--\s*@include:\s*([^\s#{>]+?)(?:[#{][^>]*?)?\s*-->|^<<< +([^\s#{[]+)", re.MULTILINE)
 _COMPONENT = re.compile(r"^ *<([A-Z]\w*)\b[^<>]*?(/?)>", re.MULTILINE)
 _THEME_LINK = "front-matter"
@@ -55,7 +52,7 @@ class VitePress(Site):
         self.static = [("/", joined(self._source, settings["vite"]["publicDir"].text("public")))]
         self.templates = [f"{self.folder}/.vitepress/theme"]
         self.publish_at(settings["base"].text("/"))
-        self.slug_rule = SlugRule(_slug)
+        self.slug_rule = SlugRule(dashed_slug)
         self.has_own_slugs = bool(settings["markdown"]["anchor"]["slugify"])
         self._excluded = Globs(settings["srcExclude"].texts())
         self._rewrites = [(PathPattern(old), new.text()) for old, new in settings["rewrites"].items()]
@@ -93,7 +90,7 @@ class VitePress(Site):
         return re.sub(r"(?<=/)index\.html$", "", joined("/", f"{without_extension(name)}.html"))
 
     def spellings(self, fragment: str, link: Link) -> Iterable[str]:
-        return (fragment, _slug(fragment)) if self._slugifies_fragments and not link.is_html else (fragment,)
+        return (fragment, dashed_slug(fragment)) if self._slugifies_fragments and not link.is_html else (fragment,)
 
     def resolve(self, link: Link) -> Target:
         if link.element == INCLUDE:
@@ -147,8 +144,3 @@ class VitePress(Site):
 def _front_matter_links(front: FrontMatter) -> list[RawLink]:
     entries = (entry for key in ("hero", "features", "prev", "next") for entry in front[key].leaves())
     return [RawLink(str(link), front.line_of(link), element=_THEME_LINK) for key, link in entries if key == "link"]
-
-
-def _slug(heading: str) -> str:
-    words = _SEPARATORS.sub("-", _DROPPED.sub("", normalize("NFKD", heading))).strip("-")
-    return re.sub(r"^(?=[0-9])", "_", words).lower()

@@ -28,7 +28,7 @@ class Document:
     turned_off: dict[str, Source] = field(default_factory=dict)  # the links that a comment leaves out
     positions: dict[str, list[Source]] = field(default_factory=dict)  # of HTML, only once they are asked for
     anchors: frozenset[str] | None = None  # None if it could not be read
-    outline: Markup | None = None  # of a site's source, for the site to keep
+    outline: Markup | None = None  # of a source, for its site to keep
     scripted: bool = False
     base: str = ""  # from a `<base>` tag
     redirect: str = ""  # the URL to which the page sends its visitors at once
@@ -36,7 +36,7 @@ class Document:
 
     @property
     def format(self) -> str:
-        return format_of(self.file.path) or ""
+        return format_of(self.file.path) or "text"
 
 
 Use = tuple[Document, str]  # a document, and the key of a link in it

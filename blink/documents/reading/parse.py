@@ -10,13 +10,14 @@ from blink.documents.formats.markup import UNDEFINED, Markup, RawLink, is_link
 from blink.documents.formats.off_comments import lines_turned_off
 from blink.documents.formats.registry import read_markup
 from blink.documents.formats.slugs import heading_anchors
+from blink.documents.formats.wiki_links import WIKI
 from blink.documents.generators.site import Site
 from blink.documents.reading.document import Document, Publishing
 from blink.links.urls import is_web, path_of, resolve, same_site
 from blink.model.pages import Source
 
 _HAS_SCHEME = re.compile(r"\s*(?:[a-zA-Z][a-zA-Z0-9+.-]*:|//)").match
-_NAMES = ("ref", "doc", "toctree")  # Sphinx's, which may hold a colon
+_NAMES = ("ref", "doc", "toctree", "xref", "include", "image", "cross-reference")  # these may hold a colon
 
 
 def parse_document(file: File, content: bytes, publishing: Publishing, site: Site | None) -> Document:
@@ -43,9 +44,10 @@ def _fill_from_text(document: Document, content: bytes, publishing: Publishing, 
         document.problems = ["it is nested too deeply"]
         return
     document.problems = markup.problems
-    if site:
-        document.outline = replace(markup, links=[])
-    elif not markup.problems:
+    document.outline = (
+        replace(markup, links=[]) if site else Markup([], markup.anchors, markup.headings, terms=markup.terms)
+    )
+    if not site and not markup.problems:
         slugs = () if document.format == "rst" else heading_anchors(markup.headings, publishing.slugs)
         document.anchors = frozenset(markup.anchors.union(slugs))
     is_garbled = "\ufffd" in text and "\ufffd".encode() not in content
@@ -54,7 +56,7 @@ def _fill_from_text(document: Document, content: bytes, publishing: Publishing, 
         if is_garbled and "\ufffd" in link.href:
             document.problems.append(f"the link in line {link.line} is not UTF-8 text; save the file as UTF-8")
         elif is_link(link.address):
-            link = _on_site(link, publishing) if site and link.element != UNDEFINED else link
+            link = on_site(link, publishing) if site and link.element != UNDEFINED else link
             key = _key_of(link, document, site, resolver)
             _add_link(document, key, link, link.line in off or link.used_at in off)
 
@@ -68,7 +70,7 @@ def _read(document: Document, text: str, site: Site | None) -> Markup:
 
 def _key_of(link: RawLink, document: Document, site: Site | None, resolver: Resolver) -> str:
     """Return a link's URL. One that has none yet gets a unique key, under which it is noted as unresolved."""
-    if link.element == UNDEFINED or (site and _is_local(link)):
+    if link.element in (UNDEFINED, WIKI) or (site and _is_local(link)):
         key = f"{link.element} {link.is_html} {link.href}"
         document.unresolved.setdefault(key, link)
         return key
@@ -89,10 +91,10 @@ def _add_link(document: Document, key: str, link: RawLink, is_turned_off: bool) 
 
 
 def _is_local(link: RawLink) -> bool:
-    return not _HAS_SCHEME(link.address) or (link.element in _NAMES and "://" not in link.address)
+    return not _HAS_SCHEME(link.address) or (link.element in _NAMES and "//" not in link.address)
 
 
-def _on_site(link: RawLink, publishing: Publishing) -> RawLink:
+def on_site(link: RawLink, publishing: Publishing) -> RawLink:
     """Turn a link to the published site into a path, so that it is looked up in the sources."""
     url = publishing.site_url and is_web(link.address) and resolve(link.address)
     if not (url and publishing.site_url and same_site(url, publishing.site_url)):

@@ -3,20 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from blink.documents.files.git import Git
 from blink.documents.files.globs import gitignore_spec
 from blink.documents.files.paths import absolute, is_within, parent
-from blink.documents.files.walk import File
+from blink.documents.files.walk import FOR_THE_FORGE, File
 from blink.documents.formats.registry import format_of
 from blink.documents.generators.site import Site
 from blink.documents.reading.checkout import Checkout
 from blink.documents.reading.document import Document
-
-# These are read in the repository even where a site that covers all of it leaves them out.
-_FOR_THE_FORGE = re.compile(r"(?i)/(?:\.github/.*|(?:readme|contributing|changelog|security|code.of.conduct)\.\w+)$")
 
 
 class PathPatterns(NamedTuple):
@@ -34,11 +29,6 @@ class PathPatterns(NamedTuple):
             return spec.match_file(name.lstrip("/"))
 
         return [file for file in files if not is_excluded(file)]
-
-
-def only_tracked(files: list[File], inside: Path) -> list[File]:
-    tracked = Git(inside, "--tracked").paths("ls-files", "-z")
-    return [file for file in files if file.path in tracked]
 
 
 class Selection:
@@ -75,7 +65,7 @@ class Selection:
 
     def _is_for_the_forge(self, file: File, site: Site) -> bool:
         is_beside_config = parent(file.path) == site.folder or "/.github/" in file.path
-        return site.is_only_read_on_forge(file.path) or (is_beside_config and bool(_FOR_THE_FORGE.search(file.path)))
+        return site.is_only_read_on_forge(file.path) or (is_beside_config and bool(FOR_THE_FORGE.search(file.path)))
 
     def _is_shown(self, file: File) -> bool:
         site = self._checkout.sites.site_of(file)

@@ -1,13 +1,12 @@
 """Finds the site that a file belongs to, by the generators' configurations at or above it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from blink.documents.files.disk import Disk
-from blink.documents.files.paths import absolute, is_within, parent, repository_of
+from blink.documents.files.paths import absolute, extension, is_within, parent, repository_of
 from blink.documents.files.walk import OTHER_RST, File
 from blink.documents.formats.slugs import SLUG_RULES
-from blink.documents.generators.registry import CONFIG_PREFIXES, load_generator
+from blink.documents.generators.registry import BY_EXTENSION, CONFIG_PREFIXES, load_generator
 from blink.documents.generators.site import Site
 from blink.documents.reading.document import Publishing
 
@@ -26,7 +25,7 @@ class Sites:
         }
         self._in_folder: dict[str, list[Site]] = {}
         self._around: dict[str, list[Site]] = {}
-        self._unconfigured: dict[str, Site] = {}
+        self._unconfigured: dict[tuple[str, str], Site] = {}
         self._of_file: dict[str, Site | None] = {}
 
     def site_of(self, file: File) -> Site | None:
@@ -34,14 +33,22 @@ class Sites:
         if file.path not in self._of_file:
             sites = self.around(parent(file.path))
             if not sites and self._publishing.generator in CONFIG_PREFIXES:
-                sites = [self._without_config(absolute(self._publishing.root or file.start))]
+                sites = [
+                    self._without_config(self._publishing.generator, absolute(self._publishing.root or file.start))
+                ]
             owners = (site for site in sites if file.path == site.config or site.owns(file.path))
-            self._of_file[file.path] = next(owners, None)
+            self._of_file[file.path] = next(owners, None) or self._by_extension(file)
         return self._of_file[file.path]
 
     def disown(self, file: File) -> None:
         """Have a file read as a forge shows it, though it lies in a site."""
-        self._of_file[file.path] = None
+        self._of_file[file.path] = self._by_extension(file)
+
+    def _by_extension(self, file: File) -> Site | None:
+        name = BY_EXTENSION.get(extension(file.path))
+        return (
+            self._without_config(name, file.root if is_within(file.path, file.root) else file.start) if name else None
+        )
 
     def serving(self, path: str) -> tuple[Site, str] | None:
         """Return the site that publishes a file as it is, with its address there."""
@@ -81,13 +88,13 @@ class Sites:
             self._in_folder[folder] = [self._make(kind, folder, config) for kind, config in configs if config]
         return self._in_folder[folder]
 
-    def _without_config(self, folder: str) -> Site:
-        if folder not in self._unconfigured:
-            self._unconfigured[folder] = self._make(load_generator(self._publishing.generator), folder, "")
-        return self._unconfigured[folder]
+    def _without_config(self, name: str, folder: str) -> Site:
+        if (name, folder) not in self._unconfigured:
+            self._unconfigured[name, folder] = self._make(load_generator(name), folder, "")
+        return self._unconfigured[name, folder]
 
     def _make(self, kind: type[Site], folder: str, config: str) -> Site:
-        site = kind(self._disk, folder, config, str(repository_of(Path(folder)) or parent(folder) or folder))
+        site = kind(self._disk, folder, config, repository_of(folder) or parent(folder) or folder)
         if self._publishing.site_url:
             site.publish_at(self._publishing.site_url)
         if self._publishing.root:

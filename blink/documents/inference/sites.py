@@ -1,0 +1,163 @@
+"""Tells the sources of an unknown generator's site from documents that are only read on a forge."""
+
+import re
+from typing import NamedTuple
+
+from blink.documents.files.addresses import is_local
+from blink.documents.files.paths import absolute, at_and_above, extension, is_within, joined, parent, repository_of
+from blink.documents.files.walk import FOR_THE_FORGE, File, is_git_ignored
+from blink.documents.formats.markdown import without_code
+from blink.documents.formats.markup import RawLink
+from blink.documents.generators.targets import Link
+from blink.documents.inference.addresses import MIN_LINKS
+from blink.documents.inference.file_index import SOURCES, FileIndex, is_page_address
+from blink.documents.inference.markers import Marker, has_site_syntax, marker_in
+from blink.documents.inference.site import InferredSite
+from blink.documents.reading.checkout import Checkout
+from blink.documents.reading.document import Document
+from blink.documents.reading.parse import on_site
+
+_MANIFESTS = frozenset(("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile"))
+_MAX_UNREAD = 2000  # the documents that are read only for their evidence
+_MAX_SYNTAX_SAMPLE = 200
+_MIN_SHARE = 0.2  # of the links, or of the documents, that must show a generator
+
+
+class Region(NamedTuple):
+    """A folder whose documents are likely to be published in one way."""
+
+    folder: str
+    top: str
+    marker: Marker | None = None
+    config: str = ""
+
+
+class InferredSites:
+    """The sites of a checkout that no known generator builds. Each is learnt when a link first needs it."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout, self._disk = checkout, checkout.disk
+        self._regions: dict[str, Region] = {}
+        self._sites: dict[Region, InferredSite | None] = {}
+        self._indexes: dict[str, FileIndex] = {}
+        self._used: dict[InferredSite, Region] = {}
+
+    def site_of(self, file: File, may_learn: bool = True) -> InferredSite | None:
+        """Return the site of a document. Unless it `may_learn`, only one that has a marker or is learnt already."""
+        if extension(file.path) not in SOURCES or self._checkout.publishing.generator != "auto":
+            return None
+        region = self.region_of(file)
+        if region not in self._sites:
+            if not may_learn and not region.marker:
+                return None
+            self._sites[region] = self._learn(region)
+        site = self._sites[region]
+        if not site or (self._is_for_the_forge(file.path, region)):
+            return None
+        self._used.setdefault(site, region)
+        return site
+
+    def raw_link(self, site: InferredSite | Region, href: str) -> RawLink:
+        """Return a link with its address in the ordinary form."""
+        raw = on_site(RawLink(href, 0), self._checkout.publishing)
+        address = raw.address
+        for own, ordinary in site.marker.rewrites if site.marker else ():
+            address = re.sub(own, ordinary, address)
+        return raw._replace(inner=address) if address != raw.address else raw
+
+    def notes(self) -> list[str]:
+        shown, notes = self._checkout.top.shown, []
+        for site, region in sorted(self._used.items(), key=lambda entry: entry[0].folder):
+            by = f" ({region.marker.name}, by {shown(region.config)})" if region.marker else ""
+            notes.append(f"Inferred from the links in {shown(site.folder)}{by}: {site.describe(shown)}.")
+        return notes
+
+    def region_of(self, file: File) -> Region:
+        """Return the nearest folder with a marker, or else the file's package, or else its folder at the top."""
+        folder = parent(file.path)
+        if folder not in self._regions:
+            run_top = self._checkout.top.folder
+            top = repository_of(folder) or (run_top if is_within(folder, run_top) else file.start)
+            above = [each for each in at_and_above(folder) if is_within(each, top)]
+            marked = (Region(each, top, *found) for each in above if (found := marker_in(self._disk, each)))
+            package = next(filter(self._is_package, above[:-1]), above[-2:][0])
+            self._regions[folder] = next(marked, Region(package, top))
+        return self._regions[folder]
+
+    def _is_package(self, folder: str) -> bool:
+        return not _MANIFESTS.isdisjoint(self._disk.names(folder))
+
+    def _is_for_the_forge(self, path: str, region: Region) -> bool:
+        if region.marker and region.marker.root == "." and parent(path) == region.folder:
+            return False
+        is_at_a_top = parent(path) == region.top or "/.github/" in path or self._is_package(parent(path))
+        return is_at_a_top and bool(FOR_THE_FORGE.search(path))
+
+    def _learn(self, region: Region) -> InferredSite | None:
+        documents = self.documents_in(region)
+        links = list(
+            dict.fromkeys(
+                Link.of(self.raw_link(region, href), document.file.path)
+                for document in documents
+                for key, href in document.links.items()
+                if is_local(key)
+            )
+        )
+        is_certain = bool(region.marker) or self._have_site_syntax(documents)
+        site = InferredSite(self._disk, region.folder, region.top, self._index(region.top), region.marker, is_certain)
+        root = self._checkout.publishing.root
+        markups = {document.file.path: document.outline for document in documents if document.outline}
+        site.learn(links, markups, absolute(root) if root else "")
+        if not (is_certain or self._need_other_rules(site, links)):
+            return None
+        # The pages may be spread over several folders at the top.
+        above = next(
+            (mount.folder for mount in site.addresses.roots[:1] if is_within(parent(region.folder), mount.folder)), ""
+        )
+        if above and not region.marker and is_within(above, region.top):
+            wider = Region(above, region.top)
+            if wider not in self._sites:
+                self._sites[wider] = self._learn(wider)
+            return self._sites[wider] or site
+        return site
+
+    def _need_other_rules(self, site: InferredSite, links: list[Link]) -> bool:
+        """Return whether more links fail on a forge, and work by the inferred rules, than mistakes would explain."""
+        paths = {link._replace(fragment="") for link in links if link.path}
+        odd = [link for link in paths if not self._works_on_forge(link, site.top)]
+        # An address from the root that leads nowhere is half a sign: it may be a page that only a build makes.
+        signs = sum(
+            1 if site.addresses.find(link) else (link.path[0] == "/" and is_page_address(link.path)) / 2 for link in odd
+        )
+        return signs >= max(MIN_LINKS, _MIN_SHARE * len(paths)) or len(site.anchors.gained) >= MIN_LINKS
+
+    def _have_site_syntax(self, documents: list[Document]) -> bool:
+        sample = [document.file.path for document in documents[:: len(documents) // _MAX_SYNTAX_SAMPLE + 1]]
+        own = sum(extension(path) == ".mdx" or has_site_syntax(without_code(self._disk.text(path))) for path in sample)
+        return own >= max(MIN_LINKS, _MIN_SHARE * len(sample))
+
+    def _works_on_forge(self, link: Link, top: str) -> bool:
+        path = joined(top if link.path.startswith("/") else parent(link.page), link.path)
+        return self._disk.is_file(path) or self._disk.is_folder(path)
+
+    def documents_in(self, region: Region) -> list[Document]:
+        """Return the documents of a region, also those that the run does not check, so that it judges alike."""
+        checkout = self._checkout
+        root = absolute(checkout.publishing.root or region.top)
+        paths = (path for path in self.paths_in(region) if extension(path) in SOURCES)
+        files = [
+            file
+            for file in (File(path, checkout.top.shown(path), root, region.folder) for path in paths)
+            if self.region_of(file).config == region.config
+            and not checkout.sites.site_of(file)
+            and not self._is_for_the_forge(file.path, region)
+        ]
+        return checkout.plain_documents(files, _MAX_UNREAD)
+
+    def paths_in(self, region: Region) -> list[str]:
+        return self._index(region.top).below(region.folder)
+
+    def _index(self, top: str) -> FileIndex:
+        if top not in self._indexes:
+            self._indexes[top] = FileIndex(self._disk.walk(top, lambda folder: is_git_ignored(f"{folder}/")))
+        return self._indexes[top]
