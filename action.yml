@@ -5,13 +5,13 @@ branding:
   color: blue
 inputs:
   paths:
-    description: The files and folders to check, one on each line.
+    description: The files, folders and patterns to check, one on each line.
     default: .
   args:
-    description: More flags for `blink files`, with spaces between them.
+    description: More flags for `blink files`, quoted as in a shell.
     default: ""
   token:
-    description: Sent with the links to github.com, which throttles runners.
+    description: Fetches the base of a pull request, and goes with the links to github.com.
     default: ${{ github.token }}
 runs:
   using: composite
@@ -19,27 +19,43 @@ runs:
     - name: Look for a checkout
       id: workspace
       shell: bash
-      run: if [ -z "$(ls -A)" ]; then echo "empty=true" >> "$GITHUB_OUTPUT"; fi
+      run: |
+        if [ -z "$(ls -A)" ]; then echo "empty=true" >> "$GITHUB_OUTPUT"; fi
+        echo "lock=$(cksum < "$GITHUB_ACTION_PATH/requirements.lock" | tr ' ' -)" >> "$GITHUB_OUTPUT"
     - if: steps.workspace.outputs.empty
       uses: actions/checkout@v5
-    - id: python
-      uses: actions/setup-python@v6
+    - id: uv
+      uses: astral-sh/setup-uv@v7
       with:
-        python-version: "3.12"
-        update-environment: false
+        version: "0.14.0"
+        enable-cache: false
+        ignore-empty-workdir: true
+    - id: packages
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/blink-packages
+        key: blink-packages-${{ runner.os }}-${{ runner.arch }}-${{ steps.workspace.outputs.lock }}
     - name: Install blink
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
-      # With -I, no file of the checkout can stand in for a module.
+        UV: ${{ steps.uv.outputs.uv-path }}
+      # Outside the checkout, none of its settings or environments apply.
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/blink"
-        "$RUNNER_TEMP/blink/bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        cd "$RUNNER_TEMP"
+        export UV_CACHE_DIR="$RUNNER_TEMP/blink-packages/uv" UV_PYTHON_INSTALL_DIR="$RUNNER_TEMP/blink-packages/python"
+        "$UV" venv --quiet --no-config --no-project --clear --python '>=3.11,<3.15' blink
+        "$UV" pip sync --quiet --no-config --python "$RUNNER_TEMP/blink" --require-hashes --only-binary :all: \
+          "$GITHUB_ACTION_PATH/requirements.lock"
+    - if: steps.packages.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/blink-packages
+        key: ${{ steps.packages.outputs.cache-primary-key }}
     - uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/blink-cache
-        key: blink-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: blink-
+        key: blink-verdicts-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: blink-verdicts-
     - name: Check the links
       shell: bash
       env:
@@ -48,24 +64,12 @@ runs:
         ARGS: ${{ inputs.args }}
         BLINK_GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        flags=(--format github --summary "$GITHUB_STEP_SUMMARY" --cache "$RUNNER_TEMP/blink-cache/verdicts.json")
-        if [ -n "$BASE" ]; then
-          branch="${BASE#refs/heads/}"
-          base="refs/remotes/origin/$branch"
-          # A checkout has one commit. Fetch no more history than it takes to reach the base.
-          for depth in 50 2147483647; do
-            if git merge-base "$base" HEAD > /dev/null 2>&1; then break; fi
-            git fetch --quiet --no-tags --depth="$depth" origin "+refs/heads/$branch:$base" "$(git rev-parse HEAD)"
-          done
-          flags+=(--changed-since "$base")
-        fi
-        read -r -d '' -a more <<< "$ARGS" || true
-        mapfile -t named < <(grep . <<< "$PATHS")
-        mkdir -p "$RUNNER_TEMP/blink-cache"
-        "$RUNNER_TEMP/blink/bin/blink" files "${flags[@]}" "${more[@]}" -- "${named[@]}"
+        python=$RUNNER_TEMP/blink/bin/python
+        if [ ! -e "$python" ]; then python=$RUNNER_TEMP/blink/Scripts/python.exe; fi
+        "$python" -I "$GITHUB_ACTION_PATH/scripts/action.py"
     # A run that finds a broken link has still learnt which links work.
     - if: always()
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/blink-cache
-        key: blink-${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}-${{ strategy.job-index }}
+        key: blink-verdicts-${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}-${{ strategy.job-index }}

@@ -1,9 +1,11 @@
 """Scrapy's settings. What users choose is in a job; docs/extend/scrapy.md says which settings they may change."""
 
+from blink.util.system import IS_POSIX
+
 BOT_NAME = "blink"
 SPIDER_MODULES = ["blink.spiders"]
 COMMANDS_MODULE = "blink.commands"
-ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+ASYNCIO_EVENT_LOOP = "uvloop.Loop" if IS_POSIX else "asyncio.SelectorEventLoop"
 
 # blink's components stand in the *_BASE settings, so that those which a user names run beside them.
 # They replace Scrapy's own, which would open `file:` links, and follow redirects by other rules.

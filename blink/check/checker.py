@@ -6,6 +6,7 @@ from dataclasses import replace
 from blink.check.archive import Archive
 from blink.check.browser_fallback import BrowserFallback
 from blink.check.fetch_result import FetchResult, TargetResult, target_result
+from blink.check.github import PrivateRepositories
 from blink.check.host_probes import HostProbes
 from blink.check.ignore import apply_ignore
 from blink.check.login import Login
@@ -39,6 +40,7 @@ class Checker:
         self.fallback = BrowserFallback(session)
         self.login = Login(session, self.load)
         self._hosts = HostProbes(session)
+        self._github = PrivateRepositories(session)
         self._soft404 = Soft404Detector(session)
         self._stand_ins = StandInDetector(session)
         self._archive = Archive(session)
@@ -52,6 +54,7 @@ class Checker:
         """Forget dead hosts and probed folders, as a process that lives long must."""
         self._soft404.forget()
         self._hosts.forget()
+        self._github.forget()
         self.session.forget()
 
     def skip(self, url: str) -> Skip | None:
@@ -131,6 +134,9 @@ class Checker:
             return await self._stand_ins.check(fetch, result, finding)
         if finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
             return finding.because(Reason.TOOL_VIEW)
+        if finding.reason is Reason.NOT_FOUND:
+            finding = await self._github.check(fetch, finding)
+            result.shows_fragments &= finding.reason is not None  # the error page has none of the anchors
         if finding.reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) and not self.scope.is_internal(final_url):
             return await self._hosts.check_refusal(fetch, finding, final_url)
         return finding

@@ -58,7 +58,7 @@ class CheckOptions:
         """Read the flags, and the options file that they name or that is found. `for_files`, that is blink.yaml."""
         flags = {option.key: value for option in ALL_OPTIONS if (value := getattr(args, option.key, None)) is not None}
         if args.config is None:
-            path = find_repository_config() if for_files else Path(linkcheck.CONFIG_NAME)
+            path = find_in_repository(REPOSITORY_CONFIG) if for_files else Path(linkcheck.CONFIG_NAME)
             options = cls._with_found_file(flags, path, for_files) if path and path.is_file() else cls(flags)
         else:
             options = cls._with_named_file(flags, Path(args.config), for_files) if args.config else cls(flags)
@@ -141,11 +141,11 @@ def _file_options(path: Path, flags: Mapping[str, Any], for_files: bool) -> dict
     return {key: value for key, value in in_file.items() if key in for_documents} if for_files else in_file
 
 
-def find_repository_config() -> Path | None:
-    """Return the nearest blink.yaml at or above the working folder, within its repository."""
+def find_in_repository(*names: str) -> Path | None:
+    """Return the nearest file with one of some names at or above the working folder, within its repository."""
     for depth, folder in enumerate((Path.cwd(), *Path.cwd().parents)):
-        if (folder / REPOSITORY_CONFIG).is_file():
-            return Path(*[".."] * depth, REPOSITORY_CONFIG)
+        if name := next((name for name in names if (folder / name).is_file()), None):
+            return Path(*[".."] * depth, name)
         if (folder / ".git").exists():
             break
     return None

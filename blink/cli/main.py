@@ -14,6 +14,7 @@ from blink.errors import BlinkError
 from blink.links.redact import redact
 from blink.util.log_records import redact_logs
 from blink.util.subprocesses import report_error
+from blink.util.system import IS_POSIX
 
 
 class Parser(argparse.ArgumentParser):
@@ -36,6 +37,8 @@ def build_parser(words: Sequence[str] | None = None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000, 20, 50)  # imports make many objects and no garbage
     words = list(sys.argv[1:] if argv is None else argv)
+    if not IS_POSIX and words and words[0] in commands.COMMANDS.keys() - {"files"}:
+        return _fail(f"`blink {words[0]}` needs Linux or macOS: on Windows, run it in WSL.")
     return run_command(build_parser(words).parse_args(words or ["--help"]))
 
 

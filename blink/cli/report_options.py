@@ -38,6 +38,9 @@ def add_report_options(parser: argparse.ArgumentParser, traffic: bool = True) ->
     form.add_argument("--template", type=Path, metavar="FILE", help="write the report with this Jinja2 template")
     group.add_argument("-o", "--output", metavar="FILE", help="write the report here, not to standard output")
     group.add_argument("--summary", type=Path, metavar="FILE", help="also append the report to this file, as Markdown")
+    group.add_argument(
+        "--annotate", action="store_true", help="print GitHub's annotations, also if the report has another format"
+    )
     group.add_argument("--all", action="store_true", help="list the links that work, too")
     group.add_argument(
         "--max-sources",
@@ -67,6 +70,7 @@ class ReportOptions:
     template: Callable[[Report], str] | None = None
     traffic: Traffic = field(default_factory=Traffic)
     summary: Path | None = None
+    annotate: bool = False
     trace: Callable[[Report], None] | None = None  # adds the origins of a built site's links
 
     @classmethod
@@ -86,7 +90,8 @@ class ReportOptions:
 
             template = UserTemplate(args.template).write
         return cls(
-            format=args.format or writers.format_for(output.name if output else ""),
+            format=args.format
+            or (writers.format_for(output.name) if output else "github" if args.annotate else "text"),
             output=output,
             all=args.all,
             max_sources=args.max_sources or sys.maxsize,
@@ -96,6 +101,7 @@ class ReportOptions:
             template=template,
             traffic=read_traffic(traffic_file, base_url) if traffic_file else Traffic(),
             summary=args.summary,
+            annotate=args.annotate,
             trace=_tracer(args),
         )
 
@@ -150,6 +156,8 @@ def present(report: Report, options: ReportOptions, keep_urls: bool = False) -> 
         _print(content)
         if options.format == "csv" or options.template:  # a table has no room for them, and a template may have none
             sys.stderr.writelines(f"{wording.printable(remark)}\n" for remark in wording.remarks(report))
+    if options.annotate and (options.output or options.template or options.format != "github"):
+        _print(writers.write(report, "github"))
     return exit_status(report)
 
 

@@ -40,7 +40,7 @@ class FileCheck:
     publishing: Publishing = field(default_factory=Publishing)
     formats: Collection[str] = tuple(EXTENSIONS)
     exclude: Sequence[str] = ()
-    exclude_paths: PathPatterns | None = None
+    exclude_paths: Sequence[PathPatterns] = ()
     standard_input: bytes | None = None
     only_tracked: bool = False
     changed_since: str | None = None
@@ -79,8 +79,8 @@ class FileRun:
         others = [File(path, top.shown(path), top.folder, top.folder) for path in unread.documents]
         if isinstance(disk, TrackedDisk):
             files, others = ([file for file in each if disk.has(file.path)] for each in (files, others))
-        if check.exclude_paths:
-            files, others = map(check.exclude_paths.remove_from, (files, others))
+        for patterns in check.exclude_paths:
+            files, others = map(patterns.remove_from, (files, others))
         if len(files) < len(found):
             self._stats.notes.append(f"Files left out, as excluded or untracked: {len(found) - len(files):,}.")
         if others:

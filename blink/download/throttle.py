@@ -1,16 +1,21 @@
 """Limit how many requests are open at once, and how many start each second."""
 
 import asyncio
-import resource
 import time
 from collections import deque
 from collections.abc import Callable
+
+from blink.util.system import IS_POSIX
 
 _RESERVED_FILES = 48  # for the database, logs, pipes and the like
 _MAX_CONNECTIONS = 600  # however many files may be open
 
 
 def open_file_limit() -> int:
+    if not IS_POSIX:
+        return 512  # what `select` takes on Windows
+    import resource
+
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     return 1_000_000 if limit == resource.RLIM_INFINITY else limit
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from blink.links.urls import resolve
 from blink.model.pages import Outline, Source
 from blink.util.subprocesses import Child
+from blink.util.system import IS_POSIX
 
 MAX_PDF_BYTES = 30_000_000
 MAX_SECONDS = 10
@@ -31,34 +32,41 @@ class _Reader:
         self._lock = threading.Lock()
         self._child: Child | None = None
 
-    def read(self, body: bytes) -> bytes:
+    def read(self, body: bytes) -> tuple[dict[str, Any] | None, str]:
         with self._lock:
             try:
                 self._child = self._child or Child("blink.extract.pdf_worker")
                 self._child.connection.send_bytes(body)
                 if self._child.connection.poll(MAX_SECONDS):
                     content, problem = self._child.connection.recv()
-                    if problem:
-                        raise UnreadablePdf(problem)
-                    return json.dumps(content).encode()
+                    return content, problem
                 problem = f"took more than {MAX_SECONDS} s to read"
             except (EOFError, OSError):
                 problem = "could not be read"
             if self._child:
                 self._child.kill()
                 self._child = None
-            raise UnreadablePdf(problem)
+            return None, problem
 
 
 _reader = _Reader()
-os.register_at_fork(after_in_child=_reader.reset)  # two processes cannot share one connection
+if IS_POSIX:
+    os.register_at_fork(after_in_child=_reader.reset)  # two processes cannot share one connection
 
 
 def read_pdf(body: bytes) -> bytes:
     """Return a PDF's title, links and anchors, packed for the other functions here. It blocks."""
     if len(body) > MAX_PDF_BYTES:
         raise UnreadablePdf(f"is larger than {MAX_PDF_BYTES // 1_000_000} MB")
-    return _reader.read(body)
+    if IS_POSIX:
+        content, problem = _reader.read(body)
+    else:
+        from blink.extract.pdf_worker import parse
+
+        content, problem = parse(body)
+    if problem:
+        raise UnreadablePdf(problem)
+    return json.dumps(content).encode()
 
 
 def pdf_outline(content: bytes, url: str) -> Outline:

@@ -1,7 +1,6 @@
 """The process that parses PDFs for `blink.extract.pdf`."""
 
 import logging
-import resource
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
@@ -62,29 +61,33 @@ def _text(value: object) -> str:
         return str(value)
 
 
-def _limit(kind: int, value: int) -> None:
-    with suppress(ValueError, OSError):
-        resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
+def parse(body: bytes) -> tuple[dict[str, Any] | None, str]:
+    """Return a PDF's content, or why it cannot be read."""
+    try:
+        return _content(body), ""
+    except PasswordError:
+        return None, "needs a password"
+    except Exception:  # a damaged file can make the parser raise anything
+        return None, "is damaged"
 
 
 def main() -> None:
+    import resource
+
+    def limit(kind: int, value: int) -> None:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
+
     ignore_stop_signals()
     logging.disable()
-    _limit(resource.RLIMIT_AS, _MAX_MEMORY_BYTES)
+    limit(resource.RLIMIT_AS, _MAX_MEMORY_BYTES)
     connection = parent_connection()
     with suppress(EOFError, OSError):
         while True:
             body = connection.recv_bytes()
             used = resource.getrusage(resource.RUSAGE_SELF)
-            _limit(resource.RLIMIT_CPU, int(used.ru_utime + used.ru_stime) + _MAX_CPU_SECONDS_PER_FILE)
-            reply: tuple[dict[str, Any] | None, str]
-            try:
-                reply = _content(body), ""
-            except PasswordError:
-                reply = None, "needs a password"
-            except Exception:  # a damaged file can make the parser raise anything
-                reply = None, "is damaged"
-            connection.send(reply)
+            limit(resource.RLIMIT_CPU, int(used.ru_utime + used.ru_stime) + _MAX_CPU_SECONDS_PER_FILE)
+            connection.send(parse(body))
 
 
 if __name__ == "__main__":

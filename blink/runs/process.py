@@ -1,7 +1,6 @@
 """Run the reactor and make crawlers for it, in a process that `scrapy` did not start."""
 
 import asyncio
-import resource
 import signal
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -15,6 +14,7 @@ from scrapy.utils.reactor import install_reactor
 
 from blink import settings as project
 from blink.util.subprocesses import tune_garbage_collector
+from blink.util.system import IS_POSIX
 
 T = TypeVar("T")
 
@@ -25,6 +25,10 @@ _OPEN_FILES, _OPEN_FILES_WITH_NO_LIMIT = 65_536, 10_240  # macOS says that it ha
 def tune_process() -> None:
     """Prepare the process for millions of small objects and hundreds of sockets."""
     tune_garbage_collector()
+    if not IS_POSIX:
+        return
+    import resource
+
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         wanted = _OPEN_FILES_WITH_NO_LIMIT if hard < 0 else min(hard, _OPEN_FILES)

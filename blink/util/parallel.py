@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from blink.util.system import IS_POSIX
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -18,7 +20,7 @@ _CHUNKS_PER_PROCESS, _MAX_CHUNK = 8, 64  # small chunks even out the work, and l
 def parallel_map(function: Callable[[T], R], items: Sequence[T], worthwhile: bool) -> list[R]:
     """Map `function` over `items`, in forked workers if that is `worthwhile`. Only the results are pickled."""
     processes = min(os.cpu_count() or 1, len(items), _MAX_PROCESSES)
-    if processes < 2 or not worthwhile:
+    if processes < 2 or not worthwhile or not IS_POSIX:
         return list(map(function, items))
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context

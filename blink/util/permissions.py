@@ -5,6 +5,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from blink.util.system import IS_POSIX
+
 
 def create_private_file(path: Path) -> None:
     """Create an empty file, unless there is one."""
@@ -16,7 +18,7 @@ def restrict_file(path: Path) -> None:
     """Make a file private to its owner. One that is missing, another user's or on a read-only disk is left."""
     with suppress(OSError):
         status = path.stat()
-        if status.st_mode & 0o077 and status.st_uid == os.geteuid():
+        if IS_POSIX and status.st_mode & 0o077 and status.st_uid == os.geteuid():
             path.chmod(stat.S_IMODE(status.st_mode) & ~0o077)
 
 

@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Self
 
+from blink.util.system import IS_POSIX
+
 _ERROR_FD_VARIABLE = "BLINK_ERROR_FD"
 _BUFFER_BYTES = 4_000_000
 
@@ -49,8 +51,8 @@ def start_module(
     module: str, *arguments: str, errors: ErrorFile | None = None, env: Mapping[str, str] = {}, **options: Any
 ) -> subprocess.Popen[bytes]:
     """Start `python -m module`. `env` adds to this process's environment, and `options` go to `Popen`."""
-    descriptors = [errors.file.fileno()] if errors else []
-    variables = {**os.environ, **env, _ERROR_FD_VARIABLE: str(descriptors[0]) if errors else ""}
+    descriptors = [errors.file.fileno()] if errors and IS_POSIX else []
+    variables = {**os.environ, **env, _ERROR_FD_VARIABLE: str(descriptors[0]) if descriptors else ""}
     # With -P, a file in the working directory cannot stand in for a module.
     command = [sys.executable, "-P", "-m", module, *arguments]
     return subprocess.Popen(command, env=variables, pass_fds=descriptors, **options)

@@ -134,7 +134,10 @@ def test_excluded_and_known_faults_do_not_fail(folder):
     [
         ({}, [], "no document"),
         ({}, ["no.md"], "no such file"),
-        ({"a.docx": ""}, ["a.docx"], "does not read"),
+        ({"a.docx": "PK\0"}, ["a.docx"], "does not read"),
+        ({"a.org": ""}, [], "does not know their format (.org)"),
+        ({"a.md": ""}, ["*.rst"], "no file matches"),
+        ({"a.md": ""}, ["-", "--fix"], "cannot rewrite standard input"),
         ({"a.ipynb": "{\n"}, [], "a.ipynb: line 2"),
         ({"a.rst": "*a " * 4000}, [], "longer than the limit"),
         ({"a.bib": "@misc{a, url = {"}, [], "a.bib: the entry at line 1"),

@@ -12,7 +12,7 @@ from blink.documents.files.disk import Disk
 from blink.documents.files.globs import Globs
 from blink.documents.generators.registry import CONFIG_PREFIXES, load_generator
 from blink.documents.generators.targets import Link
-from tests.support.site_projects import PROJECTS
+from tests.support.site_projects import PROJECTS, UNBUILT_PROJECTS
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck))
 WORDS = st.text("ab /*'{},:", max_size=6)
@@ -94,6 +94,10 @@ KEYS += [
     "docs",
     "path",
     "target",
+    "nav",
+    "navigation",
+    "pages",
+    "chapters",
 ]
 CONFIGS = st.recursive(VALUES, lambda inner: st.dictionaries(st.sampled_from(KEYS), inner, max_size=5), max_leaves=12)
 
@@ -102,7 +106,7 @@ CONFIGS = st.recursive(VALUES, lambda inner: st.dictionaries(st.sampled_from(KEY
 @settings(seeded, max_examples=40)
 @given(config=CONFIGS)
 def test_settings_of_any_shape_give_a_verdict(folder, name, config):
-    project, top = PROJECTS[name], str(folder.path)
+    project, top = (PROJECTS | UNBUILT_PROJECTS)[name], str(folder.path)
     folder.write({**project.with_links([])[0], "any.json": json.dumps(config)})
 
     site = load_generator(name)(Disk(), top, f"{top}/any.json", top)
@@ -112,9 +116,10 @@ def test_settings_of_any_shape_give_a_verdict(folder, name, config):
 
 PIECES = [*"{}[]()<>`%\"'#:\n", "\n\n", "{{", "}}", "{%", "%}", "{{<", ">}}", " ref ", " link ", " include ", "```"]
 PIECES += ["{note}", "{toctree}", "---\n", ".. ", "::", ":doc:`", "--8<--", "[a](", "../", "\ue0000\ue001", "<A ", "/>"]
+PIECES += ["xref:", "include::", "<<", ">>", "[[", "]]", "----\n", "@sec-", "$", "@"]
 
 
-@pytest.mark.parametrize("project", PROJECTS.values(), ids=PROJECTS)
+@pytest.mark.parametrize("project", (PROJECTS | UNBUILT_PROJECTS).values(), ids=PROJECTS | UNBUILT_PROJECTS)
 @settings(seeded, max_examples=25)
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=40))
 def test_any_page_is_checked_and_its_links_lie_within_it(folder, project, pieces):

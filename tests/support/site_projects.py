@@ -16,9 +16,9 @@ class Project:
     working: list[str]
     broken: list[str]
     fatal: list[str]  # broken too, and they stop the generator's build
-    command: str
-    built_page: str  # its address
-    output: str
+    command: str = ""
+    built_page: str = ""  # its address
+    output: str = ""
     base: str = "/"
     head: str = "# Links\n\n"
 
@@ -376,3 +376,85 @@ PROJECTS = {
     "jekyll": JEKYLL,
     "mdbook": MDBOOK,
 }
+
+ANTORA = Project(
+    "Antora",
+    {
+        "antora.yml": "name: bees\nversion: 2\nasciidoc: {attributes: {box: hive.adoc@}}\nnav: [modules/ROOT/nav.adoc]",
+        "modules/ROOT/nav.adoc": "* xref:hive.adoc[]\n* xref:tools:smoker.adoc[]\n",
+        "modules/ROOT/pages/hive.adoc": (
+            "= Hive\n:page-aliases: skep.adoc\n\n== Brood & box\n\n[#top-part]\n== Roof\n\n[[lid,The lid]]A lid.\n\n"
+            "include::partial$wax.adoc[]\n\n----\n[[in-code]]\n----\n"
+        ),
+        "modules/ROOT/partials/wax.adoc": "== Wax\n\nSee <<lid>>.\n",
+        "modules/ROOT/pages/care/feeding.adoc": "= Feeding\n",
+        "modules/ROOT/images/comb.svg": PICTURE,
+        "modules/ROOT/attachments/plan.txt": "",
+        "modules/ROOT/examples/count.py": "",
+        "modules/tools/pages/smoker.adoc": "= Smoker\n",
+    },
+    "modules/ROOT/pages/links.adoc",
+    working=[
+        *(f"xref:{to}[TEXT]" for to in ("hive.adoc", "{box}", "skep.adoc", "tools:smoker.adoc", "bees::hive.adoc")),
+        *(f"xref:{to}[TEXT]" for to in ("2@bees:tools:smoker.adoc", "./care/feeding.adoc", "attachment$plan.txt")),
+        *(f"xref:hive.adoc#{to}[TEXT]" for to in ("_brood_box", "brood-box", "top-part", "lid", "_wax")),
+        *("<<_own,TEXT>>", "<<Own>> TEXT", "image::comb.svg[TEXT]", "link:hive.html[TEXT]"),
+        "----\ninclude::example$count.py[tag=TEXT]\nxref:in-code.adoc[]\n----",
+    ],
+    broken=[
+        *(f"xref:{to}[TEXT]" for to in ("hiev.adoc", "smoker.adoc", "tool:smoker.adoc", "attachment$plans.txt")),
+        *(f"xref:hive.adoc#{to}[TEXT]" for to in ("_roof", "in-code", "_brood_bax")),
+        *("<<gone,TEXT>>", "image:combs.svg[TEXT]", "include::partial$TEXT.adoc[]"),
+    ],
+    fatal=[],
+    head="= Links\n\n== Own\n\n",
+)
+
+QUARTO = Project(
+    "Quarto",
+    {
+        "_quarto.yml": "project: {type: book}\nbook: {chapters: [links.qmd, {part: Care, chapters: [hive.qmd]}]}",
+        "hive.qmd": (
+            "---\naliases: [skep.html]\n---\n\n# Hive {#sec-hive}\n\n## 2. Größe\n\n"
+            "```{r}\n#| label: fig-comb\nplot()\n```\n\n"
+            "::: {#tbl-yield}\n:::\n\n$$ a $$ {#eq-growth}\n\n{{< include _wax.qmd >}}\n"
+        ),
+        "_wax.qmd": "## Wax {#sec-wax}\n",
+        "img/comb.svg": PICTURE,
+    },
+    "links.qmd",
+    working=[
+        *("hive.qmd", "hive.html", "/hive.qmd", "skep.html", "hive.qmd#größe", "hive.html#sec-wax", "img/comb.svg"),
+        *("TEXT @sec-hive.", "TEXT [@fig-comb]", "TEXT @Fig-comb", "TEXT @fig-comb-2", "TEXT @tbl-yield"),
+        *("TEXT [-@eq-growth] `@sec-code` me@sec-mail.test @smith-2020", "TEXT @sec-wax"),
+    ],
+    broken=["hiev.qmd", "hiev.html", "hive.qmd#2-größe", "TEXT @sec-gone", "TEXT @fig-cmob"],
+    fatal=["{{< include _TEXT.qmd >}}"],
+)
+
+MINTLIFY = Project(
+    "Mintlify",
+    {
+        "docs.json": (
+            '{"navigation": {"groups": [{"group": "Bees", "pages": ["links", "care/hive", "GET /bees"]}]},\n'
+            '"redirects": [{"source": "/skep/:name", "destination": "/care/:name"}]}'
+        ),
+        "care/hive.mdx": (
+            'import Wax from "/snippets/wax.mdx"\n\n## What\'s inside?\n\n'
+            '<Accordion title="Watering tips">a</Accordion>\n\n'
+            '<ParamField path="queenAge" />\n\n<Wax />\n'
+        ),
+        "snippets/wax.mdx": "## Wax\n",
+        "images/comb.svg": PICTURE,
+    },
+    "links.mdx",
+    working=[
+        *("/care/hive", "care/hive", "/care/hive/", "/care", "/skep/hive", "/", "/images/comb.svg"),
+        *(f"/care/hive#{to}" for to in ("watering-tips", "what’s-inside%3F", "whats-inside", "param-queen-age", "wax")),
+    ],
+    broken=["/care/hiev", "/hive", "/care/hive#roof", "/images/combs.svg", '<Card href="/skep/gone">TEXT</Card>'],
+    fatal=[],
+)
+
+# These are labelled from their manuals, and no test builds them.
+UNBUILT_PROJECTS = {"antora": ANTORA, "quarto": QUARTO, "mintlify": MINTLIFY}

@@ -5,12 +5,14 @@ import gc
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
-from blink.cli.check_options import REPOSITORY_CONFIG, CheckOptions, add_check_options
+from blink.cli.check_options import REPOSITORY_CONFIG, CheckOptions, add_check_options, find_in_repository
 from blink.cli.files_salted import Salted, add_salted_options
 from blink.cli.option_table import DOCUMENT_OPTIONS
 from blink.cli.report_options import ReportOptions, add_report_options, add_sources_option, present
+from blink.compat.lychee import CONFIG_NAME, IGNORE_NAME, LycheeFiles, read_lychee_files
 from blink.documents.files.disk import MAX_BYTES
 from blink.documents.files.paths import absolute
 from blink.documents.files.walk import expanded
@@ -24,8 +26,9 @@ from blink.links.redact import redact
 from blink.links.urls import is_web, origin_of, path_of
 from blink.links.verdicts import Finding
 from blink.model.runs import RunStats
-from blink.options import add_options
+from blink.options import Option, add_options
 from blink.reports.wording import counted, printable
+from blink.util.system import IS_POSIX
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_check_options(parser, default_name=f"{REPOSITORY_CONFIG} at or above this folder")
     add_report_options(parser, traffic=False)
     add_salted_options(parser)
+    lychee = Option("lychee_config", "--lychee-config", "FILE", f"default: {CONFIG_NAME}, if there is one; '' is none")
+    add_options(parser, "as in lychee", [lychee])
     parser.set_defaults(run=run)
 
 
@@ -60,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
     salted.fill_in(args)
     options, report_options = CheckOptions.from_args(args, for_files=True), ReportOptions.from_args(args)
     options, report_options = salted.checking(options), salted.reporting(args, report_options)
+    lychee_folder, lychee = _lychee_files(args)
+    options = _with_defaults(options, lychee)
     external = options.given.get("allow_external", True)
     if args.dry_run and not args.fix:
         raise BlinkError("--dry-run needs --fix.")
@@ -77,6 +84,11 @@ def run(args: argparse.Namespace) -> int:
         return known
 
     check = _file_check(args, options, salted)
+    if lychee.exclude_paths:
+        check = replace(
+            check,
+            exclude_paths=[*check.exclude_paths, PathPatterns(absolute(lychee_folder), lychee.exclude_paths, True)],
+        )
     checked, notes = FileRun(check, check_web if external else None), list[str]()
     if args.fix:
         notes, has_fixed_local_links = _fix(checked, args.dry_run)
@@ -87,9 +99,26 @@ def run(args: argparse.Namespace) -> int:
             )
     report = checked.report(report_options.all, report_options.max_sources)
     salted.show_published_paths(report, args.paths, checked.checkout.top.folder)
-    report.stats.notes += notes
+    report.stats.notes += lychee.notes + notes
     with redirect_stdout(sys.stderr if args.dry_run else sys.stdout):  # a dry run's standard output is the patch
         return present(report, report_options)
+
+
+def _lychee_files(args: argparse.Namespace) -> tuple[Path, LycheeFiles]:
+    """Return the folder of lychee's files, and what they hold."""
+    if args.lychee_config:
+        return Path(), read_lychee_files(Path(), Path(args.lychee_config))
+    found = None if "" in (args.lychee_config, args.config) else find_in_repository(CONFIG_NAME, IGNORE_NAME)
+    return (found.parent, read_lychee_files(found.parent)) if found else (Path(), LycheeFiles())
+
+
+def _with_defaults(options: CheckOptions, lychee: LycheeFiles) -> CheckOptions:
+    given = {**lychee.options, **options.given}
+    given["exclude"] = [*given.get("exclude", ()), *lychee.exclude]
+    given["hosts"] = [*given.get("hosts", ()), *lychee.hosts]
+    if not IS_POSIX:  # Playwright cannot start on the event loop that Scrapy needs there
+        given["render"] = "never"
+    return replace(options, given=given)
 
 
 def _file_check(args: argparse.Namespace, options: CheckOptions, salted: Salted) -> FileCheck:
@@ -103,7 +132,7 @@ def _file_check(args: argparse.Namespace, options: CheckOptions, salted: Salted)
         Publishing(args.slugs, site_url, given.get("generator", "auto"), str(root) if root else None),
         salted.formats,
         exclude=given.get("exclude", ()),
-        exclude_paths=patterns if patterns.patterns else None,
+        exclude_paths=[patterns] if patterns.patterns else [],
         standard_input=_standard_input(args.fix) if "-" in args.paths else None,
         only_tracked=args.tracked,
         changed_since=args.changed_since,

@@ -14,7 +14,7 @@ _SWITCH = re.compile(r"(?:blink|markdown-link-check)-(?:dis|en)able.*")
 
 def read_plain_text(text: str) -> Markup:
     if "\0" in text:
-        return Markup(problems=["it is not text"])
+        return Markup(problems=["it is not text, and blink does not read its format"])
     markup, lines = Markup(), text.split("\n")
     entries = [line for line in map(str.strip, lines) if line and not line.startswith("#")]
     # In a list of nothing but addresses, some may lack their scheme.

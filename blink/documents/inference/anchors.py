@@ -54,11 +54,15 @@ _MIN_WORKING = 5
 _MAX_CHANCE = 2  # so many lost anchors may all be mistakes
 
 
+def without_tags(heading: str) -> str:
+    return _TAG.sub("", heading).strip() if "{" in heading else heading
+
+
 def heading_ids(markup: Markup, rules: Iterable[SlugRule]) -> set[str]:
     """Return the ids that headings and terms state, and those that any of some rules makes of the others."""
     ids = {"".join(own) for heading in markup.headings for own in _OWN_ID.findall(heading.text)}
     texts = [heading.text for heading in markup.headings if not heading.id and not _OWN_ID.search(heading.text)]
-    plain = [_TAG.sub("", text).strip() for text in (*texts, *markup.terms)]
+    plain = list(map(without_tags, (*texts, *markup.terms)))
     plain += [_EMOJI.sub("", text).strip() for text in plain if _EMOJI.search(text)]
     return ids.union(*(rule.anchors(plain) for rule in rules))
 
@@ -92,6 +96,7 @@ class AnchorRules:
         if near > _MAX_CHANCE:
             telling = sum(anchor not in anchors(page, "with their signs") for page, anchor in set(links) - self._lost)
             self.fit = telling >= _MIN_FIT * (telling + near)
+        self.is_disputed = near > _MAX_CHANCE and not self.fit
         self.are_mostly_lost = len(self._lost) > max(working, _MIN_WORKING)
 
     def makers(self, placeholders_of: Callable[[str], set[str]]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from blink.documents.formats.registry import format_of, read_markup
 from blink.documents.generators.site import Site
 from blink.documents.generators.targets import Found, Generated, Link, Missing, OffSite, Target
 from blink.documents.inference.addresses import MIN_LINKS, Addresses, Mount, is_page_link
-from blink.documents.inference.anchors import CANDIDATES, AnchorRules, heading_ids
+from blink.documents.inference.anchors import CANDIDATES, AnchorRules, heading_ids, without_tags
 from blink.documents.inference.file_index import SOURCES, Change, FileIndex, bare, bare_address, is_page_address
 from blink.documents.inference.markers import Marker, placeholders_in
 from blink.links.urls import is_web
@@ -109,15 +109,23 @@ class InferredSite(Site):
     def _learn_anchors(self, links: Sequence[Link]) -> None:
         targets = ((self._page_for(link), link.fragment) for link in links if link.fragment)
         self.anchors = AnchorRules({target for target in targets if self.owns(target[0])}, self.outlines.page)
-        self._rules = [CANDIDATES[name] for name in self.anchors.names]
-        self.has_own_slugs = not self.anchors.fit
+        self._rules = [self.slug_rule] if self._slugs_are_given else [CANDIDATES[name] for name in self.anchors.names]
+        self.has_own_slugs = not self.anchors.fit and not self._slugs_are_given
         self.outlines = type(self.outlines)(self)  # those so far have the anchors of GitHub's rule
         makers = self.anchors.makers(lambda page: placeholders_in(without_code(self.disk.text(page))))
         for path, markup in self._markups.items():
             if path in makers or self.anchors.are_mostly_lost:
                 cause = makers.get(path, _UNKNOWN_RULE)
                 markup = replace(markup, generated=[GeneratedAnchors(cause)])
+            if self.has_own_slugs:  # which compares the letters of headings
+                markup = replace(
+                    markup, headings=[each._replace(text=without_tags(each.text)) for each in markup.headings]
+                )
             self.outlines.learn(path, markup)
+
+    @property
+    def _slugs_are_given(self) -> bool:
+        return self.slug_rule != CANDIDATES["as on GitHub"]
 
     def read(self, path: str, text: str) -> Markup:
         return read_markup(format_of(path) or "markdown", text)
@@ -212,11 +220,13 @@ class InferredSite(Site):
         if self._found[True, True] or self._found[False, True]:
             lacks = {Change.ORDER: " and the order number", Change.CASE: ", and are in lower case"}
             rules.append("addresses drop the extension" + "".join(lacks[c] for c in lacks if c in addresses.changes))
-        if self.anchors.fit or self.anchors.gained:
+        if (self.anchors.fit or self.anchors.gained) and not self.anchors.is_disputed and not self._slugs_are_given:
             rules.append(f"headings become anchors {self.anchors.names[0]}")
-        text = "; ".join(rules) or "nothing"
+        text = "; ".join(rules) or "they are a site's sources"
         unfit = [name for kind, name in _KIND_NAMES.items() if self._lost[kind] and not self.fits(kind)]
-        unfit += ["anchors"] * self.anchors.are_mostly_lost
+        unfit += ["anchors"] * (
+            self.anchors.are_mostly_lost or (self.anchors.is_disputed and not self._slugs_are_given)
+        )
         if unfit:
             text += (
                 f". No rule fits the {' or the '.join(unfit)}, so those that fail are unverified. "

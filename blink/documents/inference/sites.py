@@ -8,6 +8,7 @@ from blink.documents.files.paths import absolute, at_and_above, extension, is_wi
 from blink.documents.files.walk import FOR_THE_FORGE, File, is_git_ignored
 from blink.documents.formats.markdown import without_code
 from blink.documents.formats.markup import RawLink
+from blink.documents.formats.slugs import SLUG_RULES
 from blink.documents.generators.targets import Link
 from blink.documents.inference.addresses import MIN_LINKS
 from blink.documents.inference.file_index import SOURCES, FileIndex, is_page_address
@@ -105,7 +106,7 @@ class InferredSites:
         )
         is_certain = bool(region.marker) or self._have_site_syntax(documents)
         site = InferredSite(self._disk, region.folder, region.top, self._index(region.top), region.marker, is_certain)
-        root = self._checkout.publishing.root
+        root, site.slug_rule = self._checkout.publishing.root, SLUG_RULES[self._checkout.publishing.slugs]
         markups = {document.file.path: document.outline for document in documents if document.outline}
         site.learn(links, markups, absolute(root) if root else "")
         if not (is_certain or self._need_other_rules(site, links)):

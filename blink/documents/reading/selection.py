@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from blink.documents.files.globs import gitignore_spec
@@ -15,20 +15,28 @@ from blink.documents.reading.document import Document
 
 
 class PathPatterns(NamedTuple):
-    """Patterns as in .gitignore, with the folder from which they are taken."""
+    """Patterns as in .gitignore, or regular expressions, with the folder from which they are taken."""
 
     folder: str
     patterns: Sequence[str]
+    are_regular: bool = False
 
     def remove_from(self, files: list[File]) -> list[File]:
+        matches = self._matcher()
+
+        def name_of(file: File) -> str:
+            return file.path.removeprefix(self.folder if is_within(file.path, self.folder) else file.start).lstrip("/")
+
+        return [file for file in files if not matches(name_of(file))]
+
+    def _matcher(self) -> Callable[[str], bool]:
+        if self.are_regular:
+            expressions = list(map(re.compile, self.patterns))
+            return lambda name: any(each.search(name) or each.search(f"./{name}") for each in expressions)
         # `./docs` and an absolute path both name a path from the folder.
-        spec = gitignore_spec(re.sub(rf"^(?:\.|{re.escape(self.folder)})/+", "/", pattern) for pattern in self.patterns)
-
-        def is_excluded(file: File) -> bool:
-            name = file.path.removeprefix(self.folder if is_within(file.path, self.folder) else file.start)
-            return spec.match_file(name.lstrip("/"))
-
-        return [file for file in files if not is_excluded(file)]
+        return gitignore_spec(
+            re.sub(rf"^(?:\.|{re.escape(self.folder)})/+", "/", each) for each in self.patterns
+        ).match_file
 
 
 class Selection:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from blink.reports.model import Report
-from blink.reports.writers import csv, github, html, json, junit, markdown, sarif, text
+from blink.reports.writers import baseline, csv, github, html, json, junit, markdown, sarif, text
 
 _WRITERS: dict[str, Callable[[Report], str]] = {
     "text": text.write,
     "json": json.write,
+    "baseline": baseline.write,
     "csv": csv.write,
     "markdown": markdown.write,
     "html": html.write,
@@ -19,6 +20,7 @@ _WRITERS: dict[str, Callable[[Report], str]] = {
 FORMATS = {
     "text": (".txt",),
     "json": (".json",),
+    "baseline": ("baseline.json",),
     "csv": (".csv",),
     "markdown": (".md", ".markdown"),
     "html": (".html", ".htm"),

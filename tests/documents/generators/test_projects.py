@@ -8,9 +8,10 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.support.site_projects import PROJECTS
+from tests.support.site_projects import PROJECTS, UNBUILT_PROJECTS
 
-each_project = pytest.mark.parametrize("project", PROJECTS.values(), ids=PROJECTS)
+ALL = PROJECTS | UNBUILT_PROJECTS
+each_project = pytest.mark.parametrize("project", ALL.values(), ids=ALL)
 NO_TELEMETRY = {"ASTRO_TELEMETRY_DISABLED": "1", "NO_UPDATE_NOTIFIER": "1", "CI": "1"}
 
 
@@ -47,7 +48,7 @@ def test_every_suggestion_works_in_place_of_its_link(folder, project):
     assert suggested and suggested.keys() <= working
 
 
-@each_project
+@pytest.mark.parametrize("project", PROJECTS.values(), ids=PROJECTS)
 def test_the_real_build_agrees(folder, project):
     program, *words = project.command.split()
     if not (path := shutil.which(program)):
