@@ -60,6 +60,7 @@ runs:
       shell: bash
       env:
         BASE: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
+        HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
         BLINK_GITHUB_TOKEN: ${{ inputs.token }}

@@ -54,14 +54,14 @@ def comparison(branch: str, token: str, server: str) -> list[str]:
     for depth in _DEPTHS:
         if git("merge-base", base, "HEAD").returncode:
             fetch(branch, base, depth, token, server)
-    if git("merge-base", "--is-ancestor", "HEAD", base).returncode:
-        return ["--changed-since", base]
-    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
+    is_in_base = not git("merge-base", "--is-ancestor", "HEAD", base).returncode
+    has_head = not git("merge-base", "--is-ancestor", os.environ.get("HEAD_SHA") or "HEAD", "HEAD").returncode
+    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target" and (is_in_base or not has_head):
         fail(
-            "For pull_request_target, GitHub checks out the base, so the pull request would not be checked. "
+            "For pull_request_target, GitHub does not check out the pull request, so blink cannot see its links. "
             "Use the event pull_request."
         )
-    return []  # it is merged already, so every link counts
+    return [] if is_in_base else ["--changed-since", base]  # once it is merged, every link counts
 
 
 def main() -> int:
