@@ -26,7 +26,8 @@ def test_asciidoc_has_links_only_in_prose(folder):
         "<https://bees.test/b>\n"
         "link:gone.adoc[more] xref:part.adoc#_wax[] image:comb.png[] image::lost.png[] <<lid>> link:{x}/a[]\n"
         "\\https://escaped.test `https://code.test` +https://plain.test+ video::id[youtube]\n\n"
-        "// https://comment.test\n\n////\nlink:a[]\n////\n\n....\nlink:b[]\n....\n\n[source]\nlink:c[]\n\n  link:d[]\n\n"
+        "// https://comment.test\n\n////\nlink:a[]\n////\n\n....\nlink:b[]\n....\n\n"
+        "[source]\nlink:c[]\n\n  link:d[]\n\n"
         "// blink-disable-next-line\nlink:off[]\n\n[[roof]]\n== Top\n\ninclude::part.adoc[]\n"
     )
     folder.write({"a.adoc": text, "part.adoc": "== Wax\n\nanchor:lid[] <<roof>> image:comb.png[]", "img/comb.png": ""})
