@@ -20,6 +20,7 @@ class PageItem:
     outline: Outline = field(default_factory=Outline)
     etag: str | None = None
     last_modified: str | None = None
+    digest: str = ""  # of the response; like the validators, it is left out if the outline cannot stand for the page
     rendered: bytes | None = None  # the DOM as UTF-8, if a browser rendered the page
     script_links: tuple[str, ...] = ()  # the links that only `rendered` holds
     needs_scripts: bool = False  # it is always rendered, so its text is that of its DOM

@@ -92,7 +92,7 @@ class PageReader:
                 result.page = html = HtmlPage(page.rendered, page.url) if page.rendered else html
             work, is_barren = None, await self._judge_sample(request, result, page, kept)
         if is_ambiguous or request.is_in_doubt or (html and _depends_on_scripts(html)):
-            page.etag = page.last_modified = None  # a 304 would hide what the page says
+            page.etag, page.last_modified, page.digest = None, None, ""  # a 304 would hide what the page says
         links = [url for url in page.links if url not in work.unbound] if work and work.unbound else page.links
         for new in self._admission.follow(request, page, links, html, is_barren):
             yield new
@@ -182,11 +182,11 @@ class PageReader:
             self._stats.cache_hits += not known.finished
             result.finding, page.finding = replace(result.finding, http_status=200), replace(finding, http_status=200)
             page.content_type, page.outline = known.content_type, known.outline
-            page.etag, page.last_modified = known.etag, known.last_modified
+            page.etag, page.last_modified, page.digest = known.etag, known.last_modified, known.digest
             page.script_links = known.script_links if known.finished else ()
             return page
         page.etag, page.last_modified = validators_in(http.headers) if http.truncation is None else (None, None)
-        page.content_type = http.content_type or "text/html"
+        page.content_type, page.digest = http.content_type or "text/html", http.digest
         if html := result.page:
             page.body, page.encoding, page.outline, page.positions = (
                 html.body,

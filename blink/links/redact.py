@@ -47,7 +47,7 @@ _NAME_TAILS = "|".join(
 _EQUALS_SIGNS = tuple(
     (first, re.compile(rf"{re.escape(first)}{rest}(?<=(?:{_NAME_TAILS}).{{{length}}})", _FLAGS))
     for first, rest, length in (
-        ("=", "", 1),
+        ("=", "(?![\"'])", 1),  # most are an attribute's, and no value of a parameter starts with a quote
         ("%3", "d", 3),
         ("%25", "3d", 5),
         ("%2525", "3d", 7),

@@ -61,6 +61,7 @@ class HttpResult:
     by_browser: bool = False
     seconds: float = 0  # from sending the request to its headers
     lag: float = 0  # how much of that may have been blink's own work
+    digest: str = ""  # of a page that a later crawl may compare with its own
     content_type: str = field(init=False)  # in lower case, without parameters
 
     def __post_init__(self) -> None:

@@ -1,4 +1,7 @@
-"""Spare the download of a page that has not changed."""
+"""Spare the download, or at least the parsing, of a page that has not changed."""
+
+from dataclasses import replace
+from hashlib import sha256
 
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
@@ -6,7 +9,8 @@ from scrapy.http import Response
 
 from blink.download.fetch import Fetch
 from blink.download.session import Session
-from blink.download.validators import conditions
+from blink.download.validators import conditions, validators_in
+from blink.links.response import HttpResult
 from blink.middlewares.session import Middleware
 
 
@@ -34,3 +38,23 @@ class ConditionalMiddleware(Middleware):
         if known and not fetch.needs_body:
             request.headers.update(conditions(known.etag, known.last_modified))
         return None
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        """Take the same body as last time for a 304. Many sites send no validators, or new ones at each deploy."""
+        fetch: Fetch | None = request.meta.get("fetch")
+        if fetch is None or not fetch.is_crawled or response.status != 200 or self.session.credentials.has_credentials:
+            return response
+        result, known = fetch.record_response(response), fetch.hop.known
+        if result.truncation or not result.is_html or fetch.hop.refusal:
+            return response
+        result.digest = result.digest or _digest_of(result)
+        if known is None or known.digest != result.digest or fetch.needs_body or not fetch.is_link:
+            return response
+        etag, last_modified = validators_in(result.headers)
+        fetch.hop.known = replace(known, etag=etag, last_modified=last_modified)
+        fetch.hop.result, fetch.hop.page = replace(result, status=304, body=b""), None
+        return Response(request.url, 304, body=fetch.hop.result.body)
+
+
+def _digest_of(result: HttpResult) -> str:
+    return f"{result.charset} {sha256(result.body).hexdigest()[:24]}"

@@ -75,6 +75,7 @@ class KnownPage:
     etag: str | None
     last_modified: str | None
     script_links: tuple[str, ...] = ()
+    digest: str = ""  # as in `PageItem`
     finished: bool = False  # the interrupted run that is being resumed has read it, so it needs no request
 
 

@@ -48,14 +48,18 @@ class CachedPages:
         url, outline = page.url, page.outline
         if page.finding.reason:
             return
-        if page.body is None:
-            page.positions, self.sizes[url] = (self._cache.get(f"page {url}") or (b"", 0))[-2:]
+        known, kept = (page.content_type, page.etag, page.last_modified, page.script_links, page.digest), None
+        if page.body is None and (kept := self._cache.get(f"page {url}")):
+            page.positions, self.sizes[url] = kept[-2:]
+        if kept and kept[1] == known:
+            pass
         elif redact(links := "\n".join((url, *page.links))) != links:
             return
-        elif (page.etag or page.last_modified) and not page.is_copy:
+        elif kept:
+            self._cache.put(f"page {url}", (kept[0], known, *kept[-2:]))
+        elif page.body and (page.etag or page.last_modified or page.digest):
             marks = [(link, mark.value) for link, mark in outline.marks]
             plain = (outline.links, outline.embedded, outline.anchors, outline.template, marks, outline.variants)
-            known = (page.content_type, page.etag, page.last_modified, page.script_links)
             self._cache.put(f"body {url}", (page.body, page.encoding))
             self._cache.put(f"page {url}", (plain, known, page.positions, len(page.body)))
         elif self.known_urls:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from blink.download.browser.browser import Browser
+from blink.extract.parser import ParserProcess
 from blink.util.compression import compress, decompress
 from tests.support.stores import History
 from tests.support.web import PROSE, Answer, file, html, links
@@ -158,6 +159,19 @@ def test_known_pages_are_requested_at_once_and_count_only_if_linked(served, site
 
     assert ("/3", 304) in served.log
     assert [link.url for link in scanned.report.links] == [site.url(), site.url("/0")]
+
+
+@pytest.mark.parametrize("etag", [None, "new at each deploy"])
+def test_a_page_with_the_same_body_is_not_parsed_again(site, cached_scan, monkeypatch, etag):
+    def deploy(number):
+        site.page("/", PROSE * 30 + links("/gone"), headers={"ETag": etag and f'"{number}"'})
+        return cached_scan()
+
+    first = deploy(1)
+    monkeypatch.setattr(ParserProcess, "parse", None)
+
+    assert results(deploy(2)) == results(first) == results(deploy(2))
+    assert [each.headers.get("if-none-match") for each in site.requests if each.path == "/"][-1] == (etag and '"2"')
 
 
 def test_nothing_is_kept_of_a_site_with_credentials(served, cached_scan, tmp_path):

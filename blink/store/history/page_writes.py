@@ -19,7 +19,7 @@ from blink.store.tables.base import storable
 from blink.store.tables.jobs import urls
 from blink.store.tables.pages import known_pages, pages
 
-OUTLINE_FORMAT = 4  # raise it when outlines or positions gain a field, so that every page is read again
+OUTLINE_FORMAT = 5  # raise it when outlines or positions gain a field, so that every page is read again
 
 _STATE = ("depth", "stylesheet", "loaded", "http_status", "reason", "message", "link_set", "places")
 _KNOWN = (
@@ -65,7 +65,7 @@ class PackedPage(NamedTuple):
     finished: bool
 
     def unpacked(self) -> KnownPage:
-        links, embedded, anchors, template, script_links, marks, variants = unpack(self.outline)
+        links, embedded, anchors, template, script_links, marks, variants, digest = unpack(self.outline)
         if self.shared:
             runs = (
                 [entry] if isinstance(entry, str) else self.shared[entry[0]][entry[1] : entry[2]] for entry in links
@@ -79,13 +79,14 @@ class PackedPage(NamedTuple):
             tuple((url, Mark(mark)) for url, mark in marks),
             tuple(map(tuple, variants)),
         )
-        return KnownPage(outline, self.content_type, self.etag, self.last_modified, tuple(script_links), self.finished)
+        headers = (self.content_type, self.etag, self.last_modified)
+        return KnownPage(outline, *headers, tuple(script_links), digest, self.finished)
 
 
 def _pack_outline(page: PageItem, shared: Sequence[SharedLinks]) -> bytes:
     outline = page.outline
     links = _with_ranges(outline.links, shared) if shared else outline.links
-    rest = (outline.template, page.script_links, outline.marks, outline.variants)
+    rest = (outline.template, page.script_links, outline.marks, outline.variants, page.digest)
     return pack([links, outline.embedded, sorted(outline.anchors), *rest])
 
 
@@ -195,7 +196,7 @@ def _keep_unchanged_pages(db: JobDb, loaded: Mapping[int, PageRecord]) -> dict[i
     ).all():
         positions[number], page = digest, loaded[number].page
         # A deployment can give the same body new validators.
-        if page.body is not None and validators != [page.etag, page.last_modified]:
+        if validators != [page.etag, page.last_modified]:
             this = and_(db.owns(known_pages), known.url_id == number)
             db.execute(update(known_pages).where(this).values(etag=page.etag, last_modified=page.last_modified))
     return positions
