@@ -117,9 +117,9 @@ class Admission:
         return now
 
     def answered(self, request: CrawlRequest, result: FetchResult) -> list[CrawlRequest]:
-        """Note whether a request with credentials answered as an action does. Return those that waited for it."""
+        """Note whether a request with credentials answered as an action does. Return those that may go now."""
         if not self._actions.signed_in:
-            return []
+            return self._families.take_freed()
         pattern = record_pattern(request.url)
         if self._actions.access.get(request.url) is Access.CREDENTIALS and _answers_as_action(request, result):
             self._actions.add_action(request.url)

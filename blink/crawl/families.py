@@ -4,6 +4,7 @@ Two kinds of link count against a family: one that looks like another view of it
 series, since a member of its family led to it. Any other link is requested.
 """
 
+import asyncio
 import re
 import secrets
 from collections import Counter, defaultdict
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 
 from blink.check.checker import Checker
 from blink.check.fetch_result import FetchResult
+from blink.control import shared_task
 from blink.crawl.frontier import CrawlRequest, Family
 from blink.crawl.site_text import SiteText
 from blink.extract.html import HtmlPage
@@ -42,6 +44,9 @@ class Families:
         self._options: dict[str, set[str]] = defaultdict(set)
         self._files: set[str] = set()  # without their queries, which may change on every page
         self._known_text: set[str] = set()
+        self._loading: dict[str, asyncio.Task[FetchResult]] = {}  # holders whose text is wanted
+        self._probes: dict[Family, asyncio.Task[None]] = {}
+        self._freed: list[CrawlRequest] = []
         self.held: dict[str, CrawlRequest] = {}
 
     def admit(
@@ -59,6 +64,10 @@ class Families:
                 admitted.append(link)
             elif family.free and link.depth <= MAX_DEPTH:
                 admitted.append(self._take(link))
+                if family.may_be_finite and family.free <= FREE_SERIES // 2:  # early, so that the crawl need not wait
+                    family.may_be_finite = False
+                    self._probes[family] = shared_task(self._free_if_finite(family, link.url))
+                    self._checker.session.control.cancel_on_stop(self._probes[family])
             else:
                 self.held[link.url] = link
                 counts[family] += not is_barren
@@ -68,6 +77,18 @@ class Families:
         if html and any(family.is_view for family in counts):
             self._learn(page, html)
         return admitted
+
+    async def _free_if_finite(self, family: Family, example: str) -> None:
+        """Free a series if the site refuses a made-up member: it tells which exist, so each is a page of its own."""
+        if (await self._made_up_like(example)).finding.verdict is Verdict.BROKEN:
+            family.free = MAX_MEMBERS
+            held = [link for link in self.held.values() if link.family is family and link.depth <= MAX_DEPTH]
+            self._freed += map(self._take, held[:MAX_MEMBERS])
+
+    def take_freed(self) -> list[CrawlRequest]:
+        """Return the members that were held, and have been freed since the last call."""
+        freed, self._freed = self._freed, []
+        return freed
 
     def _join_family(self, link: CrawlRequest, holder: CrawlRequest, page: str) -> Family | None:
         """Give a link its lineage, and its family if it counts against one."""
@@ -161,14 +182,22 @@ class Families:
         http = result.http
         if not result.page and (http.truncation or not http.is_text):
             return True  # a file, or a page that brought something last time and has not changed
-        if member.holder not in self._known_text and (holder := (await self._checker.load(member.holder)).page):
-            self._learn(member.holder, holder)
+        if member.holder not in self._known_text:
+            if member.holder not in self._loading:
+                self._loading[member.holder] = shared_task(self._checker.load(member.holder))
+            holder = (await asyncio.shield(self._loading[member.holder])).page
+            if self._loading.pop(member.holder, None) and holder:
+                self._learn(member.holder, holder)
         self._known_text.add(http.url)
         text = result.page.unlinked_text if result.page else re.sub("<[^>]*>", "\n", http.body.decode(errors="replace"))
         return self._text.add(text, http.url) or not self._checker.scope.is_internal(http.url)
 
     async def release(self) -> list[CrawlRequest]:
         """Return the next members to request, once the crawl is idle. What is held when there are none is cut off."""
+        while self._probes:
+            await self._probes.popitem()[1]
+        if self._freed:
+            return self.take_freed()
         members: dict[Family, list[CrawlRequest]] = defaultdict(list)
         for link in self.held.values():
             assert link.family
@@ -188,10 +217,6 @@ class Families:
         wanted = [self._take(link, True) for link in held if self._is_wanted(link.url)]
         # Sorted by their numbers, the members at even steps are spread over the family.
         held = sorted((link for link in held if link.url in self.held), key=lambda link: _natural_order(link.url))
-        if held and family.may_be_finite:
-            family.may_be_finite = False
-            if (await self._made_up_like(held[-1].url)).finding.verdict is Verdict.BROKEN:
-                family.free = MAX_MEMBERS  # the site tells which members exist, so each is a page of its own
         is_past_limit = family.requested > MAX_MEMBERS or any(link.depth > MAX_DEPTH for link in held)
         if held and (family.is_fruitful or is_past_limit) and not family.is_endless:
             family.is_endless = is_past_limit or await self._makes_up_pages(family, held[-1])
