@@ -67,7 +67,7 @@ class BrowserFallback:
         self._settings, self._is_internal = session.job.link_check, session.scope.is_internal
         self._shells_loaded: Counter[str] = Counter()
         self._budget = _FallbackBudget()
-        self._sampled: dict[str, set[Dependency] | None] = {}
+        self._sampled: dict[str, tuple[list[str], set[Dependency] | None]] = {}
         self.scripts = ScriptReview(session)
         self._reviews: dict[tuple[str, str], dict[str, asyncio.Task[frozenset[str] | None]]] = defaultdict(dict)
         listed = set(self._settings.hybrid.retry_playwright_http_status)
@@ -235,9 +235,10 @@ class BrowserFallback:
                 kind, has_anchor(url, wanted, made, True) or len(made) > max(_MAX_MENU_ANCHORS, len(served))
             )
             if memory.is_on and self._is_internal(url):
-                self._sampled[key] = together(self._sampled.get(key, set()), load.dependencies)
+                samples, dependencies = self._sampled.get(key, ([], set()))
+                self._sampled[key] = samples, dependencies = [*samples, url], together(dependencies, load.dependencies)
                 if self._budget.is_settled(kind):
-                    memory.remember(key, True, self._sampled[key])
+                    await memory.remember_across_edits(key, True, dependencies, samples)
             return made
 
 

@@ -15,7 +15,7 @@ from blink.job import paths
 from blink.job.model import Job
 from blink.links.categories import CATEGORIES, category_of
 from blink.links.redact import redact
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import Reason, Verdict
 from blink.model.runs import RunKind
 from blink.reports.from_store import shown_url
 from blink.store.db.job_db import JobDb
@@ -54,7 +54,12 @@ def _new_file(folder: Path, stem: str) -> Path:
 def _report(job: Job, db: JobDb, check: StoredRun) -> dict[str, Any]:
     snapshot = RunSnapshot(db, check)
     results = link_results(snapshot, among=(*FAILING, Verdict.SKIPPED))
-    sources = sources_of(snapshot, [result.url for result in results], lambda _, pages: pages[:MAX_LISTED_PAGES])
+    unchecked = {result.url for result in results if result.outcome.finding.reason is Reason.EXTERNAL}
+    sources: dict[str, Sources] = {}
+    for urls in (unchecked, {result.url for result in results} - unchecked):
+        sources |= sources_of(
+            snapshot, urls, lambda _, pages: pages[:MAX_LISTED_PAGES], with_positions=urls is not unchecked
+        )
     page_lists = {found.pages.key: found.pages for found in sources.values()}.values()
     errors: dict[str, list[dict[str, Any]]] = {category: [] for category in CATEGORIES}
     suppressed: dict[str, list[dict[str, Any]]] = {Decision.IGNORED: [], Decision.PENDING: []}

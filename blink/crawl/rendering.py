@@ -137,7 +137,7 @@ class Rendering:
                     return None
                 if template.varies is None:
                     return await self._sample(url, outline, template)
-            if url in template.samples:
+            if url in template.samples and (template.first or await self._session.browser.remembers(url)):
                 return await self._open(url, outline, needs_scripts)
             if not template.varies:
                 self._not_rendered += 1
@@ -181,8 +181,11 @@ class Rendering:
             template.varies = set(rendered.added) != set(template.first or ()) - set(outline.links)
             marks = [(link, mark.value) for link, mark in template.marks]
             shown = (template.samples, template.first, marks, template.varies)
-            if not any(map(has_secret, template.first or ())):
-                self._session.browser.memory.remember(f"template {outline.template}", shown, template.dependencies)
+            memory, key = self._session.browser.memory, f"template {outline.template}"
+            if not (template.first or template.varies):
+                await memory.remember_across_edits(key, shown, template.dependencies, template.samples)
+            elif not any(map(has_secret, template.first or ())):
+                memory.remember(key, shown, template.dependencies)
         return rendered
 
     async def _open(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:

@@ -8,7 +8,7 @@ import ssl
 import time
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, Self
 
 import aiohttp
@@ -19,6 +19,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 from yarl import URL
 
+from blink.download.concurrency import MAX_CONCURRENCY
 from blink.download.decoding import decoded_chunks
 from blink.download.fetch import BodyLimit, Fetch, NoResponse
 from blink.download.guard import BlockedAddress, is_literal
@@ -225,9 +226,14 @@ def _result_of(url: str, response: aiohttp.ClientResponse) -> HttpResult:
     if response.tls:
         with suppress(ValueError, AttributeError):  # the connection has closed already
             result.certificate = response.tls.getpeercert(binary_form=True) or b""
-            if ends := (response.tls.getpeercert() or {}).get("notAfter"):
-                result.certificate_ends = ssl.cert_time_to_seconds(str(ends))
+            result.certificate_ends = _end_of_certificate(response.tls)
     return result
+
+
+@lru_cache(maxsize=MAX_CONCURRENCY)  # for each of the site's connections
+def _end_of_certificate(connection: ssl.SSLObject) -> float | None:
+    ends = (connection.getpeercert() or {}).get("notAfter")
+    return ssl.cert_time_to_seconds(str(ends)) if ends else None
 
 
 async def _read_body(

@@ -133,6 +133,21 @@ def test_a_changed_script_or_its_data_is_run_again(scripted, site, cached_scan, 
     assert set(cached_scan().broken) == set(map(site.url, broken))
 
 
+@pytest.mark.parametrize(
+    ("edit", "is_rendered"), [("<p>More. <a href=/lost>x</a></p>", False), ("<i data-to=/lost></i>", True)]
+)
+def test_an_edited_sample_is_rendered_only_if_its_scripts_may_notice(
+    served, site, cached_scan, loads, edit, is_rendered
+):
+    code = "for (const i of document.querySelectorAll('[data-to]')) i.innerHTML = `<a href=${i.dataset.to}>x</a>`"
+    served["/"] = html(f"{PROSE * 30}<script>{code}</script>")
+    cached_scan()
+    loads.clear()
+    served["/"] = html(f"{PROSE * 30}{edit}<script>{code}</script>")
+
+    assert (set(cached_scan().broken), bool(loads)) == ({site.url("/lost")}, is_rendered)
+
+
 def test_a_job_remembers_its_scripts_too(scripted, site, tmp_path, capsys, run_blink):
     job = History(tmp_path, capsys, target={"base_url": site.url()})
     with job.store:

@@ -98,6 +98,9 @@ class Browser:
         self.blocked_external |= refused and not self._rules.external
         return refused
 
+    async def remembers(self, url: str) -> bool:
+        return await self.memory.recall(f"load {url}") is not None
+
     async def render(self, url: str) -> PageLoad | None:
         """Load a page, unless an earlier run has and nothing that it loaded has changed. None means no browser."""
         if recalled := await self.memory.recall(key := f"load {url}"):

@@ -35,7 +35,8 @@ class RunRedactor:
 
     def page(self, page: PageItem) -> PageItem | None:
         """Return the page redacted but for its body, or None if it failed and one with the same URL loaded."""
-        url, links, script_links = redact(page.url), _redact_all(page.outline.links), _redact_all(page.script_links)
+        url, script_links = redact(page.url), _redact_all(page.script_links)
+        links = page.outline.links if page.body is None else _redact_all(page.outline.links)  # those are from the store
         if is_redacted(url):
             if earlier := self._page_links.get(url):
                 if page.finding.verdict is not Verdict.OK:
