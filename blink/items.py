@@ -29,6 +29,7 @@ class PageItem:
     broke_off: bool = False  # the body stalled or was cut, so the page may hold more links
     too_large: bool = False  # only its start was read
     is_copy: bool = False  # it is a view that repeats another page, and has only the links that no other had
+    is_unblamed: bool = False  # it is an old revision, or is marked as a copy
     unrendered: bool = False  # it was to be rendered and could not be, so its scripts may add links
 
     @property

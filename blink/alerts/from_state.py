@@ -94,6 +94,8 @@ def observation_of(
     if finding.verdict is Verdict.OK:
         status = f" (HTTP {finding.http_status})" if finding.http_status else ""
         return cleared(Closure.WORKS, f"The link works again{status}.")
+    if finding.reason is Reason.ONLY_IN_HISTORY:
+        return cleared(Closure.REMOVED, finding.message)
     if rule or (finding.verdict is Verdict.SKIPPED and finding.reason not in _AWAITS_REQUEST):
         which = rule.label if rule else "" if finding.reason is Reason.EXCLUDED else finding.message
         return cleared(Closure.EXCLUDED, f"A rule now covers the link. It may still be broken. {which}".strip())

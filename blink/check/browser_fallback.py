@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from blink.check.fetch_result import FetchResult
+from blink.check.made_up import MadeUpComparison
 from blink.check.script_review import ScriptReview
 from blink.control import shared_task
 from blink.download.browser.memory import together
@@ -62,8 +63,8 @@ class _FallbackBudget:
 class BrowserFallback:
     """Rechecks in the browser what HTTP cannot decide, such as a 403 that only robots get."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._browser = session, session.browser
+    def __init__(self, session: Session, made_up: MadeUpComparison) -> None:
+        self._session, self._browser, self._made_up = session, session.browser, made_up
         self._settings, self._is_internal = session.job.link_check, session.scope.is_internal
         self._shells_loaded: Counter[str] = Counter()
         self._budget = _FallbackBudget()
@@ -84,7 +85,7 @@ class BrowserFallback:
         """Return the browser's verdict if it goes first. After a failure it is None: only HTTP tells the cause."""
         return self._result_of(await self._browser.open(url)) if self.goes_first(url) else None
 
-    async def recheck(self, result: FetchResult, is_crawled_page: bool) -> FetchResult:
+    async def recheck(self, result: FetchResult, is_compared: bool) -> FetchResult:
         """Return the browser's verdict in place of HTTP's, where HTTP cannot decide or the job asks for both."""
         http = result.http
         if http.by_browser or (result.finding.reason is Reason.BOT_WALL and http.status != 999):
@@ -94,7 +95,7 @@ class BrowserFallback:
             return self._merged(result, self._result_of(load, with_errors=True))
         if not self._browser.may_decide(http.url):
             return result
-        if http.status in (200, 404) and not is_crawled_page and _is_drawn_by_scripts(result):
+        if http.status in (200, 404) and not is_compared and _is_drawn_by_scripts(result):
             return await self._recheck_shell(result)
         if self._is_doubtful(http):
             agreements = _MAX_AGREEMENTS
@@ -122,11 +123,11 @@ class BrowserFallback:
     async def _recheck_shell(self, result: FetchResult) -> FetchResult:
         """Return the verdict on what an empty page's scripts draw, of which its status says nothing."""
         http = result.http
-        self._shells_loaded[origin := origin_of(http.url)] += 1
+        self._shells_loaded[origin := origin_of(http.url)] += not self._is_internal(http.url)
         if self._shells_loaded[origin] > _MAX_SHELLS_PER_HOST:
             return result
-        loaded = self._result_of(await self._browser.open(http.url))
-        if loaded is None or loaded.page is None:
+        loaded = self._result_of(load := await self._browser.open(http.url))
+        if load is None or loaded is None or loaded.page is None:
             return result
         is_dead = shows_not_found(loaded.page)
         if http.succeeded:
@@ -137,7 +138,10 @@ class BrowserFallback:
                 result.is_rendered = True
             return result
         sent_home = is_home(loaded.http.url) and loaded.http.url != http.url and not query_of(loaded.http.url)
-        has_content = len(loaded.page.text) > _MIN_DRAWN_CHARACTERS or loaded.http.succeeded
+        if self._is_internal(http.url):
+            has_content = not await self._made_up.draws_the_same(load)
+        else:
+            has_content = len(loaded.page.text) > _MIN_DRAWN_CHARACTERS or loaded.http.succeeded
         if is_dead or sent_home or not has_content or loaded.finding.reason not in (None, Reason.NOT_FOUND):
             return result
         loaded.http.status, loaded.finding = 200, replace(loaded.finding, verdict=Verdict.OK, reason=None, message="")

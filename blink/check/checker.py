@@ -6,10 +6,12 @@ from dataclasses import replace
 from blink.check.archive import Archive
 from blink.check.browser_fallback import BrowserFallback
 from blink.check.fetch_result import FetchResult, TargetResult, target_result
+from blink.check.files import check_file
 from blink.check.github import PrivateRepositories
 from blink.check.host_probes import HostProbes
 from blink.check.ignore import apply_ignore
 from blink.check.login import Login
+from blink.check.made_up import MadeUpComparison
 from blink.check.screenshots import Screenshots
 from blink.check.soft404 import Soft404Detector
 from blink.check.stand_ins import StandInDetector
@@ -37,7 +39,8 @@ class Checker:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.job, self.scope, self.targets = session.job, session.scope, session.targets
-        self.fallback = BrowserFallback(session)
+        self._made_up = MadeUpComparison(session)
+        self.fallback = BrowserFallback(session, self._made_up)
         self.login = Login(session, self.load)
         self._hosts = HostProbes(session)
         self._github = PrivateRepositories(session)
@@ -48,6 +51,7 @@ class Checker:
 
     def close(self) -> None:
         self._soft404.close()
+        self._made_up.close()
         self.session.close()
 
     def forget(self) -> None:
@@ -108,9 +112,9 @@ class Checker:
         """Correct a verdict for what the status cannot tell: bot blocks, logins, soft 404s and the job's rules."""
         target = fetch.url
         if not result.anonymous and not fetch.hop.refusal:
-            # The crawl renders the pages that it reads.
-            is_crawled_page = fetch.is_crawled and result.http.succeeded and self.scope.is_crawled(result.http.url)
-            result = await self.fallback.recheck(result, is_crawled_page)
+            # The site's own links that seem to work are compared with a made-up address.
+            is_compared = fetch.is_link and result.http.succeeded and self.scope.is_internal(result.http.url)
+            result = await self.fallback.recheck(result, is_compared)
         final_url = result.finding.final_url or target
         finding = await self._by_content(fetch, result, final_url)
         if result.anonymous and finding.reason:
@@ -131,7 +135,8 @@ class Checker:
             return replace(finding.because(Reason.LOGIN_REQUIRED), warnings=(), suggestion=None)
         if finding.reason is None:
             finding = await self._hosts.check_video(fetch, await self._soft404.check(fetch, result))
-            return await self._stand_ins.check(fetch, result, finding)
+            finding = await self._stand_ins.check(fetch, result, finding)
+            return await self._made_up.check(fetch, result, await check_file(self.session, fetch, result, finding))
         if finding.reason is Reason.NOT_FOUND and EMPTY_TOOL_RESULT.search(result.http.body):
             return finding.because(Reason.TOOL_VIEW)
         if finding.reason is Reason.NOT_FOUND:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from blink.download.browser.render import PageLoad
 from blink.download.fetch import Fetch
 from blink.extract.html import HtmlPage
 from blink.extract.registry import EXTRACTORS
@@ -28,6 +29,7 @@ class FetchResult:
     anonymous: bool = False  # it was requested without the credentials, as it may be an action
     content: bytes | None = None  # of a style sheet or a PDF
     is_rendered: bool = False  # the page's anchors include those that its scripts make
+    load: PageLoad | None = None  # of a page of the site that shows nothing without the browser, or of a route
 
     @property
     def may_hide_page(self) -> bool:

@@ -7,6 +7,7 @@ from blink.download.fetch import BodyLimit, Fetch
 from blink.download.session import Session
 from blink.extract.html import HtmlPage, page_in
 from blink.extract.script_code import may_add_links, possible_anchors
+from blink.links.fragments import anchor_in
 from blink.links.products import (
     BUNDLE_FOLDERS,
     LINK_FREE_SCRIPTS,
@@ -50,8 +51,14 @@ class ScriptReview:
         if not is_prerendered and page.scripts.inline_may_add_anchors:
             return None
         found: frozenset[str] = frozenset()
+        # A link to a missing part of its own page may be a button, which the browser gives an anchor.
+        may_have_button = any(
+            anchor_in(href) not in page.anchors for href in page.hrefs if href[0] == "#" and anchor_in(href)
+        )
+        if may_have_button and not is_prerendered and page.scripts.mention("click"):
+            return None
         for code in await self._files_of(page, is_prerendered):
-            if code is None or (anchors := possible_anchors(code)) is None:
+            if code is None or (may_have_button and "click" in code) or (anchors := possible_anchors(code)) is None:
                 return None
             found |= anchors
         return found

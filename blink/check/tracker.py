@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
+from blink.check.blame import Blame
 from blink.check.cache import VerdictCache
 from blink.check.checker import Checker
 from blink.check.fetch_result import TargetResult
@@ -12,20 +13,24 @@ from blink.items import LinkItem
 from blink.links.action_rules import Access
 from blink.links.redact import has_secret
 from blink.links.response import Truncation
-from blink.links.scope import looks_like_page
 from blink.links.suggestions import KnownAddresses, missing_scheme, with_fragment
-from blink.links.urls import is_web, without_fragment
+from blink.links.urls import is_route, is_web, without_fragment
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
 from blink.model.pages import Outline
 
 _NO_RESPONSE = (Reason.DNS_FAILURE, Reason.CONNECTION_FAILED, Reason.TIMEOUT, Reason.HOST_UNREACHABLE)
-_NO_PAGE = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.REDIRECTED_HOME)
+_NO_PAGE = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.REDIRECTED_HOME, Reason.WRONG_TYPE)
 _PLAIN_OK = Finding(http_status=200)
 
 
 def unless_network_is_down(finding: Finding, network_down: bool) -> Finding:
     """Take the blame off a link that got no response while blink's own network was down."""
     return finding.because(Reason.NETWORK_ERROR) if network_down and finding.reason in _NO_RESPONSE else finding
+
+
+def _may_be_unblamed(finding: Finding, internal: bool) -> bool:
+    """Return whether a link fails, or is external and might fail in a later check, which knows no pages."""
+    return finding.noteworthy or (not internal and finding.reason in (None, Reason.EXTERNAL))
 
 
 class LinkTracker:
@@ -51,6 +56,7 @@ class LinkTracker:
         self.family_of = self._unread.family_of
         self._image_of: dict[str, str] = {}
         self.seen: set[str] = set()
+        self.blame = Blame(self.seen)
         self.ready: list[LinkItem] = []
         self._waiting: dict[str, list[str]] = {}
         self._results: dict[str, TargetResult] = {}
@@ -60,6 +66,7 @@ class LinkTracker:
     def add(self, url: str, finding: Finding | None = None) -> str | None:
         """Take in a link that is not in `seen`. Return the address to request, if that is new too."""
         self.seen.add(url)
+        self.blame.forget(url)
         self._stats.links += 1
         checker = self._checker
         target = checker.targets.of_link(url)
@@ -158,8 +165,10 @@ class LinkTracker:
                 finding = finding.because(Reason.LOGIN_REQUIRED, f"{finding.message} But blink's login does not work.")
             if url in same_as:
                 finding = by_rule(Reason.SAME_MISTAKE, f"It is another size of {same_as[url]}, which is broken.")
+            if (why := self.blame.unblamed.get(url)) and _may_be_unblamed(finding, internal):
+                finding = by_rule(Reason.NOT_CHECKED if self._stats.incomplete else why)  # an unread page may hold it
             self._stats.broken -= earlier.verdict is Verdict.BROKEN and finding.verdict is not Verdict.BROKEN
-            if internal and finding.reason in _NO_PAGE:
+            if internal and finding.reason in _NO_PAGE and not is_route(url):
                 guess = meant_by(without_fragment(url))
                 if guess or finding.suggestion:
                     finding = replace(finding, suggestion=guess and with_fragment(guess, url))
@@ -187,7 +196,7 @@ class LinkTracker:
 
     def _duplicate_images(self) -> dict[str, str]:
         """Return, for each missing size of an image but one, the size that is reported."""
-        missing = sorted(link.url for link in self._held if link.finding.reason in _NO_PAGE)
+        missing = sorted(link.url for link in self._held if link.finding.verdict is Verdict.BROKEN)
         images = set(self._image_of.values())
         reported = {url: url for url in missing if url in images}
         found = {
@@ -236,10 +245,13 @@ class LinkTracker:
         if not link.internal and finding.stage != "rule":
             self._cache.put(url, finding)
         may_be_mixed = self._may_be_mixed and url.startswith("http:")
-        is_missing = finding.reason in _NO_PAGE and (link.internal or not looks_like_page(url) or url in self._image_of)
+        is_missing = (link.internal and finding.reason in _NO_PAGE) or (
+            finding.verdict is Verdict.BROKEN and target in self._checker.session.assets
+        )
         if link.internal and finding.reason:
             self._unread.add(target, finding, self._actions.access.get(target) is Access.ANONYMOUS)
-        if may_be_mixed or is_missing or (link.internal and self._actions.signed_in) or finding.reason in _NO_RESPONSE:
+        may_change = may_be_mixed or is_missing or finding.reason in _NO_RESPONSE or url in self.blame.unblamed
+        if may_change or (link.internal and self._actions.signed_in):
             self._held.append(link)
         else:
             self.ready.append(link)
@@ -247,5 +259,5 @@ class LinkTracker:
     def _working_addresses(self) -> Iterator[str]:
         for target, result in self._results.items():
             works = result.finding.reason is None and not result.finding.redirects
-            if works and is_web(target) and self._checker.scope.is_internal(target):
+            if works and is_web(target) and "#" not in target and self._checker.scope.is_internal(target):
                 yield target

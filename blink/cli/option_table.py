@@ -141,6 +141,14 @@ CRAWL_OPTIONS = (
         "list",
     ),
     Option(
+        "copy_families",
+        "--copy-family",
+        "FAMILY",
+        "blame no link on a family of pages, which only repeat others; may be repeated",
+        checked_by(FORMATS["family"]),
+        "list",
+    ),
+    Option(
         "drop_families",
         "--drop-family",
         "FAMILY",

@@ -102,6 +102,7 @@ class ScanConfig:
             "login_fields": [f"{name}={variable}" for name, variable in auth.form_fields_env.items()],
             "verify_login": auth.verify,
             "read_families": list(crawl.read_families),
+            "copy_families": list(crawl.copy_families),
             "drop_families": list(crawl.drop_families),
             "remap": [vars(rule) for rule in link_check.remap],
             "allow_addresses": list(link_check.allow_addresses),
@@ -131,6 +132,7 @@ def _crawl_settings(args: argparse.Namespace, options: CheckOptions) -> Settings
         "allowed_extensions": [name for names in given.get("allowed_extensions", []) for name in names] or None,
         "respect_robots": False if given.get("ignore_robots") else None,
         "read_families": given.get("read_families"),
+        "copy_families": given.get("copy_families"),
         "drop_families": given.get("drop_families"),
         "browser": {"extra_http_headers": headers, "storage_state_path": given.get("storage_state")},
     }

@@ -17,7 +17,7 @@ from blink.items import PageItem
 from blink.links.action_rules import ANSWERED_AS_ACTION, Access, without_credentials
 from blink.links.actions import Mark, action_sign, entries_among, may_act
 from blink.links.families import record_pattern
-from blink.links.urls import without_fragment, without_query
+from blink.links.urls import as_path, page_of, without_query
 from blink.links.verdicts import Finding, Reason, WarningCode, by_rule
 from blink.model.runs import IncompleteReason
 
@@ -57,7 +57,7 @@ class Admission:
         if not request.is_sample:
             return False
         marks, seen = dict(page.outline.marks) if page else {}, self._tracker.seen
-        new = [url for url in map(without_fragment, page.links if page else ()) if url not in seen]
+        new = [url for url in map(page_of, page.links if page else ()) if url not in seen]
         links = [
             CrawlRequest(url, is_tool=bool(marks.get(url, 0) & Mark.TOOL))
             for url in new
@@ -80,16 +80,17 @@ class Admission:
         depth = holder.depth if page.content_type == "text/css" else holder.depth + 1
         entries, found = cache(lambda: entries_among(page.links)), []
         for url in [url for url in links if url not in seen or url in held]:
+            if marks.get(url) is Mark.ASSET:
+                self._session.assets.add(self._targets.of_link(url))
             if not self._session.scope.is_internal(self._targets.remapped(url)):
                 continue
-            address = without_fragment(url)
-            mark = Mark(marks.get(address, 0))
+            mark = Mark(marks.get(address := page_of(url), 0))
             link = CrawlRequest(
                 address, depth, holder=page.url, is_tool=bool(mark & Mark.TOOL), check_only=holder.is_reread
             )
             if mark < Mark.RECORD_CONTROL and url not in seen and action_sign(url, tokens=False) and url in entries():
                 actions.access.setdefault(self._targets.of_link(url), Access.ANONYMOUS)
-            if actions.signed_in and not mark & Mark.TITLE and may_act(url):
+            if actions.signed_in and not mark & Mark.TITLE and may_act(as_path(url)):
                 mark |= Mark.UNCLEAR
             if mark >= Mark.UNCLEAR and address != page.url and not actions.is_allowed(url):
                 self._hold_control(url, mark, link, holder)

@@ -19,7 +19,7 @@ class LookAhead:
 
     def __init__(self, checker: Checker, tracker: LinkTracker, urls: Iterable[str], spare: Callable[[], int]) -> None:
         self._checker, self._spare = checker, spare
-        self._urls = (url for url in urls if not tracker.has_target(url) and not checker.skip(url))
+        self._urls = (url for url in urls if "#" not in url and not tracker.has_target(url) and not checker.skip(url))
         self._unclaimed: dict[str, asyncio.Task[Fetch | None]] = {}
         self._sizes: dict[str, int] = {}
         self._open = self._failures = self._waiting_bytes = 0

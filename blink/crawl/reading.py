@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import replace
 
 from blink.check.checker import Checker
 from blink.check.fetch_result import FetchResult, TargetResult, target_result
 from blink.check.tracker import LinkTracker
+from blink.control import Stopped
 from blink.crawl.admission import Admission
 from blink.crawl.caps import Caps
+from blink.crawl.copies import Copies
 from blink.crawl.frontier import CrawlRequest
 from blink.crawl.rendering import Rendering
 from blink.download.robots import HOW_TO_IGNORE
@@ -19,7 +22,7 @@ from blink.items import PageItem
 from blink.links.challenges import is_login_url
 from blink.links.fragments import Anchors
 from blink.links.response import Truncation
-from blink.links.urls import without_fragment
+from blink.links.urls import page_of
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode
 from blink.model.pages import KnownPage
 from blink.model.runs import IncompleteReason
@@ -49,6 +52,7 @@ class PageReader:
         self._session, self._tracker = checker.session, tracker
         self._scope, self._stats, self._settings = checker.scope, checker.session.stats, checker.job.crawl
         self._caps, self._admission, self._rendering = caps, admission, rendering
+        self._copies = Copies(checker)
         self.pages: set[str] = set()
         self.start_pages: list[str] = []  # where the start URLs led
         self.unlinked: set[str] = set()  # listed in a sitemap, and so far in no page
@@ -87,19 +91,27 @@ class PageReader:
         html, kept = result.page, _target_of(page, result)
         is_ambiguous = html is not None and _is_ambiguous(html)
         work, is_barren = self._rendering.work_for(request, result, page, known), False
+        unblamed = None
+        if (html and "noindex" in html.robots) or self._settings.copy_families:
+            with suppress(Stopped), self._session.control.stoppable():
+                unblamed = await self._copies.reason_for(page.url, html)
+        page.is_unblamed = unblamed is not None
         if request.is_sample:
             if work and await self._rendering.add_to(page, work, kept):  # what it brings may come from its scripts
                 result.page = html = HtmlPage(page.rendered, page.url) if page.rendered else html
             work, is_barren = None, await self._judge_sample(request, result, page, kept)
-        if is_ambiguous or request.is_in_doubt or (html and _depends_on_scripts(html)):
+        is_judged_by_text = is_ambiguous or request.is_in_doubt or unblamed is Reason.ONLY_IN_HISTORY
+        if is_judged_by_text or result.load or (html and _depends_on_scripts(html)):
             page.etag, page.last_modified, page.digest = None, None, ""  # a 304 would hide what the page says
         links = [url for url in page.links if url not in work.unbound] if work and work.unbound else page.links
+        self._tracker.blame.add(links, unblamed)
         for new in self._admission.follow(request, page, links, html, is_barren):
             yield new
         if work:
             result.page = html = None  # its tree is ten times the size of its body
             if await self._rendering.add_to(page, work, kept):
                 html = HtmlPage(page.rendered, page.url) if page.rendered else None
+                self._tracker.blame.add(page.links, unblamed)
                 for new in self._admission.follow(request, page, page.links, html, is_barren):
                     yield new
         self._resolve(request, page, kept, is_ambiguous)
@@ -177,7 +189,7 @@ class PageReader:
         if finding.redirects:
             warnings = tuple(code for code in finding.warnings if code not in _REDIRECT_WARNINGS)
             finding = Finding(http_status=finding.http_status, warnings=warnings, stage=finding.stage)
-        page = PageItem(http.url, request.depth, finding)
+        page = PageItem(result.load.url if result.load else http.url, request.depth, finding)
         if known and http.status == 304:
             self._stats.cache_hits += not known.finished
             result.finding, page.finding = replace(result.finding, http_status=200), replace(finding, http_status=200)
@@ -219,7 +231,7 @@ class PageReader:
         self._stats.link_instances += len(page.links)
         self._tracker.add_outline(page.outline)
         if self.unlinked:
-            self.unlinked -= set(map(without_fragment, page.links)) - {page.url, request.url}
+            self.unlinked -= set(map(page_of, page.links)) - {page.url, request.url}
         self._tracker.resolve(request.url, kept)
         # A redirect has fetched the page's own address too, unless the way there bears on the verdict.
         if page.url != request.url and not is_ambiguous and not kept.finding.reason:
@@ -241,7 +253,7 @@ def _target_of(page: PageItem, result: FetchResult) -> TargetResult:
 
 
 def _depends_on_scripts(html: HtmlPage) -> bool:
-    return html.is_app_shell or html.may_redirect or bool(html.unbound_links)
+    return html.awaits_content or html.may_redirect or bool(html.unbound_links)
 
 
 def _is_ambiguous(html: HtmlPage) -> bool:

@@ -1,6 +1,8 @@
 """Choose the pages to render: a sample of each template, and then only where scripts add links."""
 
 import asyncio
+import math
+import zlib
 from collections import defaultdict
 from collections.abc import Container, Set
 from contextlib import suppress
@@ -20,9 +22,7 @@ from blink.items import PageItem
 from blink.links.actions import Mark
 from blink.links.fragments import Anchors
 from blink.links.redact import has_secret
-from blink.links.soft404 import shows_not_found
-from blink.links.urls import fragment_of, query_of, without_fragment
-from blink.links.verdicts import WarningCode
+from blink.links.urls import fragment_of, is_route, query_of, without_fragment
 from blink.model.pages import KnownPage, Outline
 from blink.model.runs import IncompleteReason
 
@@ -30,6 +30,8 @@ _HINTS = ("prefetch", "preload", "modulepreload", "prerender")
 _MAX_FAILED_SAMPLES = 3
 _PAGE_OVERHEAD_BYTES = 20_000  # its outline and its request, while it waits
 _MAX_RENDERS_WITHOUT_NEWS = 6
+_CRAWLS_PER_TURN = 3  # starting the browser costs as much as a dozen pages, so most crawls of a job go without
+_USUAL_TURNS, _MIN_PAGES_PER_TURN, _MAX_PAGES_PER_TURN = 10, 50, 500
 _MAX_NOTES = 5  # more pages that did not render tell the reader nothing new
 
 
@@ -40,8 +42,8 @@ class Rendered:
     anchors: frozenset[str] = frozenset()
     kept: frozenset[str] = frozenset()  # of the links as served
     marks: tuple[tuple[str, Mark], ...] = ()  # of the added links
-    shows_not_found: bool = False
     dependencies: set[Dependency] | None = None
+    variants: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,8 @@ class RenderWork:
     unbound: Set[str]  # links such as `{{ url }}`, which a script has yet to fill in
     needs_scripts: bool  # it shows too little without them, so no sample can stand for it
     known_links: tuple[str, ...]  # those that its scripts added last time
-    is_start: bool
+    has_turn: bool = False  # it is rendered whatever the samples show
+    load: PageLoad | None = None  # if its verdict took one
 
 
 @dataclass(slots=True)
@@ -64,6 +67,7 @@ class _Template:
     needs_browser: bool | None = None  # None until its scripts have been read
     without_news: int = 0  # pages in a row whose scripts added only links that the crawl had
     samples: tuple[str, ...] = ()
+    dropped: set[str] = field(default_factory=set)  # links that the samples' scripts added last time, and no longer
     dependencies: set[Dependency] | None = field(default_factory=set)  # of the samples
     tabs: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(TABS))
 
@@ -91,10 +95,21 @@ class Rendering:
                 self._saw_nothing_in(page.url)
             return None
         unbound = html.unbound_links if html else set()
-        if (known and known.finished) or (request.is_reread and not (added or unbound)):
+        # A shell is never asked for conditionally.
+        needs_scripts = bool(unbound) or is_route(page.url) or (html is not None and html.is_app_shell)
+        if (known and known.finished) or (request.is_reread and not (added or needs_scripts)):
             return None
-        is_shell = html is not None and html.is_app_shell  # a shell is never asked for conditionally
-        return RenderWork(unbound, bool(unbound) or is_shell or request.is_reread, added, request.is_start)
+        return RenderWork(unbound, needs_scripts or request.is_reread, added, self._has_turn(page.url), result.load)
+
+    def _has_turn(self, url: str) -> bool:
+        """Return whether this crawl of a job renders the page. Each takes another part of the site."""
+        options = self._session.options
+        turn, rest = divmod(options.crawl_number, _CRAWLS_PER_TURN)
+        if rest or not turn:
+            return False
+        pages = max(1, len(options.worked_before))
+        turns = max(pages / _MAX_PAGES_PER_TURN, min(_USUAL_TURNS, pages / _MIN_PAGES_PER_TURN))
+        return (zlib.crc32(url.encode()) - turn) % math.ceil(turns) == 0
 
     def _may_render(self, page: PageItem, result: FetchResult) -> bool:
         applies = self._mode == "always" or (self._mode == "auto" and bool(page.outline.template))
@@ -106,9 +121,12 @@ class Rendering:
         self.waiting_pages += 1
         self.waiting_bytes += size
         with suppress(Stopped), self._session.control.stoppable():
-            rendered = await self._render(page.url, page.outline, page.body, work.needs_scripts)
-            if not work.needs_scripts and _may_miss_links(work.known_links, page, rendered):
-                rendered = await self._render(page.url, page.outline, page.body, needs_scripts=True)
+            if work.load or work.has_turn:
+                rendered = await self._open(page.url, page.outline, work.needs_scripts, work.load)
+            else:
+                rendered = await self._render(page.url, page.outline, page.body, work.needs_scripts)
+                if not work.needs_scripts and self._may_miss_links(work.known_links, page, rendered):
+                    rendered = await self._render(page.url, page.outline, page.body, needs_scripts=True)
         self.waiting_pages -= 1
         self.waiting_bytes -= size
         if gone := work.unbound - (rendered.kept if rendered else frozenset()):
@@ -118,13 +136,21 @@ class Rendering:
             return False
         page.rendered, page.script_links = rendered.dom, rendered.added
         page.needs_scripts = work.needs_scripts or self._mode == "always"
-        page.outline = replace(page.outline, marks=page.outline.marks + rendered.marks)
-        if rendered.shows_not_found and not work.is_start:
-            kept.finding = kept.finding.warn(WarningCode.MAYBE_DEAD)
+        variants = tuple(dict.fromkeys(page.outline.variants + rendered.variants))
+        page.outline = replace(page.outline, marks=page.outline.marks + rendered.marks, variants=variants)
         if rendered.dom and kept.anchors is not None:
             kept.anchors = Anchors(page.outline.anchors | rendered.anchors)
             kept.mark_rendered()
         return True
+
+    def _may_miss_links(self, known_links: tuple[str, ...], page: PageItem, rendered: Rendered | None) -> bool:
+        """Return whether links that scripts added last time are missing. Only a DOM shows them gone."""
+        missing = set(known_links).difference(page.outline.links, rendered.added if rendered else ())
+        dropped = self._templates[page.outline.template].dropped
+        if rendered and rendered.dom:
+            dropped |= missing
+            return False
+        return bool(missing - dropped if page.body else missing)
 
     async def _render(self, url: str, outline: Outline, body: bytes | None, needs_scripts: bool) -> Rendered | None:
         """Return what scripts add to a page. It is None if that is nothing, or cannot be known."""
@@ -188,8 +214,11 @@ class Rendering:
                 memory.remember(key, shown, template.dependencies)
         return rendered
 
-    async def _open(self, url: str, outline: Outline, needs_scripts: bool) -> Rendered | None:
-        browser, load = self._session.browser, await self._load(url)
+    async def _open(
+        self, url: str, outline: Outline, needs_scripts: bool, load: PageLoad | None = None
+    ) -> Rendered | None:
+        browser = self._session.browser
+        load = load or await browser.render(url)
         if load is None:
             self._note_no_browser(url, needs_scripts)
             return None
@@ -197,27 +226,15 @@ class Rendering:
             self._note_failure(url, load.error or f"HTTP {load.status}", needs_scripts)
             return None
         self._stats.pages_rendered += 1
-        if load.navigations and load.landed != url:
+        if load.navigations and load.landed != without_fragment(url):
             return Rendered(() if load.navigations[0] in outline.links else (load.navigations[0],))
         page, served = HtmlPage(load.html, url, signed_in=browser.signed_in), set(outline.links)
         added = tuple(link for link in page.links if link not in served and self._is_content(page, link))
         if needs_scripts and not added and not page.text:
             self._saw_nothing_in(url)
         marks = tuple((link, mark) for link, mark in page.outline.marks if link not in served)
-        return Rendered(
-            added,
-            load.html,
-            page.anchors,
-            frozenset(served & page.links.keys()),
-            marks,
-            needs_scripts and shows_not_found(page),
-            load.dependencies,
-        )
-
-    async def _load(self, url: str) -> PageLoad | None:
-        load = await self._session.browser.render(url)
-        may_have_crashed = load and not load.html and not load.timed_out
-        return await self._session.browser.render(url) if may_have_crashed else load
+        kept = frozenset(served & page.links.keys())
+        return Rendered(added, load.html, page.anchors, kept, marks, load.dependencies, page.outline.variants)
 
     def _note_no_browser(self, url: str, needs_scripts: bool) -> None:
         self._unseen += 1
@@ -235,16 +252,17 @@ class Rendering:
 
     def _is_content(self, page: HtmlPage, link: str) -> bool:
         """Return whether a link that a script added counts. Trackers, code, hints and links to its headings do not."""
-        if without_fragment(link) == page.url and (not fragment_of(link) or fragment_of(link) in page.anchors):
+        if without_fragment(link) == without_fragment(page.url) and (
+            not fragment_of(link) or fragment_of(link) in page.anchors
+        ):
             return False
         tag = page.hrefs[page.links[link]].tag
         if tag in ("a", "area"):
             return True
         if tag == "script" or (tag == "link" and page.hrefs[page.links[link]].attrs.get("rel") in _HINTS):
             return False
-        return not query_of(link) and (
-            tag in ("img", "source", "video", "audio") or self._session.scope.is_internal(link)
-        )
+        is_media, is_internal = tag in ("img", "source", "video", "audio"), self._session.scope.is_internal(link)
+        return is_media and is_internal if query_of(link) else is_media or is_internal
 
     def _saw_nothing_in(self, url: str) -> None:
         self._empty_shell = self._empty_shell or url
@@ -268,10 +286,3 @@ class Rendering:
         elif self._empty_shell and browser.blocked_external:
             message = f"{self._empty_shell} stayed empty: it loads from other hosts, and external links are off."
             stats.mark_incomplete(IncompleteReason.UNREADABLE_PAGE, message)
-
-
-def _may_miss_links(known_links: tuple[str, ...], page: PageItem, rendered: Rendered | None) -> bool:
-    """Return whether links that scripts added last time are missing. Only the page's own DOM shows them gone."""
-    if rendered and (rendered.dom or page.body is not None):
-        return False
-    return bool(set(known_links).difference(page.outline.links, rendered.added if rendered else ()))

@@ -14,7 +14,7 @@ from scrapy.http import Headers, Response
 from blink.download.cookies import Cookies
 from blink.extract.html import HtmlPage
 from blink.links.response import HttpResult
-from blink.links.urls import origin_of
+from blink.links.urls import origin_of, without_fragment
 from blink.links.verdicts import Finding, Redirect
 from blink.model.pages import KnownPage
 
@@ -83,13 +83,14 @@ class Hop:
     refusal: Finding | None = None
     page: HtmlPage | None = None
     content: bytes | None = None  # of another format that holds links, as its extractor makes it
+    is_damaged: bool = False  # the file cannot be opened
 
 
 @dataclass(slots=True, eq=False)
 class Fetch:
     """How to request one URL, and how far that has got. Each request for it holds the same one, as `meta["fetch"]`."""
 
-    url: str
+    url: str  # with no fragment, unless that is a route
     body_limit: BodyLimit = BodyLimit.PREFIX
     proxy_override: ProxyOverride | None = None
     obeys_robots: bool = True
@@ -114,7 +115,7 @@ class Fetch:
     def request(self, meta: dict[str, Any] | None = None, **options: Any) -> Request:
         """Make the first request of the chain."""
         meta = {"verbatim_url": True, "fetch": self, **(meta or {})}
-        return Request(self.url, meta=meta, dont_filter=True, **options)
+        return Request(without_fragment(self.url), meta=meta, dont_filter=True, **options)
 
     def retry(self, request: Request) -> Request:
         """Make a request for the same URL again."""
@@ -132,7 +133,7 @@ class Fetch:
         """Make the first request of the chain again."""
         self.chain.restarts += 1
         self.chain.redirects, self.chain.requested, self.chain.shows_fragments = [], [], True
-        return self.redirect(request, self.url)
+        return self.redirect(request, without_fragment(self.url))
 
     def _next_request(self, request: Request, url: str) -> Request:
         # The middlewares add their headers afresh, so that none reaches a host that it is not meant for.

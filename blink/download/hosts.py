@@ -12,6 +12,7 @@ from blink.download.fetch import Fetch
 from blink.download.options import SessionOptions
 from blink.download.throttle import Clock, Throttle, max_connections
 from blink.job.model import Job
+from blink.links.challenges import is_plain_challenge
 from blink.links.response import HttpResult, NetworkError
 from blink.links.scope import Scope
 from blink.links.urls import origin_of
@@ -106,7 +107,12 @@ class Host:
         if self.concurrency is None:
             return
         now, status = self._now(), result.status or 0
-        if result.error in _OVERLOAD_ERRORS or status in (403, 429) or 500 <= status < 600:
+        if (
+            result.error in _OVERLOAD_ERRORS
+            or status in (403, 429)
+            or 500 <= status < 600
+            or is_plain_challenge(result)
+        ):
             if not fetch.chain.failed_with_open:
                 fetch.chain.failed_with_open = open_requests
                 self.concurrency.record_failure(started, now)

@@ -30,6 +30,7 @@ class SessionOptions:
     robots_copies: dict[str, str] = field(default_factory=dict)  # the last good file of each origin; kept up to date
     worked_before: Collection[str] = ()  # the site's addresses that worked when they were last requested
     failed_before: Collection[str] = ()
+    crawl_number: int = 0  # of a job's crawl
     known_site: KnownSite | None = None
     first_concurrency: int | None = None  # the number of open requests that the site took last time
     known_page: Callable[[str], KnownPage | None] | None = None  # what an earlier crawl read at an address

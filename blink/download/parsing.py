@@ -7,7 +7,7 @@ from blink.download.memory import BodyBudget
 from blink.download.options import SessionOptions
 from blink.extract.html import HtmlPage, page_in
 from blink.extract.parser import ParserProcess
-from blink.extract.pdf import UnreadablePdf
+from blink.extract.pdf import DAMAGED, UnreadablePdf
 from blink.extract.registry import EXTRACTORS
 from blink.links.response import HttpResult, Truncation
 from blink.links.scope import Scope
@@ -68,7 +68,9 @@ class BodyParser:
                 with self._budget.parsing(len(result.body)):
                     fetch.hop.content = await asyncio.to_thread(extractor.content, result)
             except UnreadablePdf as problem:
-                self._note_unread(result, str(problem))
+                fetch.hop.is_damaged = str(problem) == DAMAGED
+                if not fetch.hop.is_damaged:
+                    self._note_unread(result, str(problem))
 
     def _note_unread(self, result: HttpResult, problem: str) -> None:
         if self._scope.is_internal(result.url):

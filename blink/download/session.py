@@ -62,6 +62,7 @@ class Session:
         self.browser = Browser(self.send, job, *parts, stats, BrowserMemory(self.download, options.memory))
         self.budget = BodyBudget()
         self.bodies = BodyParser(scope, stats, self.budget, options, self.credentials.has_credentials)
+        self.assets: set[str] = set()  # the addresses that the run's pages load as images, scripts and the like
         self._outage_monitors: dict[str, OutageMonitor] = {}
 
     async def open(self) -> None:

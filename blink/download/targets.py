@@ -6,7 +6,7 @@ from fnmatch import translate
 from urllib.parse import unquote
 
 from blink.job.model import Job
-from blink.links.urls import resolve, without_fragment, without_query
+from blink.links.urls import fragment_of, is_route, page_of, resolve, without_fragment, without_query
 
 
 class Targets:
@@ -32,7 +32,12 @@ class Targets:
         return without_fragment(self.remapped(url))
 
     def of_link(self, url: str) -> str:
-        target = self.of_redirect(url)
+        """Return the address to request. It keeps the route of one of the site's apps, which names a page."""
+        target = self._with_kept_query(self.of_redirect(url))
+        keeps_route = is_route(url) and self._internal.keep_fragment and self._is_internal(target)
+        return f"{target}#{fragment_of(page_of(url))}" if keeps_route else target
+
+    def _with_kept_query(self, target: str) -> str:
         if self._as_written or "?" not in target:
             return target
         internal = self._is_internal(target)

@@ -1,9 +1,11 @@
 """Find the address at which a page can be edited."""
 
 import re
+from urllib.parse import unquote
 
 from blink.extract.html import HtmlPage
-from blink.links.urls import is_web, resolve
+from blink.links.urls import is_web, path_of, resolve
+from blink.model.pages import SHARED_REGIONS
 
 _POST_CLASS = re.compile(r"(?:^|\s)(?:postid|page-id)-([0-9]+)(?:\s|$)")
 _LABEL = re.compile(
@@ -11,6 +13,7 @@ _LABEL = re.compile(
     r"(?: (?:this )?(?:page|article|post|doc|source))?(?: (?:on|in) \w+)?(?: \[[\w-]+\])?",
     re.IGNORECASE,
 )
+_EDITS = re.compile(r"/?edit/?|[?&](?:action|do)=edit")  # what a wiki or a tracker adds to a page's address
 
 
 def edit_url(page: HtmlPage) -> str:
@@ -37,9 +40,22 @@ def _path(url: str) -> str:
 
 
 def _edit_link(page: HtmlPage) -> str | None:
+    """Return the edit link that names the page, or else the first that is not the editor of a sidebar or a menu."""
+    own = page.url.rstrip("/")
+    name = unquote(path_of(own)).rpartition("/")[2].partition(".")[0]
+    found: list[tuple[bool, bool, int, str]] = []
     for href, node in page.hrefs.items():
-        if ("edit" in href or "/blob/" in href or "/tree/" in href) and "section=" not in href:
-            labels = (node.text(), node.attrs.get("title"), node.attrs.get("aria-label"))
-            if any(_LABEL.fullmatch(" ".join(label.split())) for label in labels if label):
-                return resolve(href, page.base, page.encoding)
-    return None
+        if node.tag != "a" or not ("edit" in href or "/blob/" in href or "/tree/" in href) or "section=" in href:
+            continue
+        url = resolve(href, page.base, page.encoding) or ""
+        if url.startswith(own) and _EDITS.fullmatch(url.removeprefix(own)):
+            return url
+        texts = (
+            " ".join((text or "").split()) for text in (node.text(), *map(node.attrs.get, ("title", "aria-label")))
+        )
+        if labels := list(filter(_LABEL.fullmatch, texts)):
+            names_page = bool(name) and re.search(rf"[/=]{re.escape(name)}\b", unquote(url)) is not None
+            says_page = any(" " in label for label in labels)
+            if names_page or says_page or page.regions.of(node)[0] not in SHARED_REGIONS:
+                found.append((not names_page, not says_page, len(found), url))
+    return min(found)[-1] if found else None

@@ -1,7 +1,7 @@
 """The links and anchors in an HTML page, as a browser's parser finds them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -12,7 +12,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from blink.extract.css import css_links
 from blink.extract.link_marks import MARKING_ATTRIBUTES, LinkMarks, hrefs_with_verbs
+from blink.extract.main_text import visible_text
 from blink.extract.nesting import flattened
+from blink.extract.no_address import address_of
 from blink.extract.regions import Regions
 from blink.extract.scripts import Scripts
 from blink.extract.text import single_spaced, to_utf8
@@ -22,7 +24,7 @@ from blink.links.products import CHALLENGE_MARKUP
 from blink.links.response import HttpResult
 from blink.links.soft404 import has_dead_words
 from blink.links.suggestions import lacks_scheme
-from blink.links.urls import EMPTY_HREF, is_web, origin_of, resolve, resolve_all, without_fragment
+from blink.links.urls import is_web, origin_of, page_of, resolve, resolve_all, without_fragment
 from blink.model.pages import SHARED_REGIONS, Outline, Region
 
 BRIEF_CHARACTERS = 1200
@@ -32,6 +34,7 @@ _FULL_PAGE_BYTES, _FULL_PAGE_LINKS = 20_000, 100  # a page with more of both is 
 _FIRST_PARAGRAPHS = 50  # far cheaper than the whole text, and mostly enough to show that a page is not brief
 _HEADING_CHARACTERS = 500  # a tag that is left open makes a heading of the whole page
 _TITLE_CHARACTERS = 200
+_PLACEHOLDER_CHARACTERS = 60  # such as "Loading the page, please wait"
 
 LINK_ATTRIBUTES = {
     "area": ("href",),
@@ -72,8 +75,10 @@ _SOCIAL = re.compile(r"(?:og:(?:image|video|audio)(?::url|:secure_url)?|og:url|t
 _REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.DOTALL)
 _SRCSET = re.compile(r"[\s,]*+(?:(\S*[^\s,]),++(?!\S)|(\S++)(?:[^,(]|\([^)]*\))*+)")
 _NO_TARGET = ("javascript:", "data:", "blob:", "about:")
-# A link with any other attribute may be one that a script handles. The last is the mark of a link's position.
-_PLAIN_ATTRIBUTES = frozenset(("href", "title", "target", "rel", "data-blink-at"))
+_MAY_BE_PAGES = ("embed", "frame", "iframe", "object")
+_ASSET_RELATION = re.compile("stylesheet|icon|modulepreload", re.IGNORECASE)
+_MEDIA = "img,iframe,video,audio,canvas,object,embed,input,textarea,select"
+_USES_ADDRESS = re.compile("href|hash|scroll", re.IGNORECASE)
 _FOR_PROGRAMS = re.compile(r"rss|atom|json|oembed|text/(?:plain|markdown|xml|calendar)")
 _UNSEEN = ["script", "style", "noscript"]
 _UNBOUND = re.compile(r"\{\{|\$\{|\{%|<%")
@@ -104,6 +109,8 @@ class PageFacts(NamedTuple):
     unbound_links: set[str]
     is_app_shell: bool
     may_redirect: bool
+    awaits_content: bool
+    robots: str
     unlinked_text: str | None
     positions: bytes = b""
 
@@ -143,16 +150,15 @@ class HtmlPage:
 
     def facts(self) -> PageFacts:
         text = self.unlinked_text if "?" in self.url else None  # such a page is often a family's sample
-        return PageFacts(
-            self.verdict_facts(), self.outline, self.unbound_links, self.is_app_shell, self.may_redirect, text
-        )
+        of_scripts = (self.unbound_links, self.is_app_shell, self.may_redirect, self.awaits_content)
+        return PageFacts(self.verdict_facts(), self.outline, *of_scripts, self.robots, text)
 
     def adopt(self, facts: PageFacts) -> None:
         """Take what another process worked out, so that the page is parsed here only if more is asked of it."""
         self.refresh, self.headline, self.brief_text = facts.verdict[:3]
         self.looks_dead, self.asks_for_password, self.has_challenge_markup = facts.verdict[3:]
         self.outline, self.anchors, self.template = facts.outline, facts.outline.anchors, facts.outline.template
-        self.unbound_links, self.is_app_shell, self.may_redirect = facts[2:5]
+        self.unbound_links, self.is_app_shell, self.may_redirect, self.awaits_content, self.robots = facts[2:7]
         self.positions = facts.positions
         if facts.unlinked_text is not None:
             self.unlinked_text = facts.unlinked_text
@@ -200,7 +206,12 @@ class HtmlPage:
     @cached_property
     def anchors(self) -> frozenset[str]:
         names = [node.id for node in self.tree.css("[id]")]
-        names += [attributes["name"] for _, attributes in self._hyperlinks if "name" in attributes]
+        for _, attributes in self._hyperlinks:
+            if "name" in attributes:
+                names.append(attributes["name"])
+            elif "onclick" in attributes and not _USES_ADDRESS.search(attributes["onclick"] or "href"):
+                page, _, name = (attributes.get("href") or "").partition("#")
+                names.append("" if page else name)  # it is a button, and needs no target
         names += self._ids_outside_tree.split("\0")
         return frozenset(filter(None, names))
 
@@ -258,14 +269,17 @@ class HtmlPage:
         return Regions(self.url, self.base)
 
     @cached_property
-    def empty_link(self) -> LexborNode | None:
-        """The first link with text and an empty `href`, unless it is a button for a script."""
-        for node, attributes in self._hyperlinks:
-            if (not (href := attributes.get("href", "#")) or href.isspace()) and node.text().strip():
-                is_plain = all(name in _PLAIN_ATTRIBUTES for name in attributes)
-                if is_plain and self.regions.of(node)[0] is Region.CONTENT:
-                    return node
-        return None
+    def without_address(self) -> dict[str, LexborNode]:
+        """The links and images in the content that have no address, by what stands for their URL."""
+        links = [each for each in self._hyperlinks if not (each[1].get("href") or "").strip() and "id" not in each[1]]
+        images = [(node, node.attributes) for node in self._uncommon.get("img", ()) if not node.attrs.get("src")]
+        found: dict[str, LexborNode] = {}
+        for node, attributes in (*links, *images):
+            if (url := address_of(node, attributes, self.scripts.mention)) and self.regions.of(node)[
+                0
+            ] is Region.CONTENT:
+                found.setdefault(url, node)
+        return found
 
     @cached_property
     def title(self) -> str:
@@ -277,6 +291,14 @@ class HtmlPage:
         """The last generator that the page names: a theme names itself after the tool that it runs on."""
         metas = (node.attrs for node in reversed(self._uncommon.get("meta", ())))
         return next((meta.get("content") or "" for meta in metas if meta.get("name") == "generator"), "")
+
+    @cached_property
+    def robots(self) -> str:
+        """What the page asks of search engines, in lower case."""
+        metas = (node.attrs for node in self._uncommon.get("meta", ()))
+        return ",".join(
+            meta.get("content") or "" for meta in metas if (meta.get("name") or "").lower() == "robots"
+        ).lower()
 
     @cached_property
     def unbound_links(self) -> set[str]:
@@ -293,18 +315,19 @@ class HtmlPage:
                 resolve(href, self.base, self.encoding) or "" for _, href, is_loaded in self._references if is_loaded
             )
             embedded = tuple({url: None for url in loaded if url.startswith("http:")})
-        links = (*self.links, EMPTY_HREF) if self.empty_link else tuple(self.links)
+        links = (*self.links, *self.without_address)
         return Outline(links, embedded, self.anchors, self.template, self._marks(), self._variants())
 
     def _variants(self) -> tuple[tuple[str, str], ...]:
-        """Return each address in a `srcset`, with the `src` of its image."""
-        found = {}
+        """Return each address in a `srcset`, with the first address of its element."""
+        found, first = {}, dict[int, str]()
         for node, href, _ in self._references if "img" in self._uncommon else ():
-            image = node.parent.css_first("img") if node.tag == "source" and node.parent else node
-            if image and image.tag == "img" and (source := image.attrs.get("src")) and source != href:
+            if node.tag in ("img", "source") and (source := first.setdefault(node.mem_id, href)) != href:
                 variant, original = resolve_all((href, source), self.base, self.encoding)
                 if is_web(original):
                     found[variant] = original
+                else:  # a lazy image starts with a blank one
+                    first[node.mem_id] = href
         return tuple(found.items())
 
     def _marks(self) -> tuple[tuple[str, Mark], ...]:
@@ -313,9 +336,7 @@ class HtmlPage:
         found = self._hyperlink_marks(hrefs)
         if any(found.values()) and not self.signed_in:
             plain = {
-                without_fragment(url)
-                for url, href in self.links.items()
-                if href not in hrefs and self.hrefs[href].tag == "a"
+                page_of(url) for url, href in self.links.items() if href not in hrefs and self.hrefs[href].tag == "a"
             }
         for url, href in self.links.items() if self.signed_in else ():
             if self.hrefs[href].tag in ("area", "frame", "iframe", "meta") and acts_on_record(url):
@@ -323,7 +344,21 @@ class HtmlPage:
         for node in self._uncommon.get("link", ()):
             if node.attrs.get("rel") == "alternate" and _FOR_PROGRAMS.search(node.attrs.get("type") or ""):
                 found.setdefault(resolve(node.attrs.get("href") or "", self.base, self.encoding) or "", Mark.TOOL)
-        return tuple((url, mark) for url, mark in found.items() if mark and url not in plain)
+        assets = dict.fromkeys(self._assets(), Mark.ASSET)
+        return tuple((assets | {url: mark for url, mark in found.items() if mark and url not in plain}).items())
+
+    def _assets(self) -> Iterator[str]:
+        """Yield the addresses at which the page expects a file, and can do nothing with a web page."""
+        hrefs = (
+            href
+            for node, href, is_loaded in self._references
+            if is_loaded
+            and node.tag not in _MAY_BE_PAGES
+            and (node.tag != "link" or _ASSET_RELATION.search(node.attrs.get("rel") or ""))
+        )
+        for url in map(without_fragment, resolve_all(dict.fromkeys(hrefs), self.base, self.encoding)):
+            if is_web(url) and url != self.base and not url.endswith("/"):  # a template left the name out
+                yield url
 
     def _hyperlink_marks(self, hrefs: Collection[str | None]) -> dict[str, Mark]:
         """Return the mildest mark of each address that an `<a>` with one of `hrefs` leads to."""
@@ -331,7 +366,7 @@ class HtmlPage:
         marks = LinkMarks(self._addresses, self.regions, self.signed_in)
         for node, attributes in self._hyperlinks if hrefs else ():
             if (href := attributes.get("href")) and href in hrefs:
-                address = without_fragment(url := resolve_all([href], self.base, self.encoding)[0])
+                address = page_of(url := resolve_all([href], self.base, self.encoding)[0])
                 if address != self.url and is_web(url) and found.get(address) != 0:
                     mark = marks.of(node, url)
                     found[address] = min(mark, found.get(address, mark))
@@ -413,6 +448,18 @@ class HtmlPage:
         return body.text(separator="\n") if body else ""
 
     @cached_property
+    def content_text(self) -> str:
+        """The text outside the site's menus, header and footer."""
+        return visible_text(self.body)
+
+    @cached_property
+    def tokens(self) -> Counter[str]:
+        """The words, links and media that a visitor sees, to compare pages by."""
+        media = (f"<{node.tag} {node.attrs.get('src')}>" for node in self.tree.css(_MEDIA))
+        hrefs = (f"<a {attributes.get('href')}>" for _, attributes in self._hyperlinks)
+        return Counter(chain(self.text.split(), media, hrefs))
+
+    @cached_property
     def has_prose(self) -> bool:
         """Whether its content has more in paragraphs than a notice has that stands in a page's place."""
         paragraphs = (node for node in self.tree.tags("p") if self.regions.of(node)[0] is Region.CONTENT)
@@ -451,6 +498,17 @@ class HtmlPage:
     def waits_for_scripts(self) -> bool:
         """Whether it has no text of its own, or has an empty element for its scripts to fill."""
         return self.scripts.present and (not self.text or self.scripts.has_placeholder)
+
+    @cached_property
+    def awaits_content(self) -> bool:
+        """Whether it has at most the site's frame and a word such as "Loading", so that only its scripts can tell."""
+        if not self.scripts.present or self.is_app_shell:
+            return self.is_app_shell
+        if main := self.tree.css_first("main,[role=main]"):
+            may_be_empty = not main.css_first(f"a,{_MEDIA}")
+        else:
+            may_be_empty = self.brief_text is not None and (self.scripts.has_placeholder or "noindex" in self.robots)
+        return may_be_empty and len(self.content_text) < _PLACEHOLDER_CHARACTERS
 
     @cached_property
     def is_app_shell(self) -> bool:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from rapidfuzz.distance import Indel
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from blink.extract.nesting import flattened
@@ -50,6 +49,8 @@ def _lines(body: LexborNode) -> str:
 
 def similarity(old: str, new: str, max_chars: int) -> float:
     """Compare two texts, from 0 to 1: twice the characters shared in order, over all. Only equal words give 1."""
+    from rapidfuzz.distance import Indel
+
     old, new = " ".join(old.split()), " ".join(new.split())
     share = Indel.normalized_similarity(old[:max_chars], new[:max_chars])
     return round(min(share, 1 - _SMALLEST_CHANGE * (old != new)), 6)

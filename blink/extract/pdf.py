@@ -15,6 +15,7 @@ from blink.util.system import IS_POSIX
 
 MAX_PDF_BYTES = 30_000_000
 MAX_SECONDS = 10
+DAMAGED = "is damaged"  # so that no viewer opens it
 _NO_TARGET = ("javascript:", "data:", "about:")
 
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from pikepdf import Array, Dictionary, Name, NameTree, Object, PasswordError, Pdf, PdfError, String
 
+from blink.extract.pdf import DAMAGED, UnreadablePdf
 from blink.util.subprocesses import ignore_stop_signals, parent_connection
 
 _MAX_MEMORY_BYTES = 1_500_000_000
@@ -18,8 +19,12 @@ _MAX_CPU_SECONDS_PER_FILE = 30  # ends a parse that has outlived its parent
 def _content(body: bytes) -> dict[str, Any]:
     if body.rfind(b"%%EOF") <= body.rfind(b"endobj"):
         # The parser would read what is left, and links to the rest would then be blamed.
-        raise PdfError("The file is cut short.")
-    with Pdf.open(BytesIO(body), inherit_page_attributes=False) as pdf:
+        raise UnreadablePdf("has no end mark")
+    try:
+        pdf = Pdf.open(BytesIO(body), inherit_page_attributes=False)
+    except PdfError:
+        raise UnreadablePdf(DAMAGED) from None
+    with pdf:
         base = _text(_entry(pdf.Root, "/URI", "/Base")).strip()
         links = [(*link, number) for number, page in enumerate(pdf.pages, 1) for link in _hrefs(page.obj, base)]
         title = " ".join(_text(_entry(pdf.trailer, "/Info", "/Title")).split())[:200]
@@ -67,8 +72,8 @@ def parse(body: bytes) -> tuple[dict[str, Any] | None, str]:
         return _content(body), ""
     except PasswordError:
         return None, "needs a password"
-    except Exception:  # a damaged file can make the parser raise anything
-        return None, "is damaged"
+    except Exception as error:  # an odd file can make the parser raise anything
+        return None, str(error) if isinstance(error, UnreadablePdf) else "could not be read"
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import zlib
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate
@@ -11,12 +12,12 @@ from selectolax.lexbor import LexborNode
 from blink.extract.edit_links import edit_url
 from blink.extract.html import LINK_ATTRIBUTES, HtmlPage
 from blink.extract.stylesheet import Stylesheet
-from blink.links.urls import EMPTY_HREF
-from blink.model.pages import Region, Source
+from blink.model.pages import Context, Region, Source
 from blink.util.disk_cache import load_plain
 
 _MAX_TEXT_LENGTH = 200
 _MAX_OTHER_LINES = 20
+_CONTEXT_CHARACTERS = 30  # few, as an excerpt may start or end near the link
 MARK = "data-blink-at"
 _MARK_START = f" {MARK}=".encode()
 # The commonest other tags are ruled out first, which makes the search three times as fast.
@@ -26,7 +27,9 @@ _LINK_TAG = re.compile(
 _REST_OF_TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
 _REGIONS = {region: region.value for region in Region}  # far quicker than `value`
 
-_Position = tuple[int | None, str, str, str, tuple[int, ...], str, str, bool, None, str]  # a `Source`, less its page
+_Position = tuple[
+    int | None, str, str, str, tuple[int, ...], str, str, bool, None, str, int
+]  # a `Source`, less its page
 
 
 def stylesheet_positions(body: bytes, url: str, wanted: Collection[str]) -> dict[str, Source]:
@@ -68,7 +71,7 @@ def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) ->
     nodes = {}
     for target in wanted:
         href = page.links.get(target, "")
-        if node := page.hrefs[href] if href else page.empty_link if target == EMPTY_HREF else None:
+        if node := page.hrefs[href] if href else page.without_address.get(target):
             nodes[target] = node, href
     if not nodes:
         return {}
@@ -78,8 +81,30 @@ def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) ->
     for target, (node, href) in nodes.items():
         (region, is_copy), found = region_of(node), lines.get(target, ())
         line, text, element = found[0] if found else None, link_text(node), node.tag or ""
-        positions[target] = (line, href, text, element, found[1:], title, _REGIONS[region], is_copy, None, editor)
+        context = _context(page, node) if region is Region.CONTENT else 0
+        positions[target] = (
+            line,
+            href,
+            text,
+            element,
+            found[1:],
+            title,
+            _REGIONS[region],
+            is_copy,
+            None,
+            editor,
+            context,
+        )
     return positions
+
+
+def _context(page: HtmlPage, node: LexborNode) -> int:
+    before = (previous := node.prev) and previous.text_content
+    words = "".join(before[-3 * _CONTEXT_CHARACTERS :].split())[-_CONTEXT_CHARACTERS:] if before else ""
+    if not words and (after := (following := node.next) and following.text_content):
+        words = "".join(after.split(None, 2)[:2])
+    level, post = page.regions.heading_of(node)
+    return Context(zlib.crc32(words.encode(errors="replace")), level, post is not None).pack()
 
 
 def _lines(page: HtmlPage, nodes: Mapping[str, tuple[LexborNode, str]], body: bytes) -> dict[str, tuple[int, ...]]:

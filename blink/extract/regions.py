@@ -34,7 +34,7 @@ _BY_NAME = {
 }
 _BY_ID = {name[1:]: region for name, region in _BY_NAME.items() if name.startswith("#")}
 _LANDMARKS = f":not(span,a,code,em,li,td):is({','.join([*_BY_TAG, *_BY_NAME, '[role]'])})"
-_MAX_POST_DEPTH = 8
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
 
 # An element's region, or None outside all landmarks, and the address of the post that it is a copy of.
 _Context = tuple[Region | None, str | None]
@@ -54,6 +54,7 @@ class Regions:
     def __init__(self, url: str, base: str) -> None:
         self._url, self._base = url, base
         self._contexts: dict[int, _Context] = {}
+        self._headings: dict[int, tuple[int, str | None]] | None = None
 
     def of(self, node: LexborNode) -> tuple[Region, bool]:
         """Return an element's region, and whether it is in a post that the page repeats from another address."""
@@ -67,17 +68,20 @@ class Regions:
 
     def original_page(self, node: LexborNode) -> str | None:
         """Return the address of the post that holds an element, if this page only repeats that post."""
-        if original := self._context(node.parent)[1]:
-            return original
-        # Without landmarks, a post is a block whose first heading links to it.
-        block = node.parent
-        for _ in range(_MAX_POST_DEPTH):
-            if block is None or block.tag in ("body", "main"):
-                return None
-            if original := self._permalink(block):
-                return original
-            block = block.parent
-        return None
+        return self._context(node.parent)[1] or self.heading_of(node)[1]
+
+    def heading_of(self, node: LexborNode) -> tuple[int, str | None]:
+        """Return the level of the heading above a link or an image, and the page that it or a higher one links to."""
+        if self._headings is None:
+            self._headings, above = {}, list[tuple[int, str | None]]([(0, None)])
+            for each in node.parser.css(f"a,img,{','.join(_LEVELS)}"):
+                if level := _LEVELS.get(each.tag or ""):
+                    while above[-1][0] >= level:
+                        above.pop()
+                    above.append((level, self._title_link(each) or above[-1][1]))
+                else:
+                    self._headings[each.mem_id] = above[-1]
+        return self._headings.get(node.mem_id, (0, None))
 
     def _context(self, node: LexborNode | None) -> _Context:
         unknown, contexts = [], self._contexts
@@ -109,8 +113,14 @@ class Regions:
 
     def _permalink(self, block: LexborNode) -> str | None:
         heading = block.css_first("h1,h2,h3")
-        link = heading and heading.css_first("a[href]")
-        if heading is None or link is None or link.text().strip() != heading.text().strip():
+        return self._title_link(heading) if heading else None
+
+    def _title_link(self, heading: LexborNode) -> str | None:
+        """Return the other page of the site that a whole heading links to."""
+        link = heading.parent if heading.parent and heading.parent.tag == "a" else heading.css_first("a[href]")
+        if link is None or (link.attrs.get("href") or "#")[0] == "#":
+            return None
+        if link != heading.parent and link.text().strip() != heading.text().strip():
             return None
         url = without_fragment(resolve(link.attrs.get("href") or "", self._base) or "")
         return url if url != self._url and same_site(url, self._url) and not (is_home(url) and "?" not in url) else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from blink.extract.edit_links import edit_url
 from blink.extract.html import HtmlPage
 from blink.extract.pdf import MAX_PDF_BYTES, pdf_anchor, pdf_outline, pdf_sources, read_pdf
 from blink.extract.positions import html_positions, stylesheet_positions, unpacked_positions
@@ -29,6 +30,10 @@ def _html_positions(page: PageItem, urls: Collection[str], lines: bool) -> dict[
     found = found or html_positions(page.body or b"", page.url, urls, page.encoding, lines)
     if page.rendered and (added := [url for url in urls if url not in found]):
         found |= html_positions(page.rendered, page.url, added, page.encoding, lines=False)
+    editors = {source.edit_url for source in found.values()}
+    if page.rendered and "" in editors and b"edit" in page.rendered:  # a script may add the link to the editor
+        editor = max(editors) or edit_url(HtmlPage(page.rendered, page.url))
+        return {url: source._replace(edit_url=editor) for url, source in found.items()} if editor else found
     return found
 
 
@@ -58,4 +63,5 @@ def positions_in(page: PageItem, wanted: Collection[str] | None = None, lines: b
     """Return the first position of each of the page's links, or of those `wanted`."""
     urls = page.links if wanted is None else wanted
     found = EXTRACTORS.get(page.content_type, _HTML).positions(page, urls, lines)
-    return {url: found.get(url) or Source(page.url, None, url, "", "") for url in urls}
+    sources = {url: found.get(url) or Source(page.url, None, url, "", "") for url in urls}
+    return {url: source._replace(is_copy=True) for url, source in sources.items()} if page.is_unblamed else sources

@@ -46,6 +46,9 @@ class Scripts:
     def present(self) -> bool:
         return bool(self.files or self._inline)
 
+    def mention(self, word: str) -> bool:
+        return any(word in code for code in self._inline)
+
     @property
     def may_redirect(self) -> bool:
         return any(

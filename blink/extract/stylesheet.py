@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from blink.extract.css import CssLink, css_links
+from blink.links.actions import Mark
 from blink.links.urls import resolve, without_fragment
 from blink.model.pages import Outline
 
@@ -23,4 +24,5 @@ class Stylesheet:
     @property
     def outline(self) -> Outline:
         mixed = tuple(url for url in self.links if url.startswith("http:")) if self.url.startswith("https:") else ()
-        return Outline(tuple(self.links), mixed)
+        files = (url for url in self.links if url != self.url and not url.endswith("/"))
+        return Outline(tuple(self.links), mixed, marks=tuple((url, Mark.ASSET) for url in files))

@@ -172,6 +172,7 @@ class Crawl:
     respect_robots: bool = key("Whether the site's robots.txt is obeyed.", True)
     read_families: tuple[Family, ...] = key("Families of addresses that are read whole, as a report names them.", [])
     drop_families: tuple[Family, ...] = key("Families of addresses that are never requested.", [])
+    copy_families: tuple[Family, ...] = key("Families of pages that only repeat others. No link is blamed on them.", [])
     use_sitemaps: bool = key("Whether sitemaps add pages to the crawl.", True)
     allowed_extensions: tuple[Annotated[str, Rule(format="optional-extension")], ...] | None = key(
         'If set, only pages with these extensions are crawled, and others are only checked. `""` stands for no '

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from blink.links.actions import SIGN_OUT, Mark, action_sign, acts_on_record, is_administration, may_act
 from blink.links.families import record_pattern
-from blink.links.urls import path_of, query_of, without_fragment
+from blink.links.urls import as_path, page_of, path_of, query_of, without_fragment
 from blink.links.verdicts import Finding, Reason, by_rule
 
 _HOW_TO_ALLOW = "If it is safe, allow it with --allow-action."
@@ -44,14 +44,15 @@ class ActionRules:
         self.acting.add(record_pattern(url))
 
     def is_start(self, url: str) -> bool:
-        return without_fragment(url) in self._starts
+        return page_of(url) in self._starts
 
     def is_allowed(self, url: str) -> bool:
         return self.is_start(url) or any(pattern.search(url) for pattern in self._allowed)
 
     def refusal(self, url: str, internal: bool, mark: int = 0) -> Finding | None:
         """Return the verdict on a link that must not be requested, or None."""
-        signed_in, access = self.signed_in and internal, self.access.get(without_fragment(url))
+        signed_in, access = self.signed_in and internal, self.access.get(page_of(url))
+        link, url = url, as_path(url) if internal else url
         if signed_in and (mark & Mark.SIGN_OUT or SIGN_OUT.search(f"{path_of(url)}?{query_of(url)}")):
             finding = by_rule(Reason.SIGN_OUT)
         elif internal and self.acting and record_pattern(url) in self.acting:
@@ -64,7 +65,7 @@ class ActionRules:
             finding = _skipped("A signed-in crawl stays out of administration areas.")
         else:
             return None
-        return None if self.is_allowed(url) else finding
+        return None if self.is_allowed(link) else finding
 
     def trusts(self, url: str, redirected_from: str = "") -> bool:
         """Return whether credentials may go with a request.
@@ -74,7 +75,7 @@ class ActionRules:
         if access := self.access.get(url):
             return access is Access.CREDENTIALS or self.is_allowed(url)
         adds_slug = bool(redirected_from) and url.startswith(redirected_from.rstrip("/") + "/")
-        return self.is_allowed(url) or not (may_act(url) or (acts_on_record(url) and not adds_slug))
+        return self.is_allowed(url) or not (may_act(as_path(url)) or (acts_on_record(as_path(url)) and not adds_slug))
 
 
 def without_credentials(finding: Finding) -> Finding:

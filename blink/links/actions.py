@@ -17,6 +17,7 @@ from blink.links.urls import extension_of, path_of
 class Mark(IntFlag):
     """What a page's markup says about one of its links. A plain link to something to read has no mark."""
 
+    ASSET = auto()  # the page loads it as an image, a script, a style sheet or a font
     TITLE = auto()  # a heading or an entry in a list of titles, so a verb in its address is part of a name
     TOOL = auto()  # `nofollow`, or a feed
     UNCLEAR = auto()  # nothing shows that it is for reading

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from blink.links.urls import is_web, path_of, query_of
+from blink.links.urls import as_path, is_web, path_of, query_of
 
 COMMAND_PARAMETERS = frozenset(
     "a act action cmd command do fn func function method _method mode op operation r route task".split()  # noqa: SIM905
@@ -28,6 +28,7 @@ def family_of(url: str, holder: str, is_tool: bool, is_option: Callable[[str, st
     A link to the holder's own path is named by what it changes, so every combination of a filter is one family.
     `is_option` says whether a parameter's value is one of a few, each of which is a family of its own.
     """
+    url, holder = as_path(url), as_path(holder)
     path, own_path = path_of(url), path_of(holder)
     if not (parameters := parameters_of(url) if "?" in url else []):
         return _family_by_path(path, own_path, is_tool)
@@ -67,7 +68,7 @@ def record_pattern(url: str, names_last: bool = True) -> str:
     """Return the pattern of the addresses that do the same as `url` to other records."""
     if not is_web(url):
         return url
-    parameters = parameters_of(url)
+    parameters = parameters_of(url := as_path(url))
     values = [value if _IS_WORD(value) else "*" for _, value in parameters]
     names_record = [index for index, (name, _) in enumerate(parameters) if name not in COMMAND_PARAMETERS]
     if names_record and "*" not in values:
@@ -79,8 +80,9 @@ def record_pattern(url: str, names_last: bool = True) -> str:
 def is_in_family(url: str, pattern: str) -> bool:
     """Return whether the address has the pattern's path, and at least its parameters."""
     path, _, query = pattern.replace("[", "[[]").partition("?")
-    pairs = [f"{name}={value}" for name, value in parameters_of(url)]
-    has_path = fnmatchcase(path_of(url), path) or fnmatchcase(unquote(path_of(url)), path)
+    pairs = [f"{name}={value}" for name, value in parameters_of(as_path(url))]
+    own_path = path_of(as_path(url))
+    has_path = fnmatchcase(own_path, path) or fnmatchcase(unquote(own_path), path)
     return has_path and all(any(fnmatchcase(pair, wanted) for pair in pairs) for wanted in query.split("&") if wanted)
 
 

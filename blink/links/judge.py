@@ -7,6 +7,8 @@ from blink.links.response import PDF_TYPE, HttpResult, NetworkError, PageText
 from blink.links.verdicts import Finding, Reason, WarningCode
 
 CERTIFICATE_NOTICE_SECONDS = 14 * 86400
+_PDF_HEADER_BYTES = 1030  # viewers look this far for it
+_PDF_ENDS = (b"%%EOF", b"startxref", b"trailer")
 
 _ERROR_REASONS = {
     NetworkError.NO_SUCH_HOST: Reason.DNS_FAILURE,
@@ -36,14 +38,19 @@ def judge(result: HttpResult, page_text: PageText | None = None) -> Finding:
         return finding.because(refusal, f"{refusal.sentence[:-1]} (HTTP {result.status}).")
     if result.content_type == PDF_TYPE and result.status == 200 and not result.truncation and not result.by_browser:
         if not result.body:
-            return finding.because(Reason.BAD_RESPONSE, "The PDF is empty.")
-        if result.body.startswith(b"%PDF") and result.body.rfind(b"%%EOF") <= result.body.rfind(b"endobj"):
-            finding = finding.warn(WarningCode.DAMAGED_FILE)
+            return finding.because(Reason.DAMAGED_FILE, "The PDF is empty.")
+        if not _is_whole_pdf(result.body):
+            return finding.because(Reason.DAMAGED_FILE)
     if result.chain_completed:
         finding = finding.warn(WarningCode.INCOMPLETE_CHAIN)
     if result.certificate_ends and result.certificate_ends - time.time() < CERTIFICATE_NOTICE_SECONDS:
         finding = finding.warn(WarningCode.CERTIFICATE_EXPIRING)
     return finding
+
+
+def _is_whole_pdf(body: bytes) -> bool:
+    """Return whether a PDF has its header, and a trailer after its last object."""
+    return b"%PDF" in body[:_PDF_HEADER_BYTES] and max(map(body.rfind, _PDF_ENDS)) > body.rfind(b"endobj")
 
 
 def _reason_for(result: HttpResult, page_text: PageText | None) -> Reason | None:

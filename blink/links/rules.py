@@ -8,7 +8,7 @@ from blink.links.action_rules import ActionRules
 from blink.links.families import is_in_family
 from blink.links.products import DECOY_PATH, HIDDEN_EMAIL_PATH, OPTIONAL_WIKI_PAGE, UNWRITTEN_PAGE
 from blink.links.scope import Scope
-from blink.links.urls import EMPTY_HREF, fragment_of, host_of, is_web, netloc_of, path_of, resolve
+from blink.links.urls import EMPTY_HREF, NO_ADDRESS, fragment_of, host_of, is_web, netloc_of, path_of, resolve
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
 
 _RESERVED = re.compile(r"(?:^|\.)(?:example\.(?:com|net|org)|example|invalid)\.?$")
@@ -53,8 +53,9 @@ class LinkRules:
         web = is_web(url)
         if excluded := self.excluded(url):
             return excluded
-        if url == EMPTY_HREF:
-            return Skip(Finding(warnings=(WarningCode.EMPTY_HREF,), stage="rule"))
+        if url == EMPTY_HREF or (self.on_web_pages and url.startswith(NO_ADDRESS)):
+            warning = WarningCode.EMPTY_HREF if url == EMPTY_HREF else WarningCode.NO_ADDRESS
+            return Skip(Finding(warnings=(warning,), stage="rule"))
         if resolve(url) is None:
             return Skip(by_rule(Reason.INVALID_URL))
         if not web:

@@ -30,14 +30,14 @@ class Scope:
         self._domains = {domain.lower() for domain in domains}
         self._parents = tuple(f".{domain}" for domain in self._domains) if subdomains else ()
         self._extensions = None if extensions is None else {extension.lower() for extension in extensions}
-        self._folder = "/"
+        self.folder = "/"
         self._roots: tuple[str, ...] = ()
         self.unsettled = follows_start
 
     def add_start(self, start: str, landed: str) -> None:
         """Widen the scope to where a start URL's redirects lead."""
         if self.unsettled:
-            self._folder = _folder_meant(start, landed)
+            self.folder = _folder_meant(start, landed)
             self._domains = self._domains if same_site(start, landed) else set()
         if self.unsettled or same_site(start, landed):
             self._domains.add(netloc_of(landed))
@@ -51,7 +51,7 @@ class Scope:
         return netloc in self._domains or netloc.endswith(self._parents) or (self.unsettled and is_web(url))
 
     def is_crawled(self, url: str) -> bool:
-        if not self.is_internal(url) or not path_of(url).startswith(self._folder):
+        if not self.is_internal(url) or not path_of(url).startswith(self.folder):
             return False
         return self._extensions is None or extension_of(url) in self._extensions or path_of(url).endswith("/")
 

@@ -66,8 +66,12 @@ def suspect(asked: str, landed: str, page_text: PageText | None) -> Suspicion | 
     if is_home(asked) and not query_of(asked):
         return None
     if any(map(_NOT_FOUND.search, texts)) or (moved and _ERROR_PATH.search(path_of(landed))):
-        return None if _ERROR_PATH.fullmatch(_page_name(asked)) else Suspicion.NOT_FOUND
+        return None if names_error_page(asked) else Suspicion.NOT_FOUND
     return Suspicion.SENT_HOME if _is_sent_home(asked, landed) else None
+
+
+def names_error_page(url: str) -> bool:
+    return _ERROR_PATH.fullmatch(_page_name(url)) is not None
 
 
 def _is_at_domain_market(asked: str, landed: str) -> bool:

@@ -15,7 +15,10 @@ _IS_PLAIN_PATH = re.compile(r"/?+(?:[\w-][\w.-]*+(?:/|\Z))*+", re.ASCII).fullmat
 _ASCII = "".join(map(chr, range(128)))
 _HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?(?:/|$))?(?:(?:index|default|home)(?:\.\w+|/)?)?", re.IGNORECASE)
 
-EMPTY_HREF = 'href=""'  # stands for the URL of a link that has none
+_ROUTE = re.compile(r"(?:!/?|/)(?=[^/#?])")  # `#!` and `#/` alone are the page itself
+
+EMPTY_HREF = 'href=""'  # stands for the URL of a link whose `href` is empty
+NO_ADDRESS = ("<a>", "<img alt=")  # how the markup starts that stands for the URL of an element with no address
 
 
 def resolve(href: str, base: str = "about:blank", encoding: str = "utf-8") -> str | None:
@@ -64,6 +67,24 @@ def without_fragment(url: str) -> str:
 
 def fragment_of(url: str) -> str:
     return url.partition("#")[2]
+
+
+def is_route(url: str) -> bool:
+    """Return whether the fragment has the form by which an app names its pages: `#/team` or `#!team`."""
+    return ("#/" in url or "#!" in url) and _ROUTE.match(fragment_of(url)) is not None
+
+
+def page_of(url: str) -> str:
+    """Return the address of the page that a URL shows: without its fragment, unless that is a route."""
+    address, _, fragment = url.partition("#")
+    return f"{address}#{without_fragment(fragment)}" if fragment[:1] in "/!" and _ROUTE.match(fragment) else address
+
+
+def as_path(url: str) -> str:
+    """Return a route written as a path, for the rules that go by paths. Any other URL stays as it is."""
+    if not is_route(url):
+        return url
+    return f"{without_query(without_fragment(url)).rstrip('/')}/{_ROUTE.sub('', fragment_of(url), 1)}"
 
 
 @lru_cache(maxsize=256)  # each rule looks at the same URL in turn

@@ -77,7 +77,7 @@ class Reason(StrEnum):
     SOFT_404 = (
         "soft_404",
         "broken",
-        "The server says 200, but shows its page for addresses that do not exist.",
+        "It shows the same page as an address that does not exist.",
         "Correct the link or remove it.",
     )
     REDIRECTED_HOME = (
@@ -86,6 +86,13 @@ class Reason(StrEnum):
         "It leads to the home page, as any unknown address on this host does.",
         "Find where the page went, or remove the link.",
     )
+    WRONG_TYPE = (
+        "wrong_type",
+        "broken",
+        "The server sends a web page in the file's place.",
+        "Correct the address, or upload the file again.",
+    )
+    DAMAGED_FILE = "damaged_file", "broken", "The PDF is damaged or cut short.", "Upload the file again."
     PARKED_DOMAIN = (
         "parked_domain",
         "broken",
@@ -208,6 +215,13 @@ class Reason(StrEnum):
         "It is another size of an image that is reported as broken.",
         "Fix that image.",
     )
+    ONLY_IN_HISTORY = (
+        "only_in_history",
+        "skipped",
+        "Only old revisions of a page hold it.",
+        "Nothing. If they are pages of their own, name them with `--read-family`.",
+    )
+    ONLY_IN_COPIES = "only_in_copies", "skipped", "Only pages that are marked as copies hold it.", "Nothing."
     SIGN_OUT = "sign_out", "skipped", "Following it could end the session.", "Nothing."
     ACTION_LINK = (
         "action_link",
@@ -250,8 +264,8 @@ class WarningCode(StrEnum):
     MALFORMED_MAILTO = "malformed_mailto", "The e-mail address is malformed."
     UNDEFINED_REFERENCE = "undefined_reference", "The reference has no definition, so it is shown as plain text."
     EMPTY_HREF = "empty_href", "The link has an empty address, so it only reloads its page."
+    NO_ADDRESS = "no_address", "The link or image has no address. What it led to may have been deleted."
     SIGNED_IN_ONLY = "signed_in_only", "A public page links to it, and only a signed-in user gets it."
-    DAMAGED_FILE = "damaged_file", "The PDF is cut short, so it may not open."
     MAYBE_DEAD = "maybe_dead", "The server says 200, but the page may be gone."
 
 

@@ -25,7 +25,7 @@ class ConditionalMiddleware(Middleware):
 
     async def process_request(self, request: Request) -> Response | None:
         fetch: Fetch | None = request.meta.get("fetch")
-        if fetch is None or not fetch.is_crawled or fetch.chain.anonymous:
+        if fetch is None or not fetch.is_crawled or fetch.chain.anonymous or "#" in fetch.url:
             return None
         early, fetch.early = fetch.early, None
         hop = done.hop if early and (done := await early) else None

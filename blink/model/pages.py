@@ -25,6 +25,21 @@ class Region(StrEnum):
 SHARED_REGIONS = (Region.NAVIGATION, Region.HEADER, Region.FOOTER)  # the site's template fills these
 
 
+class Context(NamedTuple):
+    """What stands around a link in a page's content. A list that repeats a post has the same text."""
+
+    text: int  # a hash of the words beside it; 0 if there are none
+    level: int  # of the heading above it; 0 if there is none
+    is_under_link: bool  # a heading above it links to another page of the site
+
+    def pack(self) -> int:
+        return (self.text and self.text % 0xFFF + 1) << 5 | 16 | self.level << 1 | self.is_under_link
+
+    @classmethod
+    def unpack(cls, packed: int) -> "Context":
+        return cls(packed >> 5, packed >> 1 & 7, bool(packed & 1))
+
+
 class Source(NamedTuple):
     """Where a link first stands in a page."""
 
@@ -39,6 +54,7 @@ class Source(NamedTuple):
     is_copy: bool = False  # the page only repeats a post that has an address of its own, as an archive does
     pdf_page: int | None = None
     edit_url: str = ""  # of the page
+    context: int = 0  # a packed `Context`, for blink's own use
 
     @property
     def lines(self) -> str:
@@ -51,7 +67,8 @@ class Source(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """Return the fields, less the optional ones that are not set."""
-        return {name: value for name, value in self._asdict().items() if value or name not in self._field_defaults}
+        fields = zip(self._fields[:-1], self, strict=False)
+        return {name: value for name, value in fields if value or name not in self._field_defaults}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +79,7 @@ class Outline:
     embedded: tuple[str, ...] = ()  # the plain-HTTP links that the page loads by itself, if it is served over HTTPS
     anchors: frozenset[str] = frozenset()
     template: str = ""  # the same for pages that run the same scripts; empty for a page that runs none
-    marks: tuple[tuple[str, Mark], ...] = ()  # the links that look like buttons wherever the page has them
+    marks: tuple[tuple[str, Mark], ...] = ()  # its assets, and the links that look like buttons wherever it has them
     variants: tuple[tuple[str, str], ...] = ()  # each other size of an image, with the image's `src`
 
 

@@ -41,6 +41,9 @@ class KnownSite(Protocol):
     def last_read(self, url: str) -> LastRead | None:
         """Return what the page was like when it was last read. This blocks on the database."""
 
+    def is_asset(self, url: str) -> bool:
+        """Return whether a page loads the address as an image, a script or the like. This blocks on the database."""
+
     def was_broken(self, url: str) -> bool: ...
 
 

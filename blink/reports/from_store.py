@@ -7,6 +7,7 @@ from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.verdicts import Verdict
 from blink.model.runs import IncompleteReason, RunStats
+from blink.reports.copies import blame_posts, pages_to_compare
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
 from blink.reports.wording import counted
@@ -16,7 +17,7 @@ from blink.store.queries.link_results import LinkResult, link_results, verdict_c
 from blink.store.queries.link_search import count_unchecked
 from blink.store.queries.page_links import page_counts, page_rows
 from blink.store.queries.snapshots import ALL_VERDICTS, Snapshot
-from blink.store.queries.sources import LinkingPages, sources_of
+from blink.store.queries.sources import LinkingPages, linking_pages, sources_of
 
 
 def shown_url(job: Job, url: str) -> str:
@@ -39,12 +40,14 @@ def reported_links(
     # The links of a footer have the same pages, which are ranked and summed once.
     busiest: dict[Hashable, Sequence[str]] = {}
     views: dict[Hashable, int] = {}
+    noteworthy = {result.url for result in results if with_positions and result.outcome.finding.noteworthy}
 
     def pages_to_list(link: str, pages: LinkingPages) -> Sequence[str]:
         if pages.key not in busiest:
             busiest[pages.key] = traffic.pages_to_list("", pages, max_sources)
             views[pages.key] = traffic.total_views(pages)
-        return traffic.pages_to_list(link, pages, max_sources) if traffic.visitors_to(link) else busiest[pages.key]
+        listed = traffic.pages_to_list(link, pages, max_sources) if traffic.visitors_to(link) else busiest[pages.key]
+        return pages_to_compare(pages, listed) if link in noteworthy else listed
 
     sources = sources_of(
         snapshot,
@@ -58,6 +61,8 @@ def reported_links(
         links.append(
             ReportedLink(url, outcome.finding, outcome.internal, len(pages), listed, views[pages.key], pages=pages)
         )
+    compared = (link for link in links if link.url in noteworthy)
+    blame_posts(compared, lambda posts: linking_pages(snapshot, posts), traffic, max_sources)
     return links
 
 

@@ -31,6 +31,7 @@ class ReportedLink:
     views: int = 0  # the page views of all the pages that hold it, listed or not
     is_local: bool = False  # it leads to a file, and is shown as it is written
     pages: Sequence[str] = ()  # all that hold it, listed or not
+    copies: int = 0  # how many of those only repeat another
     # The rest is filled in when the report is presented.
     origins: dict[Source, Origin] = field(default_factory=dict)  # with `--sources`
     source_views: dict[str, int] = field(default_factory=dict)  # by listed page

@@ -22,7 +22,7 @@ def rank_links(report: Report, traffic: Traffic) -> None:
             _ORDER.index(link.finding.verdict),
             not link.finding.warnings and link.finding.verdict is not Verdict.BROKEN,
             -link.views,
-            -link.source_count,
+            link.copies - link.source_count,
             link.url,
         )
     )
@@ -37,7 +37,7 @@ def prioritize(links: Collection[ReportedLink], traffic: Traffic) -> None:
         if len(link.sources) > 1:
             link.sources[:] = editable_first(link.sources, traffic)
     broken = [link for link in links if link.finding.verdict is Verdict.BROKEN]
-    priorities = rank({link.url: link.views if traffic else link.source_count for link in broken})
+    priorities = rank({link.url: link.views if traffic else link.source_count - link.copies for link in broken})
     for link in broken:
         link.priority = priorities[link.url]
 

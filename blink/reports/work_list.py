@@ -3,25 +3,27 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from blink.job.model import Job
-from blink.links.verdicts import Finding, Verdict
+from blink.links.verdicts import Finding, Verdict, WarningCode
 from blink.model.pages import Source, template_region
+from blink.reports.copies import mark_copies
 from blink.reports.from_store import shown_url
 from blink.reports.traffic import Traffic
 from blink.reports.writers.csv import for_excel
 from blink.store.alerts.records import owned_alerts
 from blink.store.db.urls import url_numbers
-from blink.store.queries.link_results import link_urls, results_on
+from blink.store.queries.link_results import link_results, link_urls, results_on
 from blink.store.queries.page_links import page_titles, positions_on
 from blink.store.queries.snapshots import SiteState
-from blink.store.queries.sources import sources_of
+from blink.store.queries.sources import linking_pages, sources_of
 
 _SAMPLE = 10  # pages that tell whether a link is in the site's template
 _COLUMNS = ("Page title", "Page", "Link text", "Broken link", "Problem", "Suggestion", "Where", "Owner", "Show", "Edit")
+_NO_ADDRESS = {WarningCode.NO_ADDRESS, WarningCode.EMPTY_HREF}  # these need an editor as much as a broken link does
 _MAX_FRAGMENT_WORDS = 12  # enough to find the link
 
 
@@ -51,7 +53,8 @@ class LinkToFix(NamedTuple):
             return source.page
         # A browser matches whole words, and a long text was cut short. A dash is part of the fragment's syntax.
         words = " ".join(source.text.split()[:_MAX_FRAGMENT_WORDS])
-        return f"{source.page}#:~:text={quote(words, safe='').replace('-', '%2D')}"
+        mark = "" if "#" in source.page else "#"
+        return f"{source.page}{mark}:~:text={quote(words, safe='').replace('-', '%2D')}"
 
 
 @dataclass
@@ -73,13 +76,17 @@ class WorkList:
         self._job, self._traffic = job, traffic
         self.owners = {alert.url: alert.owner.name for alert in owned_alerts(state.db) if alert.owner}  # by link
         self._state, broken = state, link_urls(state, [Verdict.BROKEN])
+        warned = link_results(state, among=[Verdict.OK], without_plain_ok=True)
+        broken |= {result.url for result in warned if not _NO_ADDRESS.isdisjoint(result.outcome.finding.warnings)}
         links = [url for url in broken if not owner or self.owners.get(url) == owner]
         # Where a link stands matters to the order only if several pages hold it.
         sources = sources_of(state, links, lambda _, pages: pages[:_SAMPLE] if len(pages) > 1 else ())
         self._in_template = {url: len(pages) for url, (pages, at) in sources.items() if template_region(at, len(pages))}
         sampled = [url for url in links if url not in self._in_template and len(sources[url].pages) > _SAMPLE]
         self._links: dict[str, list[str]] = defaultdict(list)  # by page
-        for url, (holders, listed) in (sources | sources_of(state, sampled)).items():
+        sources |= sources_of(state, sampled)
+        mark_copies((listed for _, listed in sources.values()), lambda posts: linking_pages(state, posts))
+        for url, (holders, listed) in sources.items():
             originals = [source.page for source in listed if not source.is_copy] or holders
             for page in holders[:1] if url in self._in_template else originals:
                 self._links[page].append(url)
@@ -104,7 +111,9 @@ class WorkList:
             for url in self._links[page]:
                 source = at.get(numbers[url]) or Source(page, None, url, "", "")
                 about = self.owners.get(url, ""), self._in_template.get(url, 0)
-                held.append(LinkToFix(url, shown_url(self._job, url), results[url].outcome.finding, source, *about))
+                finding = results[url].outcome.finding
+                finding = finding if finding.reason else replace(finding, message=finding.warnings[0].sentence)
+                held.append(LinkToFix(url, shown_url(self._job, url), finding, source, *about))
             held.sort(key=lambda link: (link.source.line or link.source.pdf_page or 0, link.url))
             first = held[0].source
             found.append(PageToFix(page, first.title, editor_of(self._job, first), self._traffic.views_of(page), held))

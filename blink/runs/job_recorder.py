@@ -44,7 +44,8 @@ def settings_fingerprint(job: Job) -> str:
         "@" in job.target.base_url,
         [(rule.match, sorted({**rule.headers, **rule.headers_env})) for rule in job.link_check.hosts],
     )
-    return f"{digest_of(repr((versions, stored, crawl.render_mode, crawl.url_normalization, credentials))):x}"
+    reading = (crawl.render_mode, crawl.url_normalization, crawl.copy_families, crawl.read_families)
+    return f"{digest_of(repr((versions, stored, reading, credentials))):x}"
 
 
 def writer_config(job: Job, store: JobStore, crawl: Claim | None, check: Claim | None) -> WriterConfig:

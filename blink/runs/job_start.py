@@ -13,7 +13,7 @@ from blink.extract.parser_worker import SourceDetail
 from blink.items import LinkItem
 from blink.job import paths
 from blink.job.model import Job
-from blink.links.urls import without_fragment
+from blink.links.urls import page_of
 from blink.links.verdicts import Reason
 from blink.model.runs import IncompleteReason, RunKind
 from blink.reports.traffic import Traffic
@@ -39,7 +39,15 @@ from blink.store.state.link_access import read_access
 log = logging.getLogger(__name__)
 
 # Only a crawl can tell these, and a request for them is what the rule forbids.
-_CRAWL_RULES = (Reason.CRAWL_TRAP, Reason.SIGN_OUT, Reason.ACTION_LINK, Reason.TOOL_VIEW, Reason.SAME_MISTAKE)
+_CRAWL_RULES = (
+    Reason.CRAWL_TRAP,
+    Reason.SIGN_OUT,
+    Reason.ACTION_LINK,
+    Reason.TOOL_VIEW,
+    Reason.SAME_MISTAKE,
+    Reason.ONLY_IN_COPIES,
+    Reason.ONLY_IN_HISTORY,
+)
 _RECENT_CRAWLS = 20
 _MAY_NEED_REQUEST = (Reason.EXTERNAL, Reason.ROBOTS, Reason.NOT_CHECKED)
 
@@ -81,7 +89,8 @@ def start_job_crawl(
         memory=site_cache(job, paths.cache_path(job)),
         access=access,
         worked_before=worked,
-        failed_before=set(map(without_fragment, failing)),
+        failed_before=set(map(page_of, failing)),
+        crawl_number=crawl.step.number,
         known_site=StoredSite(store, is_crawl=True),
         first_concurrency=latest.stats.site_window if latest else None,
     )

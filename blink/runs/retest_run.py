@@ -127,7 +127,7 @@ class RetestRun(Recorder):
             apply_page_reads(db, self._rules, by_number, self.started_at, set(url_numbers(db, self._links).values()))
         held = links_on(db, {page for pages in self._batch.values() for page in pages})
         for link, pages in self._batch.items():
-            if any(link in held[page] for page in pages):
+            if any(link in held[page] and not held[page][link].is_copy for page in pages):
                 self._holders.pop(link, None)
         self._pages = []
 
@@ -167,7 +167,11 @@ class RetestRun(Recorder):
         links = list(RunRedactor().links(self._items))
         for url, finding, _ in links:
             # Whether a rule covers a failing link is for a crawl to say, which knows the whole site.
-            if url in self._links and finding.verdict is Verdict.SKIPPED:
+            if (
+                url in self._links
+                and finding.verdict is Verdict.SKIPPED
+                and finding.reason is not Reason.ONLY_IN_HISTORY
+            ):
                 self.unanswered[url] = finding.message
             elif not self._outage:
                 self.unanswered.pop(url, None)  # a page that was read has given it

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from blink.download.options import SessionOptions
@@ -13,6 +13,7 @@ from blink.job.model import Job
 from blink.links.verdicts import Verdict
 from blink.model.pages import Source
 from blink.model.runs import RunStats
+from blink.reports.copies import blame_posts, pages_to_compare
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
 from blink.runs.plan import RunPlan
@@ -86,10 +87,7 @@ class Scan(Recorder):
 
     def report(self, max_sources: int) -> Report:
         plan, traffic = self.plan, self._traffic
-        holders: dict[str, list[str]] = defaultdict(list)
-        for page_url, held in self._listed_links_by_page():
-            for url in held:
-                holders[url].append(page_url)
+        holders = self._pages_holding(self._listed)
         links: list[ReportedLink] = []
         wanted: dict[str, list[ReportedLink]] = defaultdict(list)
         for url, link in sorted(self._listed.items()):
@@ -97,7 +95,8 @@ class Scan(Recorder):
             links.append(
                 ReportedLink(url, link.finding, link.internal, len(pages), [], traffic.total_views(pages), pages=pages)
             )
-            for page_url in traffic.pages_to_list(url, pages, max_sources):
+            listed = traffic.pages_to_list(url, pages, max_sources)
+            for page_url in pages_to_compare(pages, listed) if link.finding.noteworthy else listed:
                 if self._describe_all or link.finding.noteworthy:
                     wanted[page_url].append(links[-1])
                 else:
@@ -112,6 +111,7 @@ class Scan(Recorder):
         for page_url, sources in zip(order, found, strict=True):
             for reported, source in zip(wanted[page_url], sources, strict=True):
                 reported.sources.append(source)
+        blame_posts(links, self._pages_holding, traffic, max_sources)
         self._spool.close()
         subject = plan.job.target.base_url
         return Report(
@@ -123,10 +123,13 @@ class Scan(Recorder):
             list(self._summary.orphans),
         )
 
-    def _listed_links_by_page(self) -> Iterator[tuple[str, set[str]]]:
+    def _pages_holding(self, links: Collection[str]) -> dict[str, list[str]]:
+        holders, wanted = defaultdict[str, list[str]](list), set(links)
         # In a fixed order, so that the same site gives the same report.
-        for page_url in sorted(self._spool.urls) if self._listed else ():
-            yield page_url, self._listed.keys() & self._spool.links_of(page_url)
+        for page_url in sorted(self._spool.urls) if wanted else ():
+            for url in wanted.intersection(self._spool.links_of(page_url)):
+                holders[url].append(page_url)
+        return holders
 
     def _sources_in(self, page_url: str, links: list[ReportedLink]) -> list[Source]:
         at_hand = self._spool.positions_of(page_url)

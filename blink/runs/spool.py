@@ -30,7 +30,7 @@ class Spool:
         return self._bounds
 
     def add(self, page: PageItem) -> None:
-        content = pickle.dumps((page.content_type, page.body, page.rendered, page.encoding))
+        content = pickle.dumps((page.content_type, page.body, page.rendered, page.encoding, page.is_unblamed))
         if self._size > _PLAIN_BYTES:
             content = self._packer.compress(content, self._packer.FLUSH_FRAME)
         parts = (pickle.dumps(page.links), page.positions, content)
@@ -54,8 +54,12 @@ class Spool:
     def page_of(self, url: str) -> PageItem:
         """Return a page with its content, and nothing that was worked out from it."""
         content, compressed = self._read(url, _PAGE), self._bounds[url][0] > _PLAIN_BYTES
-        content_type, body, rendered, encoding = pickle.loads(zstd.decompress(content) if compressed else content)
-        return PageItem(url, 0, Finding(), content_type, body, rendered=rendered, encoding=encoding)
+        content_type, body, rendered, encoding, unblamed = pickle.loads(
+            zstd.decompress(content) if compressed else content
+        )
+        return PageItem(
+            url, 0, Finding(), content_type, body, rendered=rendered, encoding=encoding, is_unblamed=unblamed
+        )
 
     def close(self) -> None:
         self._file.close()

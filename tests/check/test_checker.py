@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.support.pdfs import pdf
 from tests.support.web import NOT_FOUND, Answer, drop, file, hang, html, links, redirect
 
 NO_BROWSER = {"crawl": {"render_mode": "never"}}
@@ -165,7 +166,7 @@ def test_a_page_without_end_makes_the_run_incomplete_and_the_rest_goes_on(site, 
 
 def test_fragments_on_other_sites(site, other, scan):
     other.page("/doc", '<h2 id="größe">G</h2><a name="old"></a><a id="user-content-usage"></a><p id="install">')
-    other.add("/doc.pdf", file("application/pdf"))
+    other.add("/doc.pdf", file("application/pdf", pdf([], [])))
     other.add("/moved", redirect("/doc#old"))
     fine = [
         "/doc#gr%C3%B6%C3%9Fe",
@@ -233,7 +234,7 @@ def test_good_verdicts_come_from_the_cache_and_failures_never(site, other, scan,
 
     again = scan(site, options=cached)
 
-    assert (other.hits["/fine"], other.hits["/lost"], again.stats.cache_hits) == (1, 2, 1)
+    assert (other.hits["/fine"], other.hits["/lost"], again[other.url("/fine")].stage) == (1, 2, "cache")
 
 
 def test_a_file_that_is_no_cache_is_left_alone(site, other, scan, tmp_path):

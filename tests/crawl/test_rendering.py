@@ -188,3 +188,14 @@ def test_pages_whose_scripts_differ_only_in_a_long_string_share_a_template():
         return HtmlPage(f'<script>pages = JSON.parse("{{{data}}}")</script>'.encode(), "http://site.test/").template
 
     assert template("bees") == template("wasps")
+
+
+def test_each_page_of_a_job_has_its_turn_and_keeps_what_that_showed(site, monitor):
+    monitor.configure(crawl={"render_mode": "auto"})
+    documentation(site, 6, "if (location.pathname == '/p4') " + ADD_LINK % "'/lost'")
+    found = []
+    for _ in range(4):
+        monitor.crawl()
+        found.append(monitor.column("target_url", "check show", "--only-failed"))
+
+    assert found == [[], [], [site.url("/lost")], [site.url("/lost")]]

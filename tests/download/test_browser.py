@@ -108,7 +108,7 @@ def test_failures_leave_a_screenshot_and_their_html(site, other, tmp_path):
 
 
 def chain_of_scripted_pages(request):
-    if not request.path[1:].isdigit() and request.path != "/":
+    if request.path not in ("/", "/1", "/2", "/3", "/4"):
         return NOT_FOUND
     number = int(request.path[1:] or 0)
     return html(f"<script>document.write('<a href=/{number + 1 if number < 4 else 'lost'}>x</a>')</script>")

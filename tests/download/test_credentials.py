@@ -33,6 +33,7 @@ def checked_alone(url, **link_check):
 
 def test_credentials_stay_with_the_site_across_redirects_and_in_the_browser(site, other, scan):
     other.fallback = html()
+    other.add("/script-by-redirect", Answer(200, "", {"Content-Type": "text/javascript"}))
     site.add("/out", redirect(other.url("/by-redirect")))
     site.add("/script", redirect(other.url("/script-by-redirect")))
     site.add("/data", guarded(Answer(200, "/from-data")))

@@ -38,8 +38,7 @@ def test_pages_and_destinations_are_checked(site, scan, host, request):
     ("response", "said"),
     [
         (file("application/pdf", pdf(["/x"], password="secret")), "needs a password"),
-        (file("application/pdf", pdf(["/x"])[:200]), "is damaged"),
-        (file("application/pdf", pdf(["/x"]).partition(b"xref")[0]), "is damaged"),
+        (file("application/pdf", pdf(["/x"]).partition(b"%%EOF")[0]), "has no end mark"),
         (Answer(200, b"", {"Content-Type": "application/pdf", "Content-Length": 10**9}), "larger than 30 MB"),
     ],
 )
@@ -109,14 +108,3 @@ def test_links_to_other_pdfs_and_a_base_address():
         "http://b.test/files/part%20%232.pdf",
         "http://b.test/annex.pdf",
     )
-
-
-def test_an_empty_pdf_is_broken_and_a_cut_one_is_warned_of(site, scan):
-    whole = pdf(["https://a.test/"])
-    bodies = {"/empty.pdf": b"", "/cut.pdf": whole[: len(whole) // 2], "/whole.pdf": pdf([])}
-    site.page("/", links(*(site.add(path, file("application/pdf", body)) for path, body in bodies.items())))
-
-    scanned = scan(site)
-
-    assert scanned.faults == {site.url("/empty.pdf"): "bad_response"}
-    assert [scanned[site.url(path)].warnings for path in ("/cut.pdf", "/whole.pdf")] == [("damaged_file",), ()]

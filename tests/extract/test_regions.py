@@ -6,7 +6,7 @@ from blink.extract.html import HtmlPage
 from blink.extract.positions import html_positions
 from blink.reports.ranking import prioritize
 from blink.reports.traffic import Traffic
-from tests.support.web import file, links
+from tests.support.web import Answer, file, html, links
 
 HERE, LINK = "https://site.test/blog/", '<a href="/x">x</a>'
 
@@ -70,15 +70,17 @@ def test_a_folder_that_is_named_like_a_host_is_left_alone():
     assert list(HtmlPage(links("www.mirror.example/").encode(), HERE).links) == [HERE + "www.mirror.example/"]
 
 
-def test_the_sizes_of_a_lost_image_are_one_finding(site, scan):
+@pytest.mark.parametrize("lost", [Answer(404), Answer(400), html()], ids=["404", "400", "a page"])
+def test_the_sizes_of_a_lost_image_are_one_finding_and_other_files_are_not(site, scan, lost):
+    site.fallback = lost
     site.add("/there.jpg", file("image/jpeg"))
-    lost = '<picture><source srcset="/a.webp"><img src="/a.jpg" srcset="/a.jpg 1x, /a-2.jpg 2x"></picture>'
-    site.page("/", lost + '<img src="/there.jpg" srcset="/b-1.jpg 1x, /b-2.jpg 2x">')
+    images = '<picture><source srcset="/a.webp"><img src="/a.jpg" srcset="/a.jpg 1x, /a-2.jpg 2x"></picture>'
+    site.page("/", images + '<img src="/there.jpg" srcset="/b-1.jpg 1x, /b-2.jpg 2x">')
 
     scanned = scan(site)
 
-    assert list(scanned.broken) == [site.url("/a.jpg"), site.url("/b-1.jpg")]
-    assert list(scanned.skipped.values()) == ["same_mistake"] * 3
+    assert list(scanned.broken) == [site.url("/a.jpg"), site.url("/a.webp"), site.url("/b-1.jpg")]
+    assert list(scanned.skipped.values()) == ["same_mistake"] * 2
 
 
 def test_an_empty_href_is_warned_of_unless_it_is_a_button(site, scan):

@@ -21,6 +21,7 @@ from blink.schedule import idle_work
 from blink.store.db.database import URL_VARIABLE
 from blink.store.db.pool import StorePool
 from blink.store.history.texts import waiting_versions
+from tests.support.scanning import wait_for
 from tests.support.serving import until
 from tests.support.stores import NOT_FOUND, SITE, History, html_page
 
@@ -143,7 +144,7 @@ def test_an_idle_server_stores_the_text_in_place_of_the_body(history, monkeypatc
             work.cancel()
 
     assert is_waiting()
-    asyncio.run(serve())
+    wait_for(serve())
     history.crawl({"/": [A]}, texts={"/": "Goodbye"})
 
     first = history.json("jobs page-text", "--url", f"{SITE}/", "--run-id", 1)

@@ -105,16 +105,20 @@ class Browser:
         """Load a page, unless an earlier run has and nothing that it loaded has changed. None means no browser."""
         if recalled := await self.memory.recall(key := f"load {url}"):
             past = PageLoad(url, await self._make_setup(), 0, 0, 0)
-            (past.landed, past.status, past.html, past.navigations, blocked), past.dependencies = recalled
+            (past.landed, past.status, past.html, past.navigations, blocked, past.location), past.dependencies = (
+                recalled
+            )
             self.blocked_external |= blocked
             return past
         load = await self.open(url)
-        if load and (load.error or load.timed_out or not load.html):
+        if load and not load.html and not load.timed_out:  # the tab may have crashed
+            load = await self.open(url)
+        if load and (load.error or load.timed_out or load.lacks_data or not load.html):
             load.dependencies = None
         if load and load.dependencies:
             load.dependencies = {each for each in load.dependencies if self._may_shape_page(each[0])}
             if self._rules.scope.is_internal(url) and self.memory.is_on and redact_bytes(load.html) == load.html:
-                seen = (load.landed, load.status, load.html, load.navigations, self.blocked_external)
+                seen = (load.landed, load.status, load.html, load.navigations, self.blocked_external, load.location)
                 self.memory.remember(key, seen, load.dependencies)
         return load
 

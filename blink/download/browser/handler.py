@@ -56,7 +56,8 @@ class _Session:
             request, reply = paused["request"], {"requestId": paused["requestId"]}
             with suppress(Exception):  # the tab or the browser has gone meanwhile
                 if not await self._setup.permits(request, paused["resourceType"]):
-                    await session.send("Fetch.failRequest", reply | {"errorReason": "Aborted"})
+                    reason = "Aborted" if paused["resourceType"] == "Document" else "BlockedByClient"
+                    await session.send("Fetch.failRequest", reply | {"errorReason": reason})
                     return
                 if added := self._setup.headers_for(request["url"]):
                     headers = {name.title(): value for name, value in request["headers"].items()} | dict(added)
@@ -69,7 +70,7 @@ class _Session:
     async def render(self, request: Request, load: PageLoad) -> None:
         """Open the page and record in `load` what came of it. Raises `_BrowserFailed`."""
         tab = self._idle_tabs.pop() if self._idle_tabs else Tab(self._setup)
-        tab.begin(load)
+        await tab.begin(load)
 
         async def prepare(page: Page, _: Request) -> None:
             await page.unroute("**")  # scrapy-playwright's route, which would send every request through Python twice

@@ -44,6 +44,8 @@ class PageLoad:
 
     navigations: list[str] = field(default_factory=list)  # by scripts and tags, not by HTTP redirects
     landed: str = ""
+    location: str = ""  # what the address bar shows at the end
+    lacks_data: bool = False  # a request of its scripts was refused, failed or did not end
     status: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
     html: bytes = b""
@@ -55,6 +57,7 @@ class PageLoad:
     def reset(self) -> None:
         self.navigations, self.landed, self.status, self.headers = [], "", None, {}
         self.html, self.error, self.timed_out = b"", "", False
+        self.location, self.lacks_data = "", False
         self.dependencies = set()
 
     @property

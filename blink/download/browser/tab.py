@@ -14,7 +14,9 @@ from blink.links.urls import without_fragment
 
 logger = logging.getLogger(__name__)
 
-_WAITED_FOR = ("document", "script", "xhr", "fetch")
+_DATA = ("xhr", "fetch")
+_WAITED_FOR = ("document", "script", *_DATA)
+_FINAL_STATUSES = (400, 404, 410, 422)  # a visitor would get these too
 
 
 class Tab:
@@ -43,9 +45,13 @@ class Tab:
         page.on("popup", lambda popup: popup.close())
         if self._setup.log_console:
             page.on("console", self._logged)
-        await page.add_init_script(files(__package__).joinpath("watch.js").read_text() + self._setup.script)
+        scripts = (files(__package__).joinpath(name).read_text() for name in ("watch.js", "buttons.js"))
+        await page.add_init_script("".join(scripts) + self._setup.script)
 
-    def begin(self, load: PageLoad) -> None:
+    async def begin(self, load: PageLoad) -> None:
+        if self.page and "#" in load.url:
+            with suppress(Error):  # or only the fragment might change, and nothing load
+                await self.page.goto("about:blank", timeout=load.navigation_seconds * 1000)
         self.load, self.shadow_html = load, ""
         self._pending.clear()
 
@@ -70,7 +76,12 @@ class Tab:
         if self._is_main(response.request):
             self.load.landed = without_fragment(response.url)
             self.load.status, self.load.headers = response.status, response.headers
+        if response.status >= 400 and response.status not in _FINAL_STATUSES:
+            self._note_missing_data(response.request)
         self._depend_on(response.request, response)
+
+    def _note_missing_data(self, request: Request) -> None:
+        self.load.lacks_data |= request.resource_type in _DATA and request in self._pending
 
     def _depend_on(self, request: Request, response: Response | None) -> None:
         """Note something that the page's DOM may depend on."""
@@ -89,9 +100,14 @@ class Tab:
 
     def _failed(self, request: Request) -> None:
         self._depend_on(request, None)
+        # A script gives up requests of its own, such as those of the pages that it loads ahead.
+        if "ERR_ABORTED" not in (request.failure or ""):
+            self._note_missing_data(request)
         self._ended(request)
         # The proxy closes on what it blocks, and leaving a page aborts what it had open.
-        if not any(sign in (request.failure or "") for sign in ("ABORTED", "EMPTY_RESPONSE", "TUNNEL")):
+        if not any(
+            sign in (request.failure or "") for sign in ("ABORTED", "BLOCKED_BY_CLIENT", "EMPTY_RESPONSE", "TUNNEL")
+        ):
             self.load.request_failures += 1
             if self._setup.log_request_failures:
                 logger.info("In %r, the request for %r failed: %s", self.load.url, request.url, request.failure)
@@ -119,7 +135,8 @@ class Tab:
                     await asyncio.wait_for(self._quiet.wait(), end - time.monotonic())
         await asyncio.sleep(self.load.pause_seconds)
         if left <= 0 or self._pending:
-            self.load.dependencies = None
+            self.load.dependencies, self.load.lacks_data = None, self.load.lacks_data or bool(self._pending)
+        self.load.location = page.url
         if self.load.screenshot:
             with suppress(Error, OSError):
                 await page.screenshot(path=self.load.screenshot, timeout=5000)

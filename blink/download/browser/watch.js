@@ -39,7 +39,7 @@
         if (document.readyState === "complete" && !pending.size && (!changed || ++rounds > 10)) break;
       }
       changes.disconnect();
-      return shadows(document).join("");
+      return shadows(document).join("") + __blinkButtons();
     },
   });
 })();

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from blink.links.urls import without_fragment
+from blink.links.urls import page_of
 from blink.links.verdicts import Reason, Verdict
 from blink.reports import wording
 from blink.reports.model import Report, ReportedLink
@@ -49,7 +49,7 @@ def _by_fault(links: list[ReportedLink]) -> list[list[ReportedLink]]:
     groups: dict[tuple[str, object], list[ReportedLink]] = {}
     for link in links:
         of_page = link.finding.reason not in (Reason.MISSING_FRAGMENT, Reason.FRAGMENT_UNCHECKED)
-        groups.setdefault((without_fragment(link.url) if of_page else link.url, link.finding.reason), []).append(link)
+        groups.setdefault((page_of(link.url) if of_page else link.url, link.finding.reason), []).append(link)
     entries = []
     for group in groups.values():
         # Each link in a file needs an edit of its own.
@@ -62,7 +62,7 @@ def _entry(group: list[ReportedLink], report: Report, paint: Paint) -> Iterator[
         return _link(group[0], report, paint)
     first_on_page = {source.page: source for link in reversed(group) for source in link.sources}
     sources = sorted(first_on_page.values(), key=lambda source: source.page)
-    url = f"{without_fragment(group[0].url)}  ({len(group):,} links, to its anchors)"
+    url = f"{page_of(group[0].url)}  ({len(group):,} links, to its anchors)"
     total = sum(link.source_count for link in group)
     origins = {source: origin for link in group for source, origin in link.origins.items()}
     merged = replace(group[0], url=url, sources=sources[: report.max_sources], source_count=total, origins=origins)

@@ -19,7 +19,7 @@ from blink.store.tables.base import storable
 from blink.store.tables.jobs import urls
 from blink.store.tables.pages import known_pages, pages
 
-OUTLINE_FORMAT = 5  # raise it when outlines or positions gain a field, so that every page is read again
+OUTLINE_FORMAT = 6  # raise it when outlines or positions gain a field, so that every page is read again
 
 _STATE = ("depth", "stylesheet", "loaded", "http_status", "reason", "message", "link_set", "places")
 _KNOWN = (

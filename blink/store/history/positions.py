@@ -67,9 +67,14 @@ class PageBlob(NamedTuple):
     edit_url: str
 
     def source(self, page: str, entry: list[Any], first: int) -> Source:
-        line, href, text, element, others, _, region, is_copy, pdf_page, _ = *entry, *_DEFAULTS[len(entry) - 4 :]
+        line, href, text, element, others, _, region, is_copy, pdf_page, _, context = (
+            *entry,
+            *_DEFAULTS[len(entry) - 4 :],
+        )
         line, others = None if line is None else line + first, tuple([other + first for other in others])
-        return Source(page, line, href, text, element, others, self.title, region, is_copy, pdf_page, self.edit_url)
+        return Source(
+            page, line, href, text, element, others, self.title, region, is_copy, pdf_page, self.edit_url, context
+        )
 
     def position_of(self, link: int, page: str) -> Source | None:
         key = str(link)
@@ -123,7 +128,7 @@ def read_link_texts(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, 
 
 
 def _entry(source: Source, first: int) -> tuple[Any, ...]:
-    _, line, href, text, element, other_lines, _, region, is_copy, pdf_page, _ = source
+    _, line, href, text, element, other_lines, _, region, is_copy, pdf_page, _, context = source
     if first and line:
         line, other_lines = line - first, other_lines and tuple(other - first for other in other_lines)
-    return line, href, text, element, other_lines, "", region, is_copy, pdf_page
+    return line, href, text, element, other_lines, "", region, is_copy, pdf_page, "", context

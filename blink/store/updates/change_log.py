@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from blink.links.redact import successors
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import Reason, Verdict
 from blink.model.state import ChangeKind
 from blink.store.db.job_db import JobDb
 from blink.store.db.urls import urls_numbered
@@ -47,12 +47,13 @@ def logging_changes(db: JobDb, at: datetime, additions: Additions | None) -> Ite
     broken, pages, links = members()
     among = db.among(site_links.c.url_id, was_broken - broken)
     works, skipped = (link_numbers(db, among, site_links.c.verdict == each) for each in (Verdict.OK, Verdict.SKIPPED))
+    in_history = link_numbers(db, among, site_links.c.reason == Reason.ONLY_IN_HISTORY) if skipped else set()
     removed = was_broken - broken - link_numbers(db, among)
     broke, removed = _without_renewed(db, broken - was_broken, removed)
     changes = {
         ChangeKind.BROKE: broke,
-        ChangeKind.FIXED: works | (removed - on_excluded_pages),
-        ChangeKind.EXCLUDED: skipped | (removed & on_excluded_pages),
+        ChangeKind.FIXED: works | in_history | (removed - on_excluded_pages),
+        ChangeKind.EXCLUDED: (skipped - in_history) | (removed & on_excluded_pages),
         ChangeKind.PAGE_ADDED: pages - old_pages,
         ChangeKind.PAGE_REMOVED: old_pages - pages,
         ChangeKind.EXTERNAL_ADDED: links - old_links,

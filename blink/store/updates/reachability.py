@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from sqlalchemy import select
 
-from blink.links.urls import without_fragment
+from blink.links.urls import page_of, without_fragment
 from blink.model.state import is_gone, is_left_out
 from blink.store.db.job_db import JobDb
 from blink.store.db.urls import url_of, urls_numbered
@@ -25,7 +25,8 @@ class PageFinder:
         self._pages = {url: number for number, url in urls_numbered(db, pages).items()}
 
     def page_at(self, url: str) -> int | None:
-        return self._pages.get(without_fragment(url)) or self._pages.get(self._target_of(url))
+        find = self._pages.get
+        return find(page_of(url)) or find(self._target_of(url)) or find(without_fragment(url))
 
     def pages_by_link(self, also: Collection[int] = (), past_rules: bool = False) -> dict[int, int]:
         """Map the state's internal links, and the addresses in `also`, to the pages that they lead to.

@@ -9,6 +9,7 @@ from blink.links.redact import redact
 from blink.links.verdicts import Verdict
 from blink.model.pages import template_region
 from blink.model.runs import RunKind, RunStats
+from blink.reports.copies import mark_copies
 from blink.reports.from_store import reported_links, shown_url
 from blink.reports.model import Report
 from blink.reports.ranking import editable_first, prioritize
@@ -19,7 +20,7 @@ from blink.store.history.runs import Status, StoredRun, find_run, run_history
 from blink.store.queries.link_results import PastOutcome, link_history, results_by_number, results_on
 from blink.store.queries.link_search import BROKEN, IGNORED, SKIPPED, LinkFilter, matching_links
 from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks, latest_results
-from blink.store.queries.sources import MAX_LISTED_PAGES, sources_of
+from blink.store.queries.sources import MAX_LISTED_PAGES, linking_pages, sources_of
 from blink.store.server.users import Role
 from blink.store.upkeep.whole_job import job_totals
 from blink.web.context import RequestContext
@@ -176,6 +177,7 @@ def link_page(ctx: RequestContext) -> Response:
         sources = sources_of(
             snapshot, [url], lambda _, pages: paged(ctx, traffic.pages_to_list(url, pages, len(pages))).items
         )
+        mark_copies([sources[url].listed], lambda posts: linking_pages(snapshot, posts))
         return ctx.page(
             "link.html",
             url=url,
