@@ -16,3 +16,10 @@ class Refusal(Exception):
         self.status, self.code = status, code
         self.message = f"{code.replace('_', ' ').capitalize()}." if message is None else message
         super().__init__(self.message)
+
+
+class UnreadablePdf(Exception):
+    """A PDF could not be read. The message says why, and completes "The PDF ..."."""
+
+
+DAMAGED = "is damaged"  # the message for a PDF that no viewer opens

@@ -66,7 +66,7 @@ class MadeUpComparison:
             result.load = await self._browser.render(url)
             if (shown := self._drawn(result.load)) is None:
                 return self._unless_it_was_dead(fetch.url, finding)
-            self._note_load(url, page, shown.page.tokens != page.tokens)
+            self._note_load(url, page, not _look_alike(shown.page, page))
             return await self._judge(fetch.url, shown, finding)
         # A query may choose the very view that is the default, and credentials go to no address without a cause.
         if "?" in url or self._browser.signed_in or says_maintenance(result.http):
@@ -88,10 +88,12 @@ class MadeUpComparison:
         if (shown := self._drawn(load)) is None:
             return finding.because(Reason.FRAGMENT_UNCHECKED, _NO_BROWSER)
         front = await self._at(without_fragment(url), is_drawn=True)
-        is_page = front is None or front.page.tokens != shown.page.tokens
+        is_page = front is None or not _look_alike(front.page, shown.page)
         self._note_load(url, result.page, is_page)
         if is_page:
             result.load = load
+        elif not result.page.awaits_content:
+            return finding  # the page is no app, and its script may search for the word or open a part
         return finding if _is_exempt(url) else await self._judge(url, shown, finding)
 
     def _may_draw(self, url: str, page: HtmlPage) -> bool:
@@ -212,6 +214,11 @@ class MadeUpComparison:
         if load is None or not load.html or load.timed_out or not 200 <= (load.status or 0) < 500:
             return None
         return _Shown(HtmlPage(load.html, load.url), page_of(load.location or load.url), True, load.lacks_data)
+
+
+def _look_alike(page: HtmlPage, other: HtmlPage) -> bool:
+    """Return whether two pages have the same letters and links. A script that highlights a word splits the text."""
+    return page.text.replace(" ", "") == other.text.replace(" ", "") and page.hrefs.keys() == other.hrefs.keys()
 
 
 def _words_in(shown: _Shown, url: str) -> list[str]:

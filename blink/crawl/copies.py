@@ -9,7 +9,7 @@ from blink.control import shared_task
 from blink.extract.html import HtmlPage
 from blink.extract.main_text import similarity
 from blink.links.families import is_in_family
-from blink.links.urls import is_home, origin_of, path_of, query_of
+from blink.links.urls import is_home, origin_of, path_of, query_of, without_query
 from blink.links.verdicts import Reason
 
 _MAX_REMEMBERED = 500
@@ -21,13 +21,15 @@ _NUMBER = re.compile(r"\d+")
 class _Current(NamedTuple):
     """A page of which others may be revisions."""
 
+    url: str
+    is_indexed: bool
     title: str
     text: str
     link_shapes: frozenset[str]
 
 
 class Copies:
-    """A revision has another page's address with a number added, and unlike that page asks not to be indexed."""
+    """A revision has another page's address with a number added, and asks not to be indexed."""
 
     def __init__(self, checker: Checker) -> None:
         self._checker, self._settings = checker, checker.job.crawl
@@ -41,28 +43,44 @@ class Copies:
             return None
         if any(is_in_family(url, pattern) for pattern in self._settings.read_families):
             return None
-        if address not in self._current:
+        is_history = _is_revision(page, await self._page_at(address))
+        if not is_history and "?" in address and "nofollow" in page.robots:
+            is_history = _is_view_of_revision(page, await self._page_at(without_query(address)))
+        return Reason.ONLY_IN_HISTORY if is_history else None
+
+    async def _page_at(self, url: str) -> _Current | None:
+        if url not in self._current:
             if len(self._current) > _MAX_REMEMBERED:
                 self._current.clear()
-            self._current[address] = shared_task(self._read(address))
-        current = await asyncio.shield(self._current[address])
-        return Reason.ONLY_IN_HISTORY if current and _is_revision(page, current) else None
+            self._current[url] = shared_task(self._read(url))
+        return await asyncio.shield(self._current[url])
 
     async def _read(self, url: str) -> _Current | None:
         result = None if self._checker.skip(url) else await self._checker.load(url)
-        if not result or not (page := result.page) or result.finding.reason or "noindex" in page.robots:
+        if not result or not (page := result.page) or result.finding.reason:
             return None
         if is_home(page.url) and not is_home(url):
             return None
         shapes = frozenset(_NUMBER.sub("0", link) for link in page.links)
-        return _Current(page.title, page.content_text[:_COMPARED_CHARACTERS], shapes)
+        return _Current(url, "noindex" not in page.robots, page.title, page.content_text[:_COMPARED_CHARACTERS], shapes)
 
 
-def _is_revision(page: HtmlPage, current: _Current) -> bool:
+def _is_revision(page: HtmlPage, current: _Current | None) -> bool:
+    if current is None:
+        return False
     has_title = bool(page.title) and page.title == current.title
+    # Where nothing is indexed, `noindex` says little.
+    if not (current.is_indexed or (has_title and "?" in page.url and current.url in page.links)):
+        return False
     if _NUMBER.sub("0", page.url) in current.link_shapes:  # as a list links to its items, and to its next part
         return has_title and similarity(page.content_text, current.text, _COMPARED_CHARACTERS) >= _SAME_TEXT
     return has_title or "noarchive" in page.robots
+
+
+def _is_view_of_revision(page: HtmlPage, current: _Current | None) -> bool:
+    """Return whether a page leads back to another, and adds a word to its title, as a comparison of versions does."""
+    words = set(page.title.split())
+    return current is not None and current.url in page.links and set() < set(current.title.split()) < words
 
 
 def _without_number(url: str) -> str | None:

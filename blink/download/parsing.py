@@ -5,9 +5,9 @@ import asyncio
 from blink.download.fetch import BodyLimit, Fetch
 from blink.download.memory import BodyBudget
 from blink.download.options import SessionOptions
+from blink.errors import DAMAGED, UnreadablePdf
 from blink.extract.html import HtmlPage, page_in
 from blink.extract.parser import ParserProcess
-from blink.extract.pdf import DAMAGED, UnreadablePdf
 from blink.extract.registry import EXTRACTORS
 from blink.links.response import HttpResult, Truncation
 from blink.links.scope import Scope

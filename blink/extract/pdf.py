@@ -8,6 +8,7 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import unquote
 
+from blink.errors import UnreadablePdf
 from blink.links.urls import resolve
 from blink.model.pages import Outline, Source
 from blink.util.subprocesses import Child
@@ -15,12 +16,7 @@ from blink.util.system import IS_POSIX
 
 MAX_PDF_BYTES = 30_000_000
 MAX_SECONDS = 10
-DAMAGED = "is damaged"  # so that no viewer opens it
 _NO_TARGET = ("javascript:", "data:", "about:")
-
-
-class UnreadablePdf(Exception):
-    """A PDF could not be read. The message says why, and completes "The PDF ..."."""
 
 
 class _Reader:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pikepdf import Array, Dictionary, Name, NameTree, Object, PasswordError, Pdf, PdfError, String
 
-from blink.extract.pdf import DAMAGED, UnreadablePdf
+from blink.errors import DAMAGED, UnreadablePdf
 from blink.util.subprocesses import ignore_stop_signals, parent_connection
 
 _MAX_MEMORY_BYTES = 1_500_000_000

@@ -77,6 +77,16 @@ def test_a_route_that_was_not_read_does_not_pass_and_one_that_acts_is_not_opened
     assert scanned.skipped == {site.url("/#/notes/7/delete"): "action_link"}
 
 
+def test_a_page_that_only_highlights_the_word_in_its_fragment_has_no_routes(site, scan):
+    script = "<script>if (location.hash) document.body.innerHTML = document.body.innerHTML.replace('bee', '<b>bee</b>')"
+    site.page("/", links("/guide#/bee", "/guide#/wasp", site.page("/more")))
+    site.page("/guide", f"{PROSE * 5}{links('/', '/more', '/more#top')}{script}</script>")
+
+    scanned = scan(site)
+
+    assert (scanned.faults, scanned.stats.pages) == ({}, 3)
+
+
 def test_a_streamed_page_that_turns_into_not_found(site, scan):
     def streamed(content, **options):
         script = f"<script>document.querySelector('main').innerHTML = {json.dumps(content)}</script>"

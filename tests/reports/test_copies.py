@@ -97,6 +97,16 @@ def test_a_link_is_fixed_when_the_current_page_loses_it(site, monitor, run):
     assert (work_list(monitor), monitor.alerts(), monitor.broken()) == ([], {}, set())
 
 
+def test_revisions_and_their_comparisons_on_a_wiki_that_is_not_indexed(site, scan):
+    hidden, back = '<meta name="ROBOTS" content="NOINDEX, NOFOLLOW">', links("/guide")
+    site.page("/", back)
+    site.page("/guide", PROSE + links("?action=diff&version=2"), title="Guide", head=hidden)
+    site.page("/guide?action=diff&version=2", back + links("?version=1#L1"), title="Guide (diff)", head=hidden)
+    site.page("/guide?version=1", back + TEXT, title="Guide", head=hidden)
+
+    assert scan(site).skipped == dict.fromkeys(map(site.url, ["/guide?version=1#L1", "/gone.pdf"]), "only_in_history")
+
+
 def test_other_pages_that_are_not_indexed_are_blamed(site, scan):
     site.page("/", links("/topic/", "/thanks", "/draft/"))
     site.page("/topic/", PROSE + links("?page=2", "7"))

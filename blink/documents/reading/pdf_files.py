@@ -2,7 +2,8 @@
 
 from blink.documents.files.addresses import Resolver, url_of
 from blink.documents.reading.document import Document, Publishing
-from blink.extract.pdf import UnreadablePdf, pdf_outline, pdf_sources, read_pdf
+from blink.errors import UnreadablePdf
+from blink.extract.pdf import pdf_outline, pdf_sources, read_pdf
 
 
 def fill_from_pdf(document: Document, content: bytes, publishing: Publishing) -> None:
