@@ -41,6 +41,7 @@ CASES = {
     "pdfs": pdfs.measure,
     "site-sources": generators.measure,
     "large-sources": generators.growth,
+    "other-sources": generators.other_sources,
     "second-run": jobs.second_run,
     "listings": history.measure,
     "migration": migration.measure,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.servers import anchors, nginx
 from benchmarks.sites import SCAN, linkinator
-from benchmarks.timing import Bench, Command, Timed, compare, row, same_work, timed
+from benchmarks.timing import LYCHEE, Bench, Command, Timed, compare, row, same_work, timed
 
 PAGES = 500
 _MORE_PAGES = 10 * PAGES
@@ -22,6 +22,7 @@ class Project(NamedTuple):
     files: dict[str, str]
     extension: str = ".md"
     summary: str = ""  # a file that must list the pages
+    lychee: tuple[str, ...] = ()  # the flags with which lychee follows its links
 
 
 PROJECTS = {
@@ -72,6 +73,17 @@ PROJECTS = {
     "Jekyll": Project("jekyll build -q", ".", "[next]({% link pN.md %}#part-1)", {"_config.yml": "title: Bees"}),
     "mdBook": Project("mdbook build", "src", "[next](pN.md#part-1)", {"book.toml": "[book]"}, summary="src/SUMMARY.md"),
 }
+_BY_ADDRESS = ("--fallback-extensions", "md,mdx", "--root-dir")
+OTHERS = {
+    "Markdown for GitHub": Project("", "docs", "[next](pN.md#part-1)", {}, lychee=("--root-dir", "ROOT")),
+    "an unknown generator": Project("", "web/docs", "[next](/docs/pN#part-1)", {}, lychee=(*_BY_ADDRESS, "ROOT/web")),
+    "Mintlify": Project(
+        "", ".", "[next](/pN#part-1)", {"docs.json": '{"navigation": {}}'}, ".mdx", lychee=(*_BY_ADDRESS, "ROOT")
+    ),
+    "Obsidian": Project("", "notes", "[[pN#part-1]]", {".obsidian/app.json": "{}"}),
+    "Quarto": Project("", ".", "[next](pN.html#part-1)", {"_quarto.yml": "project: {type: website}"}, ".qmd"),
+    "Antora": Project("", "modules/ROOT/pages", "xref:pN.adoc#part-1[next]", {"antora.yml": "name: bees"}, ".adoc"),
+}
 
 
 def measure(bench: Bench) -> None:
@@ -101,6 +113,34 @@ def growth(bench: Bench) -> None:
         small, large = results
         ratio = f"{large.seconds / small.seconds:.1f} times as long"
         row(f"{_MORE_PAGES:,} pages of {name}", large, f"{PAGES} pages", small, ratio)
+
+
+def other_sources(bench: Bench) -> None:
+    """Check sites whose rules are inferred, and the formats that no build here is timed for, at two sizes."""
+    for name, project in OTHERS.items():
+        for pages in (PAGES, _MORE_PAGES):
+            root = bench.scratch / f"{name}-{pages}"
+            _write(project, root, pages)
+            ours, *theirs = bench.race(_check(root), *([_lychee(root, *project.lychee)] if project.lychee else []))
+            _verify(name, ours, pages)
+            if theirs:
+                same_work(json.loads(theirs[0].output)["errors"] == 1, f"{name}: lychee found other errors")
+                compare(f"{pages:,} pages of {name}", ours, "lychee", theirs[0])
+            else:
+                row(f"{pages:,} pages of {name}", ours, "lychee", "does not read its links", "")
+    for count in (10 * PAGES, 10 * _MORE_PAGES):
+        listed = bench.scratch / f"{count}.txt"
+        listed.write_text("".join(f"https://host{number % 50}.test/{number}\n" for number in range(count)))
+        ours, lychee = bench.race(_check(listed), _lychee(listed))
+        same_work(
+            json.loads(ours.output)["summary"]["links"] == json.loads(lychee.output)["total"], "a link was missed"
+        )
+        compare(f"A list of {count:,} addresses, offline", ours, "lychee", lychee)
+
+
+def _lychee(root: Path, *flags: str) -> Command:
+    given = (flag.replace("ROOT", str(root)) for flag in flags)
+    return (LYCHEE, root, "--offline", "--include-fragments", "--no-progress", "--format", "json", *given)
 
 
 def _check(folder: Path) -> Command:

@@ -33,6 +33,7 @@ LAYOUTS = [
     ("A/src/B/PAGE.mdx", "/manual/B/PAGE/", "/manual/ leads to A/src"),
     ("A/B/PAGE/index.md", "/B/PAGE.html", "drop the extension"),
     ("A/02-B/10-PAGE.md", "/B/PAGE", "the order number"),
+    ("A/B/2024-01-02-7PAGE.md", "/B/7PAGE/", "the order number"),
     ("A/(group)/B/PAGE/page.mdx", "/B/PAGE", "/ leads to A"),
     ("A/B/The PAGE.md", "/B/the-PAGE", "lower case"),
     ("A/B/PAGE.md", "../PAGE/", "the page's own address"),
@@ -75,7 +76,13 @@ def test_the_public_folder_and_addresses_in_front_matter_are_learnt(folder):
 
 @pytest.mark.parametrize(
     ("anchor", "other"),
-    [("{}-ph-2", "{}.ph-2"), ("{}.ph-2", "{}-ph-2"), ("{}ph_2", "{}-ph-2"), ("{}pH-2", "{}-ph-2")],
+    [
+        ("{}-ph-2", "{}.ph-2"),
+        ("{}.ph-2", "{}-ph-2"),
+        ("{}ph_2", "{}-ph-2"),
+        ("{}pH-2", "{}-ph-2"),
+        ("{}-pH-2", "{}ph_2"),
+    ],
 )
 def test_the_slug_rule_is_learnt(folder, anchor, other):
     names = words(4, 8)
@@ -100,6 +107,23 @@ def test_pages_and_anchors_that_a_build_may_add_are_unverified(folder):
     folder.write({"docs/guide/cli.md": "{% commands %}\n\n" + links(*made, "/guide/gone")})
 
     assert faults(folder) == dict.fromkeys(made, "unverified") | {"/guide/gone": "broken"}
+
+
+@pytest.mark.parametrize("own", ["{#%s}", "[#%s]", "{/*%s*/}", "{/* #%s */}", ":id=%s"])
+def test_a_heading_may_state_its_anchor(folder, own):
+    page = "".join(f"## Part {at} {own % name}\n\n" + links(f"#{name}") for at, name in enumerate(words(11, 6)))
+
+    assert faults(folder.write({"docs/a.md": page + links("#roof")})) == {"#roof": "broken"}
+
+
+def test_front_matter_and_one_address_from_the_root_show_a_site(folder):
+    names = words(12, 30)
+    folder.write(
+        {f"docs/{name}.md": "---\ntitle: A\n---\n" + links(f"{names[at - 1]}.md") for at, name in enumerate(names)}
+    )
+
+    assert faults(folder.write({"docs/a.md": links(names[0])})) == {names[0]: "broken"}
+    assert not faults(folder.write({"docs/a.md": links(f"/{names[0]}/")}))
 
 
 def test_links_to_a_folder_that_was_renamed_make_no_rule(folder):

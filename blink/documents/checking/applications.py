@@ -1,6 +1,7 @@
 """The verdict on a link in the HTML of an application, which its bundler serves from folders of its own."""
 
 import re
+from functools import cache
 
 from blink.documents.checking.findings import Result, needs_build
 from blink.documents.checking.plain_links import PlainLinks
@@ -21,6 +22,7 @@ class Applications:
 
     def __init__(self, disk: Disk, plain: PlainLinks) -> None:
         self._disk, self._plain = disk, plain
+        self._is_project = cache(self._has_project_file)
         self._projects: dict[tuple[str, str], str] = {}
 
     def check(self, document: Document, href: str, as_built: Result) -> Result:
@@ -48,5 +50,5 @@ class Applications:
             self._projects[key] = next(filter(self._is_project, folders), "")
         return self._projects[key]
 
-    def _is_project(self, folder: str) -> bool:
+    def _has_project_file(self, folder: str) -> bool:
         return any(map(_PROJECT_FILE.fullmatch, self._disk.names(folder))) or bool(marker_in(self._disk, folder))

@@ -43,6 +43,8 @@ class Vault:
 
     def _nearest(self, name: str, page: str) -> str:
         key = _key(joined(parent(page), name) if name.startswith(("./", "../")) else joined("/", name))
+        if self._disk.is_file(beside := joined(parent(page), f"{name}.md")) and "/" not in name:
+            return beside
         paths = [path for own, path in self._by_name.get(base_name(key), ()) if own.endswith(key)]
         return min(paths, key=lambda path: (-commonpath([path, page]).count("/"), len(path)), default="")
 

@@ -1,6 +1,7 @@
 """AsciiDoc, as Asciidoctor reads it. Conditions are not evaluated: the text of every branch is read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from blink.documents.formats.bare_urls import bare_url
@@ -23,7 +24,7 @@ _INLINE = re.compile(
     | \[\[\[?(?P<anchor>[^\W\d][\w:.-]*)(?:,\s*(?P<label>[^\[\]]*))?\]\]
     | \banchor:(?P<macro_anchor>[\w:.-]+)\[
     | \[[\w.-]*\#(?P<span_anchor>[\w:-]+)[\w.-]*\](?=[#*_`])
-    | \b(?P<macro>link|xref|image|video|audio)::?(?:\+\+(?P<raw>[^\[]+?)\+\+|(?P<target>[^\s:\[][^\[]{0,999}?))
+    | \b(?P<macro>link|xref|image|video|audio)::?(?:\+\+(?P<raw>[^\[]{1,999}?)\+\+|(?P<target>[^\s:\[][^\[]{0,999}?))
       \[(?P<text>[^\]]{0,999})
     | <<(?P<xref>[\w\#/.:{][^<>,]{0,999})(?:,\s*(?P<xref_text>[^<>]{0,999}))?(?:>>|(?<=[^>])$)
     | (?<![\w"'/=])(?P<url>https?://[^\s\[\]<>`"]+)(?:\[(?P<url_text>[^\]]{0,999}))?
@@ -33,7 +34,9 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _IN_HEADING = re.compile(r"\[\[.*?\]\]|\b(?:link|xref|https?|kbd|btn|pass):[^\s\[]*\[|image:\S*\[.*?\]|\[\.\w+\]")
-_MAX_VALUE = 2000  # an attribute may be defined as twice itself
+_REPLACED = re.compile(r"(?<!\w)_+|_++(?!\w)|&\w+;|\((?:C|R|TM)\)")  # emphasis, and what becomes a sign
+_NOT_IN_ID = re.compile(r"[^ \w.-]")
+_MAX_VALUE = 2000  # of a title, and of an attribute, which may be defined as twice itself
 
 
 def read_asciidoc(text: str, attributes: Mapping[str, str] = {}) -> Markup:
@@ -58,7 +61,7 @@ def read_asciidoc(text: str, attributes: Mapping[str, str] = {}) -> Markup:
         else:
             line = expanded(line)
             ids = _add_inline(markup, line, number) if _MAY_MATTER(line) else []
-            if found := _HEADING.match(line):
+            if found := _HEADING.match(line[:_MAX_VALUE]):
                 title = _IN_HEADING.sub("", found[2]).strip()
                 markup.headings.append(Heading(title, len(found[1]), block_id or "".join(ids[:1])))
             elif block_id and re.match(r"\.[^\s.]", line):
@@ -67,17 +70,18 @@ def read_asciidoc(text: str, attributes: Mapping[str, str] = {}) -> Markup:
     return markup
 
 
-def section_ids(markup: Markup, prefix: str, separator: str) -> set[str]:
-    """Return the ids of the sections with none of their own, and the titles, by which a reference may name them."""
-    ids = set[str]()
-    repeats: dict[str, int] = {}
+def section_ids(markup: Markup) -> set[str]:
+    """Return the ids of the sections with none of their own, and the titles, by which a reference may name them.
+
+    A build can set the prefix and the separator out of blink's sight, so the usual ones all count.
+    """
+    ids, repeats = {heading.text for heading in markup.headings}, Counter[str]()
     for heading in (heading for heading in markup.headings if not heading.id):
-        words = re.sub(r"(?<!\w)_+|_+(?!\w)|&\w+;|\((?:C|R|TM)\)| -- |\.{3}", " ", heading.text)
-        words = re.sub(r"[^ \w.-]", "", words.lower())
-        name = prefix + re.sub(rf"[ .{re.escape(separator)}-]+", lambda _: separator, words).strip(separator)
-        repeats[name] = repeats.get(name, 0) + 1
-        ids.add(name if repeats[name] == 1 else f"{name}{separator}{repeats[name]}")
-    return ids | {heading.text for heading in markup.headings}
+        words = " ".join(re.findall(r"\w+", _NOT_IN_ID.sub("", _REPLACED.sub(" ", heading.text).lower())))
+        repeats[words] += 1
+        words += f" {repeats[words]}" if repeats[words] > 1 else ""
+        ids.update(prefix + words.replace(" ", separator) for prefix in ("_", "") for separator in "_-")
+    return ids
 
 
 def attribute_values(text: str, name: str) -> list[str]:

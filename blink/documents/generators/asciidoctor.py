@@ -37,8 +37,7 @@ class Asciidoctor(Site):
         return not self.config
 
     def heading_ids(self, markup: Markup) -> set[str]:
-        """Return the ids in Asciidoctor's own style and in GitHub's: a build can set either, out of blink's sight."""
-        return set[str]().union(*(section_ids(markup, prefix, separator) for prefix in ("_", "") for separator in "_-"))
+        return section_ids(markup)
 
     def resolve(self, link: Link) -> Target:
         if not link.path:
@@ -67,6 +66,7 @@ class Antora(Asciidoctor):
         self._name = settings["name"].text()
         given = settings["asciidoc"]["attributes"].items()
         self._attributes = {name: value.text().removesuffix("@") for name, value in given if value.text()}
+        self._navigation = set(settings["nav"].texts())
         self._collects = bool(settings["ext"]["collector"])
 
     def read(self, path: str, text: str) -> Markup:
@@ -76,10 +76,7 @@ class Antora(Asciidoctor):
         return [RawLink(str(name), getattr(name, "line", 1), element="nav") for name in self.settings["nav"].texts()]
 
     def is_published(self, path: str) -> bool:
-        return (
-            self._module_and_family(path)[1] == "page"
-            or self._relative(path, self.folder) in self.settings["nav"].texts()
-        )
+        return self._module_and_family(path)[1] == "page" or self._relative(path, self.folder) in self._navigation
 
     def is_shown_in_other_pages(self, path: str) -> bool:
         return self._module_and_family(path)[1] == "partial"

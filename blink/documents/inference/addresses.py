@@ -55,6 +55,7 @@ class Addresses:
         self.changes = Change.CASE | Change.ORDER
         self.falls_back = False  # a page that a language lacks is served in the first one
         self._files: dict[tuple[str, str], str] = {}
+        self._settled: dict[tuple[str, str], list[str]] | None = None  # what links lead to, once the rules stand
         self._starts: dict[str, Callable[[Link], Iterator[str]]] = {
             "start at the page's own address": lambda link: iter([joined(bare(link.page), link.path)]),
             "start beside the page's own address": lambda link: iter([joined(parent(bare(link.page)), link.path)]),
@@ -76,9 +77,16 @@ class Addresses:
 
     def find(self, link: Link) -> str:
         """Return the file or folder that a link leads to, or ""."""
-        return next(self.find_all(link), "")
+        return next(self._candidates(link) if self._settled is None else iter(self.find_all(link)), "")
 
-    def find_all(self, link: Link) -> Iterator[str]:
+    def find_all(self, link: Link) -> list[str]:
+        assert self._settled is not None
+        key = link.page if self.starts and link.path[0] != "/" else parent(link.page), link.path
+        if key not in self._settled:
+            self._settled[key] = list(dict.fromkeys(self._candidates(link)))
+        return self._settled[key]
+
+    def _candidates(self, link: Link) -> Iterator[str]:
         for place in self.places(link):
             if found := self._file(place, link.path):
                 yield found
@@ -195,6 +203,7 @@ class Addresses:
             if sum(change in made for made, _ in seen) > sum(change in kept for _, kept in seen):
                 self.changes |= change
         self._files.clear()
+        self._settled = {}
 
 
 def _is_written_as(address: str, path: str) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cache
+from unicodedata import normalize
 
 from blink.documents.formats.markup import Markup
 from blink.documents.formats.slugs import (
@@ -21,6 +22,11 @@ _CAPITAL = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 def _ascii_words(heading: str, dropped: str = "") -> str:
     return "-".join(re.findall(r"[a-z0-9]+", ascii_only(re.sub(dropped, "", heading)).lower()))
+
+
+def _dashed_in_case(heading: str) -> str:
+    unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFD", heading))
+    return "-".join(re.findall(r"[^\W_]+", normalize("NFC", unaccented)))
 
 
 def _without_signs(heading: str) -> str:
@@ -44,10 +50,11 @@ CANDIDATES = {
     "with underscores": SlugRule(lambda text: mkdocs_slug(text, "_", keeps_unicode=True), "_"),
     "with their signs": SlugRule(lambda text: "-".join(text.lower().split())),
     "in their own letter case": SlugRule(lambda text: "-".join(re.sub(r"[^\w\s-]", "", text).split())),
+    "in their own letter case, with a dash for each sign": SlugRule(_dashed_in_case),
     "as they are written": SlugRule(str),
 }
-_OWN_ID = re.compile(r"\[#([^\]\s]+)\]|\s:id=(\S+)|\{/\*\s*#(\S+?)\s*\*/\}")
-_TAG = re.compile(r"\{%.*?%\}|\{\{.*?\}\}|\{docsify-[\w-]+\}")
+_OWN_ID = re.compile(r"\[#([^\[\]\s]+)\]|\s:id=(\S+)|\{/\*? *#?([^\s*/{]+) *\*?/\}")
+_TAG = re.compile(r"\{%[^{}]*%\}|\{\{[^{}]*\}\}|\{docsify-[\w-]+\}")
 _EMOJI = re.compile(r":[a-z0-9_+-]+:")
 _MIN_FIT = 0.9
 _MIN_WORKING = 5
@@ -58,10 +65,12 @@ def without_tags(heading: str) -> str:
     return _TAG.sub("", heading).strip() if "{" in heading else heading
 
 
-def heading_ids(markup: Markup, rules: Iterable[SlugRule]) -> set[str]:
+def heading_ids(markup: Markup, rules: Collection[SlugRule]) -> set[str]:
     """Return the ids that headings and terms state, and those that any of some rules makes of the others."""
     ids = {"".join(own) for heading in markup.headings for own in _OWN_ID.findall(heading.text)}
     texts = [heading.text for heading in markup.headings if not heading.id and not _OWN_ID.search(heading.text)]
+    if not rules:
+        return ids
     plain = list(map(without_tags, (*texts, *markup.terms)))
     plain += [_EMOJI.sub("", text).strip() for text in plain if _EMOJI.search(text)]
     return ids.union(*(rule.anchors(plain) for rule in rules))
@@ -75,6 +84,10 @@ class AnchorRules:
         def anchors(page: str, name: str) -> set[str]:
             return heading_ids(markup_of(page), [CANDIDATES[name]]) | markup_of(page).anchors
 
+        @cache
+        def stated(page: str) -> set[str]:
+            return heading_ids(markup_of(page), [])
+
         self._links = links
         # Most links work by any rule. The other rules are tried only on the pages where GitHub's fails.
         odd = {link for link in links if link[1] not in anchors(link[0], "as on GitHub")}
@@ -86,22 +99,24 @@ class AnchorRules:
         }
         self.names = [name for name, score in scores.items() if score == max(scores.values())]
         self.gained = set[tuple[str, str]]().union(*(gains[name] for name in self.names))
-        self._lost = odd - self.gained
+        self.lost = odd - self.gained
+        # GitHub takes a heading's own id for a part of its text.
+        self.gained |= {link for link in links if link[1] in stated(link[0])}
         # A lost anchor with the letters of a heading speaks against the rule. One of plain words says nothing for it.
         near = sum(
-            letters_of(anchor) in map(letters_of, anchors(page, "as they are written")) for page, anchor in self._lost
+            letters_of(anchor) in map(letters_of, anchors(page, "as they are written")) for page, anchor in self.lost
         )
-        working = len(links) - len(self._lost)
+        working = len(links) - len(self.lost)
         self.fit = working >= _MIN_WORKING and near <= _MAX_CHANCE
         if near > _MAX_CHANCE:
-            telling = sum(anchor not in anchors(page, "with their signs") for page, anchor in set(links) - self._lost)
+            telling = sum(anchor not in anchors(page, "with their signs") for page, anchor in set(links) - self.lost)
             self.fit = telling >= _MIN_FIT * (telling + near)
         self.is_disputed = near > _MAX_CHANCE and not self.fit
-        self.are_mostly_lost = len(self._lost) > max(working, _MIN_WORKING)
+        self.are_mostly_lost = len(self.lost) > max(working, _MIN_WORKING)
 
     def makers(self, placeholders_of: Callable[[str], set[str]]) -> dict[str, str]:
         """Return the pages that may get more anchors, since they or others with their placeholders lack many."""
-        lost, every = Counter(page for page, _ in self._lost), Counter(page for page, _ in self._links)
+        lost, every = Counter(page for page, _ in self.lost), Counter(page for page, _ in self._links)
         pages = defaultdict(list)
         for page in every if lost else ():
             for name in placeholders_of(page):

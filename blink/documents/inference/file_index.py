@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Flag, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from blink.documents.files.paths import base_name, extension, parent
 from blink.documents.formats.registry import EXTENSIONS
@@ -14,7 +14,7 @@ SOURCES = tuple(ending for name in ("markdown", "mdx", "rst", "notebook", "ascii
 _TEMPLATES = r"html?|njk|liquid|webc|hbs|pug|ejs|erb|haml|php|astro|vue|svelte|svx|(?:11ty\.)?[cm]?[jt]sx?"
 _PAGE_EXTENSION = re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in SOURCES)}|{_TEMPLATES})$")
 _INDEX = re.compile(r"(?i)/(?:_?index|readme|\+?page|route)$")
-_ORDER = re.compile(r"^(?:\d{4}-\d\d-\d\d|\d+)[-_. ]+(?=[^\W\d_])")
+_ORDER = re.compile(r"^(?:\d{4}-\d\d-\d\d[-_. ]+(?=\w)|\d+[-_. ]+(?=[^\W\d_]))")
 _MAX_NAMESAKES = 60
 
 
@@ -44,10 +44,18 @@ class FileIndex:
     def at(self, path: str) -> list[str]:
         return self._by_key.get(key_of(bare_address(path)), [])
 
+    def folder_at(self, path: str) -> str:
+        return self._folders.get(_folder_key(path), "")
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        return {_folder_key(folder): folder for folder in dict.fromkeys(map(parent, self._paths))}
+
     def named(self, address: str) -> list[str]:
         """Return the files whose keys end as an address does, in any folder."""
         key = key_of(bare_address(f"/{address}"))
-        return [path for path in self._by_name.get(base_name(key), ()) if key_of(bare(path)).endswith(key)]
+        namesakes = self._by_name.get(base_name(key), [])[:_MAX_NAMESAKES]
+        return [path for path in namesakes if key_of(bare(path)).endswith(key)]
 
     def mounts_for(self, address: str) -> Iterator[tuple[str, str]]:
         """Yield each prefix and folder under which an address would name a file."""
@@ -63,16 +71,19 @@ class FileIndex:
             yield "".join(f"/{segment}" for segment in prefix) + "/", folder
 
 
+@lru_cache(maxsize=65536)
 def bare(path: str) -> str:
     """Return the path of a page without its extension, and of an index without its name."""
     stem, count = _PAGE_EXTENSION.subn("", path)
     return _INDEX.sub("", stem) if count else path
 
 
+@lru_cache(maxsize=65536)
 def bare_address(address: str) -> str:
     return _INDEX.sub("", address.rstrip("/").removesuffix(".html"))
 
 
+@lru_cache(maxsize=65536)
 def is_page_address(address: str) -> bool:
     """Return whether an address names a page, and not a source or another file. `v1.2` has no extension."""
     return not re.search(r"\.(?!html$)[a-zA-Z][a-zA-Z0-9]{0,4}$", address)

@@ -1,10 +1,11 @@
 """A site whose generator blink does not know, with the rules that its links show."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 
 from blink.documents.config.settings import Settings
 from blink.documents.files.disk import Disk
@@ -98,9 +99,10 @@ class InferredSite(Site):
             (link.path, parent(link.page)) for link in links if link.path.isalnum() and not self.addresses.find(link)
         }
         self._keywords = {word for word, count in Counter(word for word, _ in words).items() if count >= MIN_LINKS}
-        targets = {
-            (_kind(link), self._place(link)): link for link in links if link.path and link.path not in self._keywords
+        distinct = {
+            (parent(link.page), link.path): link for link in links if link.path and link.path not in self._keywords
         }
+        targets = {(_kind(link), self._place(link)): link for link in distinct.values()}
         for (kind, place), link in targets.items():
             is_found = bool(self.addresses.find(link))
             if is_found or kind != (True, True) or not self.addresses.roots or self._is_among_pages(place):
@@ -113,10 +115,15 @@ class InferredSite(Site):
         self.has_own_slugs = not self.anchors.fit and not self._slugs_are_given
         self.outlines = type(self.outlines)(self)  # those so far have the anchors of GitHub's rule
         makers = self.anchors.makers(lambda page: placeholders_in(without_code(self.disk.text(page))))
+        text_of, quoted = cache(self.disk.text), defaultdict(list)
+        for page, anchor in self.anchors.lost:
+            if f'="{anchor}"' in text_of(page):
+                quoted[page].append(GeneratedAnchors("An attribute with that value", f"^{re.escape(anchor)}$"))
         for path, markup in self._markups.items():
+            markup = replace(markup, generated=quoted[path]) if path in quoted else markup
             if path in makers or self.anchors.are_mostly_lost:
                 cause = makers.get(path, _UNKNOWN_RULE)
-                markup = replace(markup, generated=[GeneratedAnchors(cause)])
+                markup = replace(markup, generated=[*markup.generated, GeneratedAnchors(cause)])
             if self.has_own_slugs:  # which compares the letters of headings
                 markup = replace(
                     markup, headings=[each._replace(text=without_tags(each.text)) for each in markup.headings]
@@ -151,7 +158,9 @@ class InferredSite(Site):
             return OffSite(rule.destination) if is_web(rule.destination) else Generated(link.path)
         place = self._place(link)
         missing = Missing(self.address_of(place), "address") if is_page_address(link.path) else Missing(place)
-        if not self.fits(_kind(link)):
+        if not self.fits(_kind(link)) and not self._is_nowhere(link):
+            return replace(missing, made_by=_UNKNOWN_RULE)
+        if self.owns(place) and self._index.at(bare(place)):  # the same page, in another format
             return replace(missing, made_by=_UNKNOWN_RULE)
         if link.path in self._keywords:
             return replace(missing, made_by="A template that replaces this word")
@@ -166,6 +175,12 @@ class InferredSite(Site):
             return lost < MIN_LINKS or found >= lost
         return found >= self._minimum and found >= _MIN_FIT * (found + lost - 1)
 
+    def _is_nowhere(self, link: Link) -> bool:
+        """Return whether no rule could find a file, in a site where others that are linked in that way are found."""
+        is_file = not is_page_address(link.path) and extension(link.path) not in _BUILT
+        is_usual = _kind(link) == (False, False) and self._found[False, False] >= MIN_LINKS
+        return is_file and is_usual and not self._index.named(bare(re.sub(r"^(?:\.+/)+", "", link.path)))
+
     def _page_for(self, link: Link) -> str:
         """Return the target of a link. Of a page's translations and versions, take one that has the anchor."""
         if not link.path:
@@ -173,19 +188,28 @@ class InferredSite(Site):
         if not link.fragment:
             return self.addresses.find(link)
         language = extension(without_extension(link.page))
-        pages = list(dict.fromkeys(self.addresses.find_all(link)))
-        translated = (without_extension(page) + language + extension(page) for page in pages if language)
-        pages = [*filter(self.disk.is_file, translated), *pages]
+        pages = self.addresses.find_all(link)
+        if language:
+            pages = [
+                *filter(self.disk.is_file, (without_extension(page) + language + extension(page) for page in pages)),
+                *pages,
+            ]
         having = (page for page in pages if self.owns(page) and link.fragment in self.outlines.anchors(page))
         return next(having, pages[0]) if len(pages) > 1 else "".join(pages)
 
     def _place(self, link: Link) -> str:
         """Return where the source of a link's target would be."""
         places = list(self.addresses.places(link)) or [joined(self.folder, link.path)]
-        return next((place for place in places if self.disk.is_folder(parent(place))), places[0])
+        for place in places:
+            if folder := parent(place) if self.disk.is_folder(parent(place)) else self._index.folder_at(parent(place)):
+                return f"{folder}/{base_name(place)}"
+        return places[0]
 
     def _is_among_pages(self, place: str) -> bool:
-        return sum(map(self.owns, self.disk.names(parent(place)))) > 1 or self._found[parent(place)] > 1
+        return (
+            len(list(islice(filter(self.owns, self.disk.names(parent(place))), 2))) > 1
+            or self._found[parent(place)] > 1
+        )
 
     def _maker_of(self, link: Link, place: str) -> str:
         """Name what may add a missing target, or return "" where the links show that the sources are all there is."""
@@ -229,7 +253,7 @@ class InferredSite(Site):
         )
         if unfit:
             text += (
-                f". No rule fits the {' or the '.join(unfit)}, so those that fail are unverified. "
+                f". No rule fits the {' or the '.join(unfit)}, so most that fail are unverified. "
                 "Set --root, --slugs or --generator, or check the built site"
             )
         return text

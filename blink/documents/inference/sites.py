@@ -1,12 +1,14 @@
 """Tells the sources of an unknown generator's site from documents that are only read on a forge."""
 
 import re
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from blink.documents.files.addresses import is_local
 from blink.documents.files.paths import absolute, at_and_above, extension, is_within, joined, parent, repository_of
 from blink.documents.files.walk import FOR_THE_FORGE, File, is_git_ignored
-from blink.documents.formats.markdown import without_code
+from blink.documents.formats.markdown import FRONT_MATTER, without_code
 from blink.documents.formats.markup import RawLink
 from blink.documents.formats.slugs import SLUG_RULES
 from blink.documents.generators.targets import Link
@@ -18,7 +20,7 @@ from blink.documents.reading.checkout import Checkout
 from blink.documents.reading.document import Document
 from blink.documents.reading.parse import on_site
 
-_MANIFESTS = frozenset(("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile"))
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile")
 _MAX_UNREAD = 2000  # the documents that are read only for their evidence
 _MAX_SYNTAX_SAMPLE = 200
 _MIN_SHARE = 0.2  # of the links, or of the documents, that must show a generator
@@ -41,10 +43,14 @@ class InferredSites:
         self._regions: dict[str, Region] = {}
         self._sites: dict[Region, InferredSite | None] = {}
         self._indexes: dict[str, FileIndex] = {}
+        self._marker_in = cache(partial(marker_in, self._disk))
+        self._of_file: dict[str, InferredSite | None] = {}
         self._used: dict[InferredSite, Region] = {}
 
     def site_of(self, file: File, may_learn: bool = True) -> InferredSite | None:
         """Return the site of a document. Unless it `may_learn`, only one that has a marker or is learnt already."""
+        if file.path in self._of_file:
+            return self._of_file[file.path]
         if extension(file.path) not in SOURCES or self._checkout.publishing.generator != "auto":
             return None
         region = self.region_of(file)
@@ -52,10 +58,9 @@ class InferredSites:
             if not may_learn and not region.marker:
                 return None
             self._sites[region] = self._learn(region)
-        site = self._sites[region]
-        if not site or (self._is_for_the_forge(file.path, region)):
-            return None
-        self._used.setdefault(site, region)
+        site = self._of_file[file.path] = None if self._is_for_the_forge(file.path, region) else self._sites[region]
+        if site:
+            self._used.setdefault(site, region)
         return site
 
     def raw_link(self, site: InferredSite | Region, href: str) -> RawLink:
@@ -80,19 +85,20 @@ class InferredSites:
             run_top = self._checkout.top.folder
             top = repository_of(folder) or (run_top if is_within(folder, run_top) else file.start)
             above = [each for each in at_and_above(folder) if is_within(each, top)]
-            marked = (Region(each, top, *found) for each in above if (found := marker_in(self._disk, each)))
+            marked = (Region(each, top, *found) for each in above if (found := self._marker_in(each)))
             package = next(filter(self._is_package, above[:-1]), above[-2:][0])
             self._regions[folder] = next(marked, Region(package, top))
         return self._regions[folder]
 
     def _is_package(self, folder: str) -> bool:
-        return not _MANIFESTS.isdisjoint(self._disk.names(folder))
+        return any(name in self._disk.names(folder) for name in _MANIFESTS)
 
     def _is_for_the_forge(self, path: str, region: Region) -> bool:
         if region.marker and region.marker.root == "." and parent(path) == region.folder:
             return False
-        is_at_a_top = parent(path) == region.top or "/.github/" in path or self._is_package(parent(path))
-        return is_at_a_top and bool(FOR_THE_FORGE.search(path))
+        if not FOR_THE_FORGE.search(path):
+            return False
+        return parent(path) == region.top or "/.github/" in path or self._is_package(parent(path))
 
     def _learn(self, region: Region) -> InferredSite | None:
         documents = self.documents_in(region)
@@ -104,7 +110,9 @@ class InferredSites:
                 if is_local(key)
             )
         )
-        is_certain = bool(region.marker) or self._have_site_syntax(documents)
+        is_certain = bool(region.marker) or self._have_site_syntax(documents, links, region.top)
+        if not is_certain and not self._are_enough_in_doubt(links, documents, region.top):
+            return None
         site = InferredSite(self._disk, region.folder, region.top, self._index(region.top), region.marker, is_certain)
         root, site.slug_rule = self._checkout.publishing.root, SLUG_RULES[self._checkout.publishing.slugs]
         markups = {document.file.path: document.outline for document in documents if document.outline}
@@ -122,6 +130,20 @@ class InferredSites:
             return self._sites[wider] or site
         return site
 
+    def _are_enough_in_doubt(self, links: list[Link], documents: list[Document], top: str) -> bool:
+        """Return whether so many links fail on a forge that they could show a rule. This is the quick test."""
+        anchors = {document.file.path: document.anchors or () for document in documents}
+
+        def fails(link: Link) -> bool:
+            path = _on_forge(link, top)
+            return (
+                link.fragment not in anchors[path] and link.fragment != ""
+                if path in anchors
+                else not self._works_on_forge(link, top)
+            )
+
+        return len(list(islice(filter(fails, links), MIN_LINKS))) == MIN_LINKS
+
     def _need_other_rules(self, site: InferredSite, links: list[Link]) -> bool:
         """Return whether more links fail on a forge, and work by the inferred rules, than mistakes would explain."""
         paths = {link._replace(fragment="") for link in links if link.path}
@@ -132,14 +154,20 @@ class InferredSites:
         )
         return signs >= max(MIN_LINKS, _MIN_SHARE * len(paths)) or len(site.anchors.gained) >= MIN_LINKS
 
-    def _have_site_syntax(self, documents: list[Document]) -> bool:
+    def _have_site_syntax(self, documents: list[Document], links: list[Link], top: str) -> bool:
         sample = [document.file.path for document in documents[:: len(documents) // _MAX_SYNTAX_SAMPLE + 1]]
-        own = sum(extension(path) == ".mdx" or has_site_syntax(without_code(self._disk.text(path))) for path in sample)
+        texts = {path: self._disk.text(path) for path in sample}
+        own = sum(extension(path) == ".mdx" or has_site_syntax(without_code(text)) for path, text in texts.items())
+        # Notes on a forge have front matter too, but no addresses from the root.
+        if any(
+            link.path.startswith("/") and is_page_address(link.path) and not self._works_on_forge(link, top)
+            for link in links
+        ):
+            own = max(own, sum(bool(FRONT_MATTER.match(text)) for text in texts.values()))
         return own >= max(MIN_LINKS, _MIN_SHARE * len(sample))
 
     def _works_on_forge(self, link: Link, top: str) -> bool:
-        path = joined(top if link.path.startswith("/") else parent(link.page), link.path)
-        return self._disk.is_file(path) or self._disk.is_folder(path)
+        return self._disk.is_file(path := _on_forge(link, top)) or self._disk.is_folder(path)
 
     def documents_in(self, region: Region) -> list[Document]:
         """Return the documents of a region, also those that the run does not check, so that it judges alike."""
@@ -162,3 +190,7 @@ class InferredSites:
         if top not in self._indexes:
             self._indexes[top] = FileIndex(self._disk.walk(top, lambda folder: is_git_ignored(f"{folder}/")))
         return self._indexes[top]
+
+
+def _on_forge(link: Link, top: str) -> str:
+    return joined(top if link.path.startswith("/") else parent(link.page), link.path) if link.path else link.page
