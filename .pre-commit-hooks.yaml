@@ -11,5 +11,5 @@
   description: Check every link in the documents that the commit changes.
   entry: blink files --tracked
   language: python
-  files: (?i)\.(html?|xhtml|md|markdown|mdown|mkd|mdoc|qmd|rmd|mdx|ipynb|rst|adoc|asciidoc|tex|ltx|bib|pdf)$
+  files: (?i)\.(html?|xhtml|md|markdown|mdown|mkd|mdoc|qmd|rmd|mdx|ipynb|rst|adoc|asciidoc|asc|tex|ltx|bib|pdf)$
   require_serial: true

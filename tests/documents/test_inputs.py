@@ -28,6 +28,7 @@ def test_asciidoc_has_links_only_in_prose(folder):
         "\\https://escaped.test `https://code.test` +https://plain.test+ video::id[youtube]\n\n"
         "// https://comment.test\n\n////\nlink:a[]\n////\n\n....\nlink:b[]\n....\n\n"
         "[source]\nlink:c[]\n\n  link:d[]\n\n"
+        "|===\n|[source]\nlink:e[]\n|===\n\n"
         "// blink-disable-next-line\nlink:off[]\n\n[[roof]]\n== Top\n\ninclude::part.adoc[]\n"
     )
     folder.write({"a.adoc": text, "part.adoc": "== Wax\n\nanchor:lid[] <<roof>> image:comb.png[]", "img/comb.png": ""})
@@ -44,6 +45,17 @@ def test_asciidoc_has_links_only_in_prose(folder):
         "off",
         "part.adoc",
     }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.adoc": "[#{part}-lid]\n== Lid\n\n<<hive-lid>>"},
+        {"a.qmd": "---\nlisting: posts\n---\n[a](#first-post)"},
+    ],
+)
+def test_an_anchor_that_only_a_build_makes_is_unverified(folder, files):
+    assert [link["verdict"] for link in folder.write(files).links()] == ["unverified"]
 
 
 @pytest.mark.parametrize(

@@ -437,8 +437,9 @@ MINTLIFY = Project(
     {
         "docs.json": (
             '{"navigation": {"groups": [{"group": "Bees", "pages": ["links", "care/hive", "GET /bees"]}]},\n'
-            '"redirects": [{"source": "/skep/:name", "destination": "/care/:name"}]}'
+            '"redirects": {"$ref": "./moved.json"}}'
         ),
+        "moved.json": '[{"source": "/skep/:name", "destination": "/care/:name"}, {"$ref": "moved.json"}]',
         "care/hive.mdx": (
             'import Wax from "/snippets/wax.mdx"\n\n## What\'s inside?\n\n'
             '<Accordion title="Watering tips">a</Accordion>\n\n'

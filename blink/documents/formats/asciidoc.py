@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from blink.documents.formats.bare_urls import bare_url
-from blink.documents.formats.markup import INCLUDE, Heading, Markup, RawLink
+from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Heading, Markup, RawLink
 
 XREF = "xref"
 
@@ -14,14 +14,14 @@ _ATTRIBUTE = re.compile(r":(\w[\w-]*):(?:\s+(.*))?$")
 _REFERENCE = re.compile(r"(?<!\\)\{(\w[\w-]*)\}")
 _INCLUDE = re.compile(r"include::([^\[\s][^\[]*)\[(.*)\]$")
 _HEADING = re.compile(r"(={1,6}|#{1,6})\s+(\S.*?)(?:\s+\1)?$")
-_VERBATIM_STYLE = re.compile(r"\[(?:(?:source|listing|literal|comment|pass|stem)\b|,)")
+_VERBATIM_STYLE = re.compile(r"(?:\S{0,9}\|)?\[(?:(?:source|listing|literal|comment|pass|stem)\b|,)")
 _BLOCK_ID = re.compile(r"""^\[[\w.%-]*#([^\s.%,\]]+)|\bid=["']?([^\s"',\]]+)""")
 _LIST_ITEM = re.compile(r"\s*(?:[*.-]+|\d+\.|<\d+>)\s|.*(?:::|;;)(?:\s|$)|\s*\S*\|")
 _MAY_MATTER = re.compile(r"://|\[|<<").search
 _INLINE = re.compile(
     r"""
       \\(?:\w+:|<<|\[\[)\S*
-    | \[\[\[?(?P<anchor>[^\W\d][\w:.-]*)(?:,\s*(?P<label>[^\[\]]*))?\]\]
+    | \[\[\[?(?P<anchor>(?!\d)[\w:.{}-]+)(?:,\s*(?P<label>[^\[\]]*))?\]\]
     | \banchor:(?P<macro_anchor>[\w:.-]+)\[
     | \[[\w.-]*\#(?P<span_anchor>[\w:-]+)[\w.-]*\](?=[#*_`])
     | \b(?P<macro>link|xref|image|video|audio)::?(?:\+\+(?P<raw>[^\[]{1,999}?)\+\+|(?P<target>[^\s:\[][^\[]{0,999}?))
@@ -55,6 +55,7 @@ def read_asciidoc(text: str, attributes: Mapping[str, str] = {}) -> Markup:
         elif found := _ATTRIBUTE.match(line):
             known[found[1]] = expanded(found[2] or "")[:_MAX_VALUE]
         elif line.startswith("[") and line.endswith("]") and not re.search(r"\]\s", line):
+            line = expanded(line)
             ids = ["".join(groups) for groups in _BLOCK_ID.findall(line)] or _add_inline(markup, line, number)
             markup.anchors.update(ids, re.findall(r'reftext="?([^"\]]+)', line))
             block_id = ids[0] if ids else block_id
@@ -67,6 +68,9 @@ def read_asciidoc(text: str, attributes: Mapping[str, str] = {}) -> Markup:
             elif block_id and re.match(r"\.[^\s.]", line):
                 markup.anchors.add(line[1:])  # the title of a block, by which it may be named
             block_id = ""
+    for anchor in filter(_REFERENCE.search, markup.anchors):
+        fixed = max(_REFERENCE.split(anchor)[::2], key=len)
+        markup.generated.append(GeneratedAnchors("An attribute that another file sets", re.escape(fixed)))
     return markup
 
 
@@ -107,6 +111,7 @@ def _lines(text: str, markup: Markup) -> Iterator[tuple[int, str, bool]]:
         elif line.startswith("//"):
             markup.comments.append((number, line[2:]))
         else:
+            is_verbatim = is_verbatim and not line.startswith("|")  # the next cell of a table
             is_verbatim = is_verbatim or (at_start and line[0] in " \t" and not _LIST_ITEM.match(line))
             yield number, line, not is_verbatim or line[0] == "["
             is_verbatim, at_start = is_verbatim or bool(_VERBATIM_STYLE.match(line)), False

@@ -18,7 +18,7 @@ EXTENSIONS = {
     "mdx": (".mdx",),
     "notebook": (".ipynb",),
     "rst": (".rst",),
-    "asciidoc": (".adoc", ".asciidoc"),
+    "asciidoc": (".adoc", ".asciidoc", ".asc"),
     "tex": (".tex", ".ltx"),
     "bibtex": (".bib",),
     "pdf": (".pdf",),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blink.documents.config.host_redirects import PathPattern
-from blink.documents.config.settings import Settings
+from blink.documents.config.settings import Settings, overlaid, read_settings
 from blink.documents.files.disk import Disk
-from blink.documents.files.paths import extension, joined, without_extension
+from blink.documents.files.paths import extension, is_within, joined, parent, without_extension
 from blink.documents.formats.markup import Markup, RawLink
 from blink.documents.formats.mdx import read_mdx_with_components
 from blink.documents.formats.slugs import github_slug
@@ -31,6 +31,24 @@ class Mintlify(Site):
     def config_in(cls, disk: Disk, folder: str) -> str:
         config = super().config_in(disk, folder)
         return config if '"navigation"' in disk.text(config) else ""
+
+    def _read_config(self) -> Settings:
+        settings = super()._read_config()
+        return settings if settings.problem else Settings(self._with_parts(settings.value, self.folder, set()))
+
+    def _with_parts(self, value: object, folder: str, read: set[str]) -> object:
+        """Put the files that `$ref` names in its place. Each is read once, since they may form a circle."""
+        if isinstance(value, list):
+            return [self._with_parts(item, folder, read) for item in value]
+        if not isinstance(value, dict):
+            return value
+        own = {key: self._with_parts(item, folder, read) for key, item in value.items() if key != "$ref"}
+        path = joined(folder, str(value.get("$ref", "")))
+        if "$ref" not in value or path in read or not is_within(path, self.folder):
+            return own
+        read.add(path)
+        part = self._with_parts(read_settings(self.disk, path).value, parent(path), read)
+        return overlaid(part, own) if own else part
 
     def _configure(self, settings: Settings) -> None:
         self.content, self.static = [self.folder], [("/", self.folder)]

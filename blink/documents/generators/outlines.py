@@ -15,19 +15,8 @@ from blink.documents.formats.slugs import letters_of
 from blink.documents.generators.targets import Found, Link, Target
 from blink.util.parallel import parallel_map
 
-_TEXT = (
-    ".md",
-    ".markdown",
-    ".mdx",
-    ".rst",
-    ".adoc",
-    ".asciidoc",
-    ".qmd",
-    ".txt",
-    ".inc",
-    ".html",
-    "",
-)  # other files are included as code
+# Other files are included as code.
+_TEXT = (".md", ".markdown", ".mdx", ".qmd", ".rst", ".adoc", ".asciidoc", ".asc", ".txt", ".inc", ".html", "")
 _LITERAL_ID = re.compile(r"""\b(?:id|name)\s*=\s*["']([^"'{}<>$\s]+)["']""")
 _TEMPLATES = (".html", ".htm", ".astro", ".vue", ".js", ".jsx", ".tsx", ".hbs")
 _WORTH_SHARING_FILES = 60  # below this, more processes cost more than they save

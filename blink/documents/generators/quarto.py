@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from blink.documents.config.settings import Settings
-from blink.documents.files.paths import base_name, extension, joined, parent, without_extension
+from blink.documents.files.paths import at_and_above, base_name, extension, is_within, joined, parent, without_extension
 from blink.documents.formats.markdown import FRONT_MATTER, read_markdown, without_code
 from blink.documents.formats.markup import INCLUDE, GeneratedAnchors, Lines, Markup, RawLink, blanked
 from blink.documents.formats.notebook import read_notebook
@@ -19,6 +19,7 @@ _CELL_LABEL = re.compile(
 )
 _ATTRIBUTE_ID = re.compile(r"\{[^{}\n#]*#([\w.:-]+)[^{}]*\}")
 _INCLUDE = re.compile(r"""(?<!\{)\{\{< *(include|embed) +["']?([^\s"'#>]+)(?:#(\S+))?""")
+_WRITES_MARKDOWN = re.compile(r"""(?:output|results) *[:=] *["']?asis""")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _CROSS_REFERENCE = "cross-reference"
 _OTHER_OUTPUTS = (".pdf", ".epub", ".docx", ".pptx")
@@ -32,7 +33,9 @@ class Quarto(Site):
     CONFIG_NAMES = ("_quarto.yml", "_quarto.yaml")
     EXTENSIONS = (".qmd", ".md", ".rmd", ".ipynb")
     FOOTNOTE_IDS = ("fn{}", "fnref{}", "footnotes")
-    GENERATED = r"/(?:404\.html|sitemap\.xml|search\.json|listings\.json|.*\.xml|site_libs/.*|.*_files/.*)"
+    GENERATED = (
+        r"/(?:404\.html|sitemap\.xml|search\.json|listings\.json|.*\.xml|site_libs/.*|.*_files/.*|.*-preview\.html)"
+    )
 
     def _configure(self, settings: Settings) -> None:
         self.content, self.static = [self.folder], [("/", self.folder)]
@@ -61,9 +64,9 @@ class Quarto(Site):
         markup.labels.update("".join(groups) for groups in _CELL_LABEL.findall(text))
         markup.labels.update(_ATTRIBUTE_ID.findall(text))
         markup.anchors |= markup.labels | {"refs", "title-block-header"}
-        markup.generated.append(
-            GeneratedAnchors("A citation, a listing or a cell", r"^(?:ref|listing|tabset)-|^cb\d|^category=")
-        )
+        markup.generated.append(GeneratedAnchors("A citation, a tab or a cell", r"^(?:ref|tabset)-|^cb\d"))
+        if self.front_matter(path)["listing"] or self._has_folder_listing(path) or _WRITES_MARKDOWN.search(text):
+            markup.generated.append(GeneratedAnchors("A listing or a cell"))
         if "@" in text or "{{<" in text:
             prose = _COMMENT.sub(blanked, without_code(FRONT_MATTER.sub(blanked, text)))
             lines = Lines(prose)
@@ -76,6 +79,12 @@ class Quarto(Site):
                 markup.labels.update(filter(None, [found[3]]))
         return markup
 
+    def _has_folder_listing(self, path: str) -> bool:
+        folders = (folder for folder in at_and_above(parent(path)) if is_within(folder, self.folder))
+        return any(
+            re.search(r"(?m)^(?:listing|filters):", self.disk.text(f"{folder}/_metadata.yml")) for folder in folders
+        )
+
     def config_links(self) -> list[RawLink]:
         named = (leaf for section in ("book", "website") for leaf in self.settings[section].leaves())
         return [
@@ -85,7 +94,8 @@ class Quarto(Site):
         ]
 
     def address_of(self, path: str) -> str:
-        name = self.front_matter(path)["output-file"].text(base_name(path))
+        front = self.front_matter(path)
+        name = front["format"]["html"]["output-file"].text(front["output-file"].text(base_name(path)))
         return joined(f"/{parent(self._relative(path))}", f"{without_extension(name)}.html")
 
     def aliases(self) -> list[tuple[str, str]]:
@@ -97,7 +107,12 @@ class Quarto(Site):
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        return {label: page for page, markup in self.outlines.whole(self.pages).items() for label in markup.labels}
+        return {
+            label: page
+            for page, markup in self.outlines.whole(self.pages).items()
+            for label in markup.labels
+            if _REFERENCE.match(f"@{label}")
+        }
 
     def resolve(self, link: Link) -> Target:
         if link.element == _CROSS_REFERENCE:

@@ -21,7 +21,7 @@ CONFIG_PREFIXES = {
     "jekyll": ("_config.",),
 }
 # The files that have one publisher, even where there is no configuration.
-BY_EXTENSION = {".adoc": "asciidoctor", ".asciidoc": "asciidoctor", ".qmd": "quarto"}
+BY_EXTENSION = dict.fromkeys((".adoc", ".asciidoc", ".asc"), "asciidoctor") | {".qmd": "quarto"}
 
 
 def load_generator(name: str) -> "type[Site]":

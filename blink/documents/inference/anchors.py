@@ -104,7 +104,9 @@ class AnchorRules:
         self.gained |= {link for link in links if link[1] in stated(link[0])}
         # A lost anchor with the letters of a heading speaks against the rule. One of plain words says nothing for it.
         near = sum(
-            letters_of(anchor) in map(letters_of, anchors(page, "as they are written")) for page, anchor in self.lost
+            letters_of(anchor) in map(letters_of, anchors(page, "as they are written"))
+            for page, anchor in self.lost
+            if anchor.lower() not in anchors(page, self.names[0])  # which is a slip of the author's
         )
         working = len(links) - len(self.lost)
         self.fit = working >= _MIN_WORKING and near <= _MAX_CHANCE

@@ -163,7 +163,8 @@ class InferredSites:
             link.path.startswith("/") and is_page_address(link.path) and not self._works_on_forge(link, top)
             for link in links
         ):
-            own = max(own, sum(bool(FRONT_MATTER.match(text)) for text in texts.values()))
+            titled = sum(bool(FRONT_MATTER.match(text)) for text in texts.values())
+            own = titled if titled >= (1 - _MIN_SHARE) * len(sample) else own
         return own >= max(MIN_LINKS, _MIN_SHARE * len(sample))
 
     def _works_on_forge(self, link: Link, top: str) -> bool:
