@@ -31,11 +31,20 @@ class FileIndex:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = sorted(paths)
-        self._by_key: dict[str, list[str]] = defaultdict(list)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
         for path in sorted(self._paths, key=lambda path: extension(path) not in SOURCES):
-            self._by_key[key := key_of(bare(path))].append(path)
-            self._by_name[base_name(key)].append(path)
+            found[key_of(bare(path))].append(path)
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict[str, list[str]](list)
+        for key, paths in self._by_key.items():
+            found[base_name(key)] += paths
+        return found
 
     def below(self, folder: str) -> list[str]:
         # "0" is the character after the slash.

@@ -22,6 +22,7 @@ from blink.documents.reading.parse import on_site
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile")
 _MAX_UNREAD = 2000  # the documents that are read only for their evidence
+_MAX_FILES_WITH_NO_REPOSITORY = 100_000
 _MAX_SYNTAX_SAMPLE = 200
 _MIN_SHARE = 0.2  # of the links, or of the documents, that must show a generator
 
@@ -189,7 +190,11 @@ class InferredSites:
 
     def _index(self, top: str) -> FileIndex:
         if top not in self._indexes:
-            self._indexes[top] = FileIndex(self._disk.walk(top, lambda folder: is_git_ignored(f"{folder}/")))
+            if repository_of(top):
+                paths = self._disk.walk(top, lambda folder: is_git_ignored(f"{folder}/"))
+            else:  # it may be a whole home folder
+                paths = islice(self._disk.walk(top), _MAX_FILES_WITH_NO_REPOSITORY)
+            self._indexes[top] = FileIndex(paths)
         return self._indexes[top]
 
 
