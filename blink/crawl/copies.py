@@ -29,17 +29,25 @@ class _Current(NamedTuple):
 
 
 class Copies:
-    """A revision has another page's address with a number added, and asks not to be indexed."""
+    """A revision has another page's address with a number added, and asks not to be indexed or repeats it."""
 
     def __init__(self, checker: Checker) -> None:
         self._checker, self._settings = checker, checker.job.crawl
         self._current: dict[str, asyncio.Task[_Current | None]] = {}
 
-    async def reason_for(self, url: str, page: HtmlPage | None) -> Reason | None:
+    async def reason_for(self, url: str, page: HtmlPage | None, holder: str) -> Reason | None:
         """Return the verdict on a failing link that only this page holds, or None if the page is to blame."""
         if any(is_in_family(url, pattern) for pattern in self._settings.copy_families):
             return Reason.ONLY_IN_COPIES
-        if page is None or "noindex" not in page.robots or not (address := _without_number(url)):
+        if page is None or not (address := _without_number(url)):
+            return None
+        # The latest revision may be indexed. It leads back to its page, and a history leads to it.
+        leads_back = address in page.outline.links or address.removesuffix("/") in page.outline.links
+        is_listed = not holder or address.rstrip("/") in (
+            holder.rstrip("/"),
+            (_without_number(holder) or "").rstrip("/"),
+        )
+        if "noindex" not in page.robots and (is_listed or not leads_back):
             return None
         if any(is_in_family(url, pattern) for pattern in self._settings.read_families):
             return None
@@ -72,9 +80,12 @@ def _is_revision(page: HtmlPage, current: _Current | None) -> bool:
     # Where nothing is indexed, `noindex` says little.
     if not (current.is_indexed or (has_title and "?" in page.url and current.url in page.links)):
         return False
-    if _NUMBER.sub("0", page.url) in current.link_shapes:  # as a list links to its items, and to its next part
-        return has_title and similarity(page.content_text, current.text, _COMPARED_CHARACTERS) >= _SAME_TEXT
-    return has_title or "noarchive" in page.robots
+    is_linked = _NUMBER.sub("0", page.url) in current.link_shapes  # as a list's items and further parts are
+    is_hidden = "noindex" in page.robots
+    if is_hidden and not is_linked:
+        return has_title or "noarchive" in page.robots
+    is_same = has_title and similarity(page.content_text, current.text, _COMPARED_CHARACTERS) >= _SAME_TEXT
+    return is_same and (is_hidden or not is_linked)
 
 
 def _is_view_of_revision(page: HtmlPage, current: _Current | None) -> bool:

@@ -92,9 +92,8 @@ class PageReader:
         is_ambiguous = html is not None and _is_ambiguous(html)
         work, is_barren = self._rendering.work_for(request, result, page, known), False
         unblamed = None
-        if (html and "noindex" in html.robots) or self._settings.copy_families:
-            with suppress(Stopped), self._session.control.stoppable():
-                unblamed = await self._copies.reason_for(page.url, html)
+        with suppress(Stopped), self._session.control.stoppable():
+            unblamed = await self._copies.reason_for(page.url, html, request.holder)
         page.is_unblamed = unblamed is not None
         if request.is_sample:
             if work and await self._rendering.add_to(page, work, kept):  # what it brings may come from its scripts

@@ -275,7 +275,7 @@ class HtmlPage:
         images = [(node, node.attributes) for node in self._uncommon.get("img", ()) if not node.attrs.get("src")]
         found: dict[str, LexborNode] = {}
         for node, attributes in (*links, *images):
-            if (url := address_of(node, attributes, self.scripts.mention)) and self.regions.of(node)[
+            if (url := address_of(node, attributes, self.scripts.select)) and self.regions.of(node)[
                 0
             ] is Region.CONTENT:
                 found.setdefault(url, node)

@@ -49,6 +49,12 @@ class Scripts:
     def mention(self, word: str) -> bool:
         return any(word in code for code in self._inline)
 
+    def select(self, class_name: str) -> bool:
+        """Return whether inline code names a class, in a selector or as a string."""
+        return self.mention(class_name) and any(
+            re.search(rf"""[.'"]{re.escape(class_name)}(?![\w/-])""", code) for code in self._inline
+        )
+
     @property
     def may_redirect(self) -> bool:
         return any(

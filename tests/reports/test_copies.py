@@ -70,8 +70,9 @@ def test_a_pages_own_words_and_two_posts_with_one_paragraph_are_each_blamed(site
 
 def wiki(site, current):
     site.page("/", links("/guide/"))
-    site.page("/guide/", current + links("history"), title="Guide")
-    site.page("/guide/history", links("1", "2"))
+    site.page("/guide/", (current := PROSE * 3 + current) + links("history"), title="Guide")
+    site.page("/guide/history", links("1", "2", "3"))
+    site.page("/guide/3", current + links("/guide/"), title="Guide")  # the latest is indexed
     for revision in ("1", "2"):
         site.page(f"/guide/{revision}", TEXT, title=f"Revision {revision}", head=NOINDEX)
 
