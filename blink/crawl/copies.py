@@ -8,6 +8,7 @@ from blink.check.checker import Checker
 from blink.control import shared_task
 from blink.extract.html import HtmlPage
 from blink.extract.main_text import similarity
+from blink.links.actions import STATIC_PAGES
 from blink.links.families import is_in_family
 from blink.links.urls import is_home, origin_of, path_of, query_of, without_query
 from blink.links.verdicts import Reason
@@ -33,21 +34,24 @@ class Copies:
 
     def __init__(self, checker: Checker) -> None:
         self._checker, self._settings = checker, checker.job.crawl
+        self._headlines: set[int] = set()  # hashed with their pages' addresses
         self._current: dict[str, asyncio.Task[_Current | None]] = {}
 
     async def reason_for(self, url: str, page: HtmlPage | None, holder: str) -> Reason | None:
         """Return the verdict on a failing link that only this page holds, or None if the page is to blame."""
         if any(is_in_family(url, pattern) for pattern in self._settings.copy_families):
             return Reason.ONLY_IN_COPIES
+        if not url.endswith(STATIC_PAGES):
+            self._headlines.add(hash((url.rstrip("/"), page and page.headline)))
         if page is None or not (address := _without_number(url)):
             return None
-        # The latest revision may be indexed. It leads back to its page, and a history leads to it.
-        leads_back = address in page.outline.links or address.removesuffix("/") in page.outline.links
+        # The latest revision may be indexed. It has the headline of its page, and only a history leads to it.
+        may_repeat = any(hash((address.rstrip("/"), each)) in self._headlines for each in (page.headline, None))
         is_listed = not holder or address.rstrip("/") in (
             holder.rstrip("/"),
             (_without_number(holder) or "").rstrip("/"),
         )
-        if "noindex" not in page.robots and (is_listed or not leads_back):
+        if "noindex" not in page.robots and (is_listed or not may_repeat):
             return None
         if any(is_in_family(url, pattern) for pattern in self._settings.read_families):
             return None

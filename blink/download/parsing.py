@@ -14,6 +14,7 @@ from blink.links.scope import Scope
 from blink.model.runs import RunStats
 
 _MAX_NOTES = 10
+_PLACEHOLDER_BYTES = 100  # a PDF of little more than its header is a placeholder, and gets only a note
 _THREAD_MIN_BYTES = 40_000  # a smaller page is parsed sooner than it is handed to a thread
 
 
@@ -68,7 +69,7 @@ class BodyParser:
                 with self._budget.parsing(len(result.body)):
                     fetch.hop.content = await asyncio.to_thread(extractor.content, result)
             except UnreadablePdf as problem:
-                fetch.hop.is_damaged = str(problem) == DAMAGED
+                fetch.hop.is_damaged = str(problem) == DAMAGED and len(result.body) > _PLACEHOLDER_BYTES
                 if not fetch.hop.is_damaged:
                     self._note_unread(result, str(problem))
 

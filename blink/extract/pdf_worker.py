@@ -17,7 +17,7 @@ _MAX_CPU_SECONDS_PER_FILE = 30  # ends a parse that has outlived its parent
 
 
 def _content(body: bytes) -> dict[str, Any]:
-    if body.rfind(b"%%EOF") <= body.rfind(b"endobj"):
+    if body.rfind(b"%%EOF") < body.rfind(b"endobj"):
         # The parser would read what is left, and links to the rest would then be blamed.
         raise UnreadablePdf("has no end mark")
     try:

@@ -49,8 +49,8 @@ def judge(result: HttpResult, page_text: PageText | None = None) -> Finding:
 
 
 def _is_whole_pdf(body: bytes) -> bool:
-    """Return whether a PDF has its header, and a trailer after its last object."""
-    return b"%PDF" in body[:_PDF_HEADER_BYTES] and max(map(body.rfind, _PDF_ENDS)) > body.rfind(b"endobj")
+    """Return whether a PDF has its header, and no object after its last trailer."""
+    return b"%PDF" in body[:_PDF_HEADER_BYTES] and max(map(body.rfind, _PDF_ENDS)) >= body.rfind(b" obj")
 
 
 def _reason_for(result: HttpResult, page_text: PageText | None) -> Reason | None:

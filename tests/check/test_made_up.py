@@ -167,7 +167,7 @@ def test_a_web_page_in_a_files_place(site, other, scan):
     assert scanned.broken == dict.fromkeys([*map(site.url, files), other.url("/a.png")], "wrong_type")
 
 
-@pytest.mark.parametrize("body", [b"", b"Warning: no such file", b"%PDF-1.7\n" + b"\0" * 99, pdf(["/a"])[:400]])
+@pytest.mark.parametrize("body", [b"", b"Warning: no such file", b"%PDF-1.7\n" + b"\0" * 999, pdf(["/a"])[:400]])
 def test_an_empty_or_damaged_pdf_is_broken(site, check, body):
     assert check(site.add("/plan.pdf", file("application/pdf", body))).reason == "damaged_file"
 

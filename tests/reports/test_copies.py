@@ -72,7 +72,7 @@ def wiki(site, current):
     site.page("/", links("/guide/"))
     site.page("/guide/", (current := PROSE * 3 + current) + links("history"), title="Guide")
     site.page("/guide/history", links("1", "2", "3"))
-    site.page("/guide/3", current + links("/guide/"), title="Guide")  # the latest is indexed
+    site.page("/guide/3", current, title="Guide")  # the latest is indexed
     for revision in ("1", "2"):
         site.page(f"/guide/{revision}", TEXT, title=f"Revision {revision}", head=NOINDEX)
 
