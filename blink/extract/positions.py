@@ -17,6 +17,7 @@ from blink.util.disk_cache import load_plain
 
 _MAX_TEXT_LENGTH = 200
 _MAX_OTHER_LINES = 20
+_MAX_LINKS_OF_A_LIST = 500  # a page with more is an index, and neither a post nor a list of posts
 _CONTEXT_CHARACTERS = 30  # few, as an excerpt may start or end near the link
 MARK = "data-blink-at"
 _MARK_START = f" {MARK}=".encode()
@@ -77,11 +78,12 @@ def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) ->
         return {}
     lines = _lines(page, nodes, unmarked) if unmarked else {}
     title, editor, region_of = page.title, edit_url(page), page.regions.of
+    may_be_copied = len(page.links) <= _MAX_LINKS_OF_A_LIST
     positions: dict[str, _Position] = {}
     for target, (node, href) in nodes.items():
         (region, is_copy), found = region_of(node), lines.get(target, ())
         line, text, element = found[0] if found else None, link_text(node), node.tag or ""
-        context = _context(page, node) if region is Region.CONTENT else 0
+        context = _context(page, node) if may_be_copied and region is Region.CONTENT and href[:1] != "#" else 0
         positions[target] = (
             line,
             href,

@@ -2,17 +2,16 @@
 
 import asyncio
 import signal
-import subprocess
 from contextlib import suppress
 
 import psutil
 
 from blink.model.runs import RunKind
 from blink.schedule.attempt import GRACE_SECONDS, RunAttempt
+from blink.schedule.standby import MODULE, Standby
 from blink.schedule.task_table import Exited, RunOutcome, Unfinished
 from blink.store.db.owners import this_machine
 from blink.util import clock
-from blink.util.subprocesses import ErrorFile, start_module
 
 _POLL_SECONDS = 0.2
 _LINGER_SECONDS = 3  # in which the writer records the end, and Playwright removes its profile
@@ -69,18 +68,35 @@ def _arguments(attempt: RunAttempt) -> list[str]:
     return ["crawl", "run", *(flag for flag, is_on in switches.items() if is_on), *job]
 
 
-async def run_locally(attempt: RunAttempt) -> RunOutcome:
-    with ErrorFile() as errors:
-        process = await asyncio.to_thread(
-            start_module,
-            "blink",
-            *_arguments(attempt),
-            errors=errors,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+class Launcher:
+    """Keeps one process on standby for the next run."""
+
+    def __init__(self) -> None:
+        self._standby: Standby | None = None
+
+    def prepare(self) -> None:
+        with suppress(OSError):  # the run will say what is wrong
+            self._standby = self._standby or Standby()
+
+    async def take(self) -> Standby:
+        standby, self._standby = self._standby, None
+        if standby and standby.process.poll() is None:
+            return standby
+        if standby:
+            standby.discard()
+        return await asyncio.to_thread(Standby)
+
+    def close(self) -> None:
+        if self._standby:
+            self._standby.discard()
+            self._standby = None
+
+
+async def run_locally(attempt: RunAttempt, launcher: Launcher) -> RunOutcome:
+    standby = await launcher.take()
+    with standby.errors as errors:
+        process = standby.process
+        standby.run(_arguments(attempt))
         attempt.run_pid, started = process.pid, clock.monotonic()
         tree = ProcessTree(psutil.Process(process.pid))
         stopped: RunOutcome | None = None
@@ -102,12 +118,11 @@ async def run_locally(attempt: RunAttempt) -> RunOutcome:
 async def end_orphan(attempt: RunAttempt) -> RunOutcome:
     """Stop the run of a server that died, so that it can be restarted. Nobody could learn its outcome."""
     state = attempt.state
-    if state.run_pid and state.started_at and state.heartbeat_at and state.machine == this_machine():
+    if state.run_pid and state.heartbeat_at and state.machine == this_machine():
         with suppress(psutil.Error):
             process = psutil.Process(state.run_pid)
             # The number may be another process's by now.
-            earliest, latest = state.started_at.timestamp(), state.heartbeat_at.timestamp()
-            in_time = earliest - _CLOCK_SLACK_SECONDS <= process.create_time() <= latest + _CLOCK_SLACK_SECONDS
-            if in_time and f"--job={attempt.job.path}" in process.cmdline():
+            in_time = process.create_time() <= state.heartbeat_at.timestamp() + _CLOCK_SLACK_SECONDS
+            if in_time and MODULE in process.cmdline():
                 await ProcessTree(process).end()
     return Unfinished.LOST

@@ -11,7 +11,7 @@ from blink.model.runs import RunKind
 from blink.runs.job_store import open_store
 from blink.runs.logs import DailyLog
 from blink.schedule.attempt import RunAttempt
-from blink.schedule.local import end_orphan, run_locally
+from blink.schedule.local import Launcher, end_orphan, run_locally
 from blink.schedule.scrapyd.fleet import Fleet
 from blink.schedule.task_table import COULD_NOT_RUN, MAX_RETRIES, TIMED_OUT, Exited, RunOutcome, Unfinished
 from blink.store.db.database import Database, retry_if_busy
@@ -23,10 +23,10 @@ from blink.util.clock import now
 log = logging.getLogger(__name__)
 
 
-async def execute(attempt: RunAttempt, fleet: Fleet) -> None:
+async def execute(attempt: RunAttempt, fleet: Fleet, launcher: Launcher) -> None:
     outcome: RunOutcome | None
     try:
-        outcome = await _outcome(attempt, fleet)
+        outcome = await _outcome(attempt, fleet, launcher)
     except Exception as error:
         if not isinstance(error, BlinkError | OSError):
             log.exception("A run of %s could not be followed.", attempt.state.job)
@@ -41,12 +41,12 @@ async def execute(attempt: RunAttempt, fleet: Fleet) -> None:
     attempt.outcome = outcome
 
 
-async def _outcome(attempt: RunAttempt, fleet: Fleet) -> RunOutcome | None:
+async def _outcome(attempt: RunAttempt, fleet: Fleet, launcher: Launcher) -> RunOutcome | None:
     if attempt.inherited:
         return await (fleet.follow(attempt) if await fleet.has(attempt) else end_orphan(attempt))
     if blocker := await asyncio.to_thread(retry_if_busy, lambda: _blocker(attempt)):
         return blocker
-    return await (fleet.run(attempt) if fleet.nodes else run_locally(attempt))
+    return await (fleet.run(attempt) if fleet.nodes else run_locally(attempt, launcher))
 
 
 def _with_stored_result(attempt: RunAttempt, exited: Exited) -> Exited:

@@ -15,6 +15,7 @@ from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.schedule.attempt import RunAttempt
 from blink.schedule.idle_work import extract_texts_when_idle
+from blink.schedule.local import Launcher
 from blink.schedule.runner import execute, write_to_log
 from blink.schedule.scrapyd.fleet import Fleet
 from blink.schedule.status import NodeStatus, ScheduleStatus, state_location, task_statuses
@@ -42,6 +43,7 @@ class Scheduler:
         self._database = Database(state_location(jobs_root))
         self.stores = StorePool()
         self._fleet = Fleet(nodes, self._database)
+        self._launcher = Launcher()
         self._nodes: list[NodeStatus] = []
         self._jobs: dict[str, Job] = {}
         self._invalid: dict[Path, str] = {}
@@ -72,6 +74,7 @@ class Scheduler:
                 attempt.stop_as = attempt.stop_as or Unfinished.POSTPONED
             await asyncio.gather(*self._followers)
             await self._tick()
+        self._launcher.close()
         self._database.close()
         self.stores.close()
 
@@ -112,6 +115,8 @@ class Scheduler:
             if self._stopping:
                 return
             await self._tick()
+            if self._jobs and not (self._followers or self._fleet.nodes):
+                self._launcher.prepare()
 
     async def _watch_nodes(self) -> None:
         while self._fleet.nodes:
@@ -129,7 +134,7 @@ class Scheduler:
         self._last_error = None
         for attempt in begun:
             self._attempts[attempt.token] = attempt
-            follower = asyncio.create_task(execute(attempt, self._fleet))
+            follower = asyncio.create_task(execute(attempt, self._fleet, self._launcher))
             self._followers.add(follower)
             follower.add_done_callback(self._followers.discard)
             follower.add_done_callback(lambda _: self._wake.set())

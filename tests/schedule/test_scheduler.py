@@ -110,7 +110,8 @@ def test_two_servers_start_each_run_once(either_database, serve, jobs_root, web,
         jobs[name] = write_job(jobs_root, name, site)
     until(lambda: all(runtime(server, name).get("pid") for server in servers for name in jobs))
 
-    assert sum(len(psutil.Process(server.process.pid).children()) for server in servers) == 2
+    children = [child for server in servers for child in psutil.Process(server.process.pid).children()]
+    until(lambda: sum(bool(child.children()) for child in children) == 2)  # one on standby has no writer
     release.set()
     assert [ended(servers[0], name)["last_exit_code"] for name in jobs] == [0, 0]
     assert [crawls(run_blink, job) for job in jobs.values()] == [["finished"], ["finished"]]
