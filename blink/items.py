@@ -50,6 +50,13 @@ class LinkItem(NamedTuple):
     internal: bool
 
 
+class CheckedPage(NamedTuple):
+    """An external HTML page that works, for a job to remember. No spider yields it."""
+
+    links: list[str]  # that lead to it
+    body: bytes  # in UTF-8; it may be only the start
+
+
 @dataclass(slots=True)
 class ExternalLinks:
     """Links for the links spider that no page of this run holds."""

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.links.urls import host_of, is_web, netloc_of, origin_of
-from blink.links.verdicts import Reason, Verdict
+from blink.links.verdicts import Reason, Verdict, WarningCode
 from blink.model.alerts import Evidence
 from blink.reports.from_store import reported_links, shown_url
+from blink.reports.priority import Priority
 from blink.reports.ranking import prioritize
 from blink.reports.traffic import Traffic, traffic_of
 from blink.store.db.listing import Listing
@@ -19,12 +20,13 @@ from blink.store.queries.snapshots import SiteState
 log = logging.getLogger(__name__)
 
 _MAX_SOURCES = 5
+_REPLACED = WarningCode.CONTENT_REPLACED
 _HOST_FAULTS = (Reason.CONNECTION_FAILED, Reason.TLS_ERROR, Reason.PARKED_DOMAIN)
 _PAGE_OR_HOST_FAULTS = (Reason.SERVER_ERROR, Reason.BAD_RESPONSE, Reason.STAYS_SILENT)
 
 
 def evidence_on(job: Job, state: SiteState, broken: Sequence[LinkResult]) -> dict[str, Evidence]:
-    """Return the evidence for each of the state's broken links, by URL."""
+    """Return the evidence for each of the state's broken or replaced links, by URL."""
     if not broken:
         return {}
     traffic, hosts = _traffic(job), _dead_hosts(state, broken)
@@ -33,19 +35,18 @@ def evidence_on(job: Job, state: SiteState, broken: Sequence[LinkResult]) -> dic
     return {
         link.url: Evidence(
             shown_url=shown_url(job, link.url),
-            reason=link.finding.reason,
-            message=link.finding.message,
+            reason=link.finding.reason or _REPLACED,
+            message=link.finding.message if link.finding.reason else f"{_REPLACED.sentence} {link.finding.message}",
             http_status=link.finding.http_status,
             suggestion=link.finding.suggestion,
             internal=link.internal,
             dead_host=hosts.get(link.url, ""),
-            priority=str(link.priority),
+            priority=str(link.priority or Priority.HIGH),
             views=link.views,
             source_count=link.source_count,
             sources=tuple(link.sources[:_MAX_SOURCES]),
         )
         for link in links
-        if link.finding.reason
     }
 
 

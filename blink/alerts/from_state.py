@@ -10,7 +10,7 @@ from blink.alerts.evidence import evidence_on
 from blink.alerts.lifecycle import LinkState, Observation
 from blink.job.model import Job
 from blink.links.redact import successors
-from blink.links.verdicts import Reason, Verdict
+from blink.links.verdicts import Reason, Verdict, WarningCode
 from blink.model.alerts import Closure, Evidence
 from blink.model.state import ChangeKind
 from blink.store.alerts.records import alerted_links, alerts_on, save_alerts
@@ -22,6 +22,7 @@ from blink.store.queries.link_results import LinkResult, link_results, results_o
 from blink.store.queries.snapshots import SiteState
 from blink.store.state.ignore_rules import IgnoreRule, all_rules, rule_for
 from blink.store.state.site import last_changes
+from blink.store.updates.replacements import replaced_links
 
 _AWAITS_REQUEST = (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)
 
@@ -29,7 +30,7 @@ _AWAITS_REQUEST = (Reason.NOT_CHECKED, Reason.CRAWL_TRAP)
 def sync_alerts(
     job: Job, db: JobDb, now: datetime, unanswered: Mapping[str, Observation] = {}, notes: Mapping[str, str] = {}
 ) -> dict[str, Observation]:
-    """Open an alert for each link that is broken and past its tolerance, and close those of the links that are fixed.
+    """Open an alert for each link that is broken past its tolerance or replaced, and close those that are fixed.
 
     It returns what the state says of each such link. `unanswered` has the retests that left a link as it was,
     and `notes` what else they have to say.
@@ -41,6 +42,8 @@ def sync_alerts(
     rules, alerted = [rule for rule in all_rules(db) if rule.active], set(alerted_links(db))
     results = {result.url: result for result in link_results(state, among=[Verdict.BROKEN])}
     reportable = [result for result in results.values() if result.outcome.decision is Decision.REPORTABLE]
+    replaced = replaced_links(state)
+    reportable, results = reportable + replaced, results | {result.url: result for result in replaced}
     evidence = evidence_on(job, state, [result for result in reportable if not rule_for(rules, result.url)])
     results |= results_on(state, alerted - results.keys())
     alerted = _follow_renewed_secrets(db, alerted, results)
@@ -91,7 +94,9 @@ def observation_of(
             return cleared(Closure.EXCLUDED, "The link's pages are now excluded. It may still be broken.")
         return cleared(Closure.REMOVED, Reason.REMOVED.sentence)
     finding, as_of = result.outcome.finding, result.as_of or now
-    if finding.verdict is Verdict.OK:
+    if finding.verdict is Verdict.OK and evidence:
+        return Observation(LinkState.BROKEN, as_of, f"Still replaced. {finding.message}", evidence)
+    if finding.verdict is Verdict.OK and WarningCode.CONTENT_REPLACED not in finding.warnings:
         status = f" (HTTP {finding.http_status})" if finding.http_status else ""
         return cleared(Closure.WORKS, f"The link works again{status}.")
     if finding.reason is Reason.ONLY_IN_HISTORY:

@@ -26,6 +26,7 @@ class Action(StrEnum):
     IGNORE = "ignore"
     RELEASE = "release"
     RESOLVE = "resolve"
+    ACCEPT = "accept"
     RETEST = "retest"
 
 
@@ -96,6 +97,10 @@ def observe(url: str, alert: Alert | None, observation: Observation, now: dateti
     if not requested and observation.evidence in (None, alert.evidence):
         return None
     updated = replace(alert, evidence=observation.evidence or alert.evidence)
+    if updated.is_replaced and not alert.is_replaced:
+        # A domain that lapsed has been bought. That is worse than a dead link, so it is news again.
+        woken = replace(updated, hold_until=None, ignore_until=None, retest_asked_at=None)
+        return Change(woken, Event(EventType.OPENED, now, note=updated.evidence.message))
     if requested:
         event = Event(EventType.RETEST_COMPLETED, now, note=observation.remark)
         return Change(replace(updated, retest_asked_at=None), event)
@@ -156,6 +161,11 @@ def act(alert: Alert, request: ActionRequest, limits: Limits, now: datetime) -> 
         case Action.RESOLVE:
             closed = _closed(alert, now, f"Marked as fixed by {actor.name}.")
             kind, alert = EventType.RESOLVED, replace(closed, owner=None, ignore_until=None)
+        case Action.ACCEPT:
+            if not alert.is_replaced:
+                raise ActionError("not_replaced", "Only a page whose content was replaced can be accepted.")
+            closed = _closed(alert, now, f"The new content was accepted by {actor.name}.")
+            kind, alert = EventType.ACCEPTED, replace(closed, owner=None, ignore_until=None)
         case Action.RETEST:
             kind, alert = EventType.RETEST_ENQUEUED, replace(alert, retest_asked_at=now)
     return Change(alert, Event(kind, now, actor, clean_note(request.note), until))

@@ -22,12 +22,12 @@ class Changes(NamedTuple):
 
 
 class JobNotification(NamedTuple):
-    """A message about the job itself: an incident, a recovery, a crawl's summary or a test."""
+    """A message about the job itself: an incident, a recovery, a crawl's summary, moved pages or a test."""
 
-    kind: str  # "job.failing", "job.recovered", "crawl.finished" or "test"
+    kind: str  # "job.failing", "job.recovered", "crawl.finished", "pages.moved" or "test"
     headline: str
     detail: str
-    facts: Mapping[str, str | int | None]
+    facts: Mapping[str, object]
 
 
 class Assignment(NamedTuple):

@@ -36,6 +36,7 @@ _EVENT_TEXTS = {
     EventType.IGNORED: "Ignored {until}{by}.",
     EventType.RELEASED: "Set back to open{by}.",
     EventType.RESOLVED: "Resolved{by}.",
+    EventType.ACCEPTED: "The new content was accepted{by}.",
     EventType.HOLD_ENDED: "Reminder: the hold has ended, and this is still broken.",
     EventType.IGNORE_ENDED: "Reminder: this is no longer ignored, and is still broken.",
     EventType.REMINDED: "Reminder: this is still broken.",

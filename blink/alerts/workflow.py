@@ -9,12 +9,12 @@ from blink.alerts import lifecycle
 from blink.alerts.destinations import destinations_of, limits_of, reminder_days
 from blink.alerts.digest import is_digest_due, queue_digest
 from blink.alerts.grouping import plan_notices
-from blink.alerts.lifecycle import ActionError, ActionRequest, Change, Limits, Observation
+from blink.alerts.lifecycle import Action, ActionError, ActionRequest, Change, Limits, Observation
 from blink.alerts.notifications import Announcement, Assignment, Changes
 from blink.alerts.publishing import publish, tell_assignee
 from blink.job.model import Job
 from blink.links.redact import redact
-from blink.links.urls import resolve
+from blink.links.urls import resolve, without_fragment
 from blink.model.alerts import Actor, Alert, Event, EventType
 from blink.store.alerts.records import active_alerts, add_events, alerts_due, alerts_on, save_alerts, unannounced_alerts
 from blink.store.db.event_order import next_update
@@ -22,6 +22,7 @@ from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.db.urls import url_numbers
 from blink.store.state.streaks import replace_streaks
+from blink.store.updates.replacements import accept_replacements
 
 
 def _commit(job: Job, db: JobDb, steps: Iterable[Change | None]) -> list[Change]:
@@ -105,11 +106,22 @@ def act(
     if not alerts:
         raise ActionError("unknown_alert", "There is no such alert.")
     chosen = [alert for alert in alerts if alert.active] or alerts
+    if request.action is Action.ACCEPT:
+        chosen = _on_same_pages(db, [alert for alert in chosen if alert.is_replaced and alert.active]) or chosen
     changes = _commit(job, db, [lifecycle.act(alert, request, limits or limits_of(job), now) for alert in chosen])
+    if request.action is Action.ACCEPT:
+        accept_replacements(db, [alert.url for alert in chosen])
     # An alert that was ignored from its start has had no message yet.
     if any(alert.ignore_until and not alert.notice for alert in chosen):
         announce(job, db, now)
     return changes
+
+
+def _on_same_pages(db: JobDb, replaced: Sequence[Alert]) -> list[Alert]:
+    """Return these alerts on replaced pages, and then those on other anchors of the same pages."""
+    pages, named = {without_fragment(alert.url) for alert in replaced}, {alert.id for alert in replaced}
+    others = (alert for alert in active_alerts(db) if alert.is_replaced and alert.id not in named)
+    return [*replaced, *(alert for alert in others if without_fragment(alert.url) in pages)]
 
 
 def assign(

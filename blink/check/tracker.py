@@ -58,6 +58,7 @@ class LinkTracker:
         self.seen: set[str] = set()
         self.blame = Blame(self.seen)
         self.ready: list[LinkItem] = []
+        self.dead: dict[str, Finding] = {}  # the broken links
         self._waiting: dict[str, list[str]] = {}
         self._results: dict[str, TargetResult] = {}
         self._in_browser: set[str] = set()
@@ -113,6 +114,15 @@ class LinkTracker:
 
     def wants_anchors(self, target: str) -> bool:
         return any(self._checker.wants_anchors(url, target) for url in self._waiting.get(target, ()))
+
+    def links_to(self, target: str) -> list[str]:
+        """Return the links that wait for the verdict on an address."""
+        return self._waiting.get(target, [])
+
+    def redirects(self) -> dict[str, str]:
+        """Return where each address leads that works, and has moved for good."""
+        findings = ((target, result.finding) for target, result in self._results.items())
+        return {url: without_fragment(each.suggestion) for url, each in findings if each.suggestion and not each.reason}
 
     def is_resolved(self, target: str) -> bool:
         return target in self._results and target not in self._waiting
@@ -241,7 +251,9 @@ class LinkTracker:
     def _settle(self, url: str, target: str, finding: Finding) -> None:
         link = LinkItem(url, finding, self._checker.scope.is_internal(target))
         self._stats.checked += 1
-        self._stats.broken += finding.verdict is Verdict.BROKEN
+        if finding.verdict is Verdict.BROKEN:
+            self._stats.broken += 1
+            self.dead[url] = finding
         if not link.internal and finding.stage != "rule":
             self._cache.put(url, finding)
         may_be_mixed = self._may_be_mixed and url.startswith("http:")

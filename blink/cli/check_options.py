@@ -118,6 +118,7 @@ class CheckOptions:
         link_check = {
             **{key: new + own.get(key, []) for key, new in rules.items() if new},
             "external": given.get("allow_external"),
+            "find_moved": "all" if given.get("find_moved") else None,
             "archive": given.get("archive"),
             "cache_hours": None if self.cache_path else 0,
             "implementation": "http" if given.get("render") == "never" else None,

@@ -89,6 +89,7 @@ CHECK_OPTIONS = (
         checked_by(FORMATS["network-or-host"]),
         "list",
     ),
+    Option("find_moved", "--find-moved", "", "look on its host for where each dead page went", kind="switch"),
     Option("archive", "--archive", "", "suggest an archived copy of a dead page", kind="switch"),
     Option("user_agent", "--user-agent", "TEXT", "the User-Agent header", checked_by(FORMATS["header-value"])),
 )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from blink.alerts.backlog import backlogs
 from blink.cli.job_options import job_from_args
 from blink.cli.output import fetch_limit, print_note
+from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.wording import counted
@@ -26,6 +27,12 @@ _SORT_KEYS |= dict.fromkeys(("created_at", "first_seen_at", "run_id"), "found")
 def reading(args: argparse.Namespace, job: Job | None = None) -> Iterator[JobDb]:
     with open_store(job or job_from_args(args), args.db, create=False) as store, store.read() as db:
         yield db
+
+
+def site_state(db: JobDb) -> SiteState:
+    if not (state := SiteState(db)).site:
+        raise BlinkError(NO_CRAWL)
+    return state
 
 
 def chosen_results(db: JobDb, args: argparse.Namespace) -> tuple[StoredRun | None, Snapshot | None]:

@@ -81,9 +81,9 @@ class ReportOptions:
         if traffic_file and not base_url:
             raise BlinkError("--traffic needs a site to scan.")
         if output:
-            _check_writable("--output", output, inputs=[args.template, traffic_file])
+            check_writable("--output", output, inputs=[args.template, traffic_file])
         if args.summary:
-            _check_writable("--summary", args.summary, inputs=[args.template, traffic_file, args.baseline])
+            check_writable("--summary", args.summary, inputs=[args.template, traffic_file, args.baseline])
         template = None
         if args.template:
             from blink.reports.writers.template import UserTemplate
@@ -187,7 +187,7 @@ def _print(content: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _check_writable(flag: str, path: Path, inputs: list[Path | None]) -> None:
+def check_writable(flag: str, path: Path, inputs: list[Path | None]) -> None:
     if path.is_dir():
         raise BlinkError(f"{flag}: {path} is a folder. Name a file.")
     if not path.parent.is_dir():

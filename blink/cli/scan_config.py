@@ -106,6 +106,7 @@ class ScanConfig:
             "drop_families": list(crawl.drop_families),
             "remap": [vars(rule) for rule in link_check.remap],
             "allow_addresses": list(link_check.allow_addresses),
+            "find_moved": link_check.find_moved == "all",
             "archive": link_check.archive,
             "hosts": self.options.given.get("hosts", []),
         }

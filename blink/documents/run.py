@@ -24,7 +24,8 @@ from blink.model.pages import Source
 from blink.model.runs import IncompleteReason, RunStats
 from blink.reports.model import RecognisedSite, Report, ReportedLink
 
-WebCheck = Callable[[list[str], RunStats], Mapping[str, Finding]]
+LinkTexts = Callable[[Collection[str]], Mapping[str, str]]
+WebCheck = Callable[[list[str], RunStats, LinkTexts], Mapping[str, Finding]]
 
 _TURNED_OFF = by_rule(Reason.EXCLUDED, "A comment turns the check off.")
 STANDARD_INPUT = "(standard input)"
@@ -176,8 +177,12 @@ class FileRun:
         return uses
 
     def _add_web_links(self, uses: dict[Result, list[Use]], on_web: dict[str, list[Use]]) -> None:
+        def texts_of(links: Collection[str]) -> dict[str, str]:
+            self._find_positions([on_web[url][:1] for url in links])
+            return {url: _sources(*on_web[url][0])[0].text for url in links}
+
         urls = list(filter(is_web, on_web))
-        findings = self._check_web(urls, self._stats) if urls and self._check_web else {}
+        findings = self._check_web(urls, self._stats, texts_of) if urls and self._check_web else {}
         for url, found_in in on_web.items():
             skip = None if url in findings else self._rules.skip(url)  # with external links off, one rule applies
             uses[Result(url, skip.finding if skip else findings[url])] += found_in

@@ -101,6 +101,7 @@ class Fetch:
     needs_body: bool = False  # its text will be compared with others, so a 304 is of no use
     is_sign_in: bool = False  # a step of the sign-in, which needs its cookies whatever its address
     is_screened: bool = True  # False if no one has put `url` to the rules yet
+    screen: Callable[[str], Awaitable[Finding | None]] | None = None  # is asked before each request, and may refuse it
     timeout: float | None = None
     max_bytes: int | None = None
     early: "asyncio.Task[Fetch | None] | None" = None  # a request for the same page, sent before a link led there

@@ -75,6 +75,14 @@ class Session:
         self.rules.actions.add_start(url)
         await self.guard.trust_site(host_of(url))
 
+    def use_stored_access(self, url: str) -> None:
+        """Let an address that no page of this run holds have the credentials only if an earlier crawl sent them."""
+        actions = self.rules.actions
+        if access := self.options.access.get(url):
+            actions.access.setdefault(url, access)
+        elif actions.signed_in and self.scope.is_internal(url):
+            actions.access.setdefault(url, Access.ANONYMOUS)
+
     async def send(self, request: Request) -> Response:
         """Send a request through the middlewares, past the scheduler."""
         return await self._crawler.engine.download_async(request)

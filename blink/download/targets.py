@@ -22,6 +22,9 @@ class Targets:
         self._as_written = self._internal.keep_query and self._external.keep_query and not names
         self._all_fragments = self._internal.keep_fragment and self._external.keep_fragment
 
+    def add_remap(self, old: str, new: str) -> None:
+        self._remaps.append(_prefixes(old, new))
+
     def remapped(self, url: str) -> str:
         for old, new in self._remaps:
             if url.startswith(old):

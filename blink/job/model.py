@@ -382,6 +382,9 @@ class LinkCheck:
         "Private networks (CIDR) or hosts that links may lead to.", []
     )
     remap: tuple[Remap, ...] = key("Links to check at another address.", [])
+    find_moved: Literal["known", "all", "never"] = key(
+        "Which dead links to search their host for. `known` is those whose page the job has seen.", "known"
+    )
     archive: bool = key("Suggest an archived copy of a dead page.", False)
     cache_hours: float = key("How long an `ok` verdict on an external link is reused. 0 is never.", 1, minimum=0)
     hosts: tuple[HostRule, ...] = key("Rules for single hosts.", [])

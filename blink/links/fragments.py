@@ -85,8 +85,12 @@ def missing_anchor(finding: Finding, url: str, anchors: Iterable[str]) -> Findin
     page = without_fragment(finding.final_url or url)
     return replace(
         finding.because(Reason.MISSING_FRAGMENT, f"The page has no anchor named {name}."),
-        suggestion=f"{page}#{quote(guess, safe='/:@!$&()*+,;=')}" if guess else None,
+        suggestion=with_anchor(page, guess) if guess else None,
     )
+
+
+def with_anchor(page_url: str, anchor: str) -> str:
+    return f"{page_url}#{quote(anchor, safe='/:@!$&()*+,;=')}"
 
 
 @lru_cache(maxsize=32)

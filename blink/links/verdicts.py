@@ -111,6 +111,12 @@ class Reason(StrEnum):
         "It names a file on one computer, which no visitor can open.",
         "Upload the file, and link to that.",
     )
+    WRONG_PAGE = (
+        "wrong_page",
+        "broken",
+        "The old address leads to another page than it should.",
+        "Redirect it to the page that took its place.",
+    )
     MISSING_FILE = "missing_file", "broken", "There is no such file.", "Correct the path, or add the file."
     WRONG_CASE = (
         "wrong_case",
@@ -248,11 +254,12 @@ class WarningCode(StrEnum):
     """A problem with a link that does not fail a run."""
 
     sentence: str
+    advice: str  # of one that opens an alert
 
-    def __new__(cls, code: str, sentence: str = "") -> Self:
+    def __new__(cls, code: str, sentence: str = "", advice: str = "") -> Self:
         member = str.__new__(cls, code)
         member._value_ = code
-        member.sentence = sentence
+        member.sentence, member.advice = sentence, advice
         return member
 
     PERMANENT_REDIRECT = "permanent_redirect", "The page has moved for good."
@@ -267,6 +274,13 @@ class WarningCode(StrEnum):
     NO_ADDRESS = "no_address", "The link or image has no address. What it led to may have been deleted."
     SIGNED_IN_ONLY = "signed_in_only", "A public page links to it, and only a signed-in user gets it."
     MAYBE_DEAD = "maybe_dead", "The server says 200, but the page may be gone."
+    CONTENT_REPLACED = (
+        "content_replaced",
+        "The page no longer resembles what the job saw there before.",
+        "Look at the page. Remove the link, or accept the new content.",
+    )
+    TEMPORARY_REDIRECT = "temporary_redirect", "A relaunch's redirect is temporary, so the old address stays indexed."
+    REDIRECT_CHAIN = "redirect_chain", "An old address takes more than one redirect to its page."
 
 
 class Redirect(NamedTuple):

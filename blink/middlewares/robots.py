@@ -16,6 +16,8 @@ class RobotsMiddleware(Middleware):
     async def process_request(self, request: Request) -> None:
         session = self.session
         fetch: Fetch | None = request.meta.get("fetch")
+        if fetch and fetch.screen and (refusal := await fetch.screen(request.url)):
+            raise Refused(refusal)
         if fetch is None or fetch.is_probe or not fetch.obeys_robots:
             return
         if session.robots is None or not session.scope.is_internal(request.url):

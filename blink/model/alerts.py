@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from blink.links.verdicts import Reason
+from blink.links.verdicts import Reason, WarningCode
 from blink.model.pages import Source
 
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
@@ -30,6 +30,7 @@ class EventType(StrEnum):
     IGNORED = "ignored"
     RELEASED = "released"
     RESOLVED = "resolved"
+    ACCEPTED = "accepted"
     HOLD_ENDED = "hold_ended"
     IGNORE_ENDED = "ignore_ended"
     REMINDED = "reminded"
@@ -69,7 +70,7 @@ class Evidence:
     """Why a link is broken, and which pages hold it. An alert keeps a copy, which outlives purged runs."""
 
     shown_url: str
-    reason: Reason
+    reason: Reason | WarningCode  # the one warning that opens an alert is `content_replaced`
     message: str
     http_status: int | None = None
     suggestion: str | None = None
@@ -107,6 +108,11 @@ class Alert:
     @property
     def active(self) -> bool:
         return self.resolved_at is None
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the link works, and leads to something else than before."""
+        return self.evidence.reason is WarningCode.CONTENT_REPLACED
 
     @property
     def state(self) -> State:

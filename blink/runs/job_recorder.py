@@ -3,16 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Container, Sequence
+from typing import TYPE_CHECKING
 
 from blink import __version__
 from blink.errors import BlinkError
-from blink.items import LinkItem, PageItem
+from blink.items import CheckedPage, LinkItem, PageItem
 from blink.job import paths
 from blink.job.model import Job
 from blink.links.redact import is_redacted, redact
 from blink.model.pages import KnownPage
 from blink.model.runs import RunKind, RunStats
 from blink.runs.after_run import after_failure, after_run
+from blink.runs.moves.job import JobMoves
 from blink.runs.recorder import Listener, Recorder, SiteSummary
 from blink.runs.retention import apply_retention
 from blink.runs.site_rules import site_rules
@@ -28,6 +30,10 @@ from blink.store.history.verdicts import FAILING
 from blink.store.state.ignore_rules import all_rules, rule_for
 from blink.store.state.link_access import save_access
 from blink.util.permissions import restrict_folder
+
+if TYPE_CHECKING:
+    from blink.check.checker import Checker
+    from blink.check.tracker import LinkTracker
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +92,7 @@ class JobRecorder(Recorder):
             self.robots_copies = robots_copies(db)
             if crawl:
                 self._known = reusable_pages(db, self._config.fingerprint, crawl.step.number)
-        self._listener = listener
+        self._listener, self._moves = listener, JobMoves(job, store, crawl, check)
         self._ended: list[StoredRun] = []  # after `finish`: the crawl, then the check
         self._summary: list[str] = []
         self.stats = RunStats()
@@ -105,6 +111,7 @@ class JobRecorder(Recorder):
 
     async def add_page(self, page: PageItem) -> None:
         self._known.pop(page.url, None)
+        self._moves.add_page(page)
         if self._listener:
             self._listener.page_read(page, self.stats)
         await self._writer.add_page(page)
@@ -114,6 +121,12 @@ class JobRecorder(Recorder):
             is_failure = link.finding.verdict in FAILING and not rule_for(self._rules, redact(link.url))
             self._listener.link_checked(link, is_failure)
         self._writer.add_link(link)
+
+    async def add_checked_page(self, page: CheckedPage) -> None:
+        await self._writer.add_checked_page(page)
+
+    async def look_for_moves(self, checker: "Checker", tracker: "LinkTracker") -> None:
+        await self._moves.look(checker, tracker, self._rules)
 
     async def finish(self, stats: RunStats, summary: SiteSummary) -> None:
         try:
@@ -146,7 +159,10 @@ class JobRecorder(Recorder):
                 save_access(db, summary.access, is_whole_site=not self.stats.incomplete)
             self._ended = [run for claim in claims if (run := find_run(db, claim.kind, claim.step.number))]
         self._summary = summary_lines(self._ended)
-        after_run(self._job, self._store, self._ended)
+        try:
+            self._summary[:0] = self._moves.record(self._ended[0])
+        finally:
+            after_run(self._job, self._store, self._ended)
 
     def _clear_up(self) -> None:
         if self._ended[0].status is Status.FINISHED:

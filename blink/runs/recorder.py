@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from blink.items import LinkItem, PageItem
+from blink.items import CheckedPage, LinkItem, PageItem
 from blink.links.action_rules import Access
 from blink.model.runs import RunStats
+
+if TYPE_CHECKING:
+    from blink.check.checker import Checker
+    from blink.check.tracker import LinkTracker
 
 
 @dataclass(slots=True)
@@ -43,6 +47,12 @@ class Recorder:
         Start URLs, and sitemap entries that no page links to, come here too. A link that a stopped run never
         came to is `not_checked`. A crawl that leaves its external links to a later check says `external` of them.
         """
+
+    async def add_checked_page(self, page: CheckedPage) -> None:
+        """Take an external page, before the links to it. Waiting here slows the check down."""
+
+    async def look_for_moves(self, checker: "Checker", tracker: "LinkTracker") -> None:
+        """Make the requests that show where lost pages went, once every link has a verdict. A stop cancels it."""
 
     async def finish(self, stats: RunStats, summary: SiteSummary) -> None:
         """End the run. This is called once, last, however it ends."""

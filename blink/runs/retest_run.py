@@ -10,7 +10,7 @@ from typing import TypeVar
 from blink.download.credentials import Credentials
 from blink.download.options import SessionOptions
 from blink.extract.registry import positions_in
-from blink.items import LinkItem, PageItem
+from blink.items import CheckedPage, LinkItem, PageItem
 from blink.job.model import Job
 from blink.links.action_rules import Access
 from blink.links.redact import redact, redact_finding
@@ -23,18 +23,20 @@ from blink.runs.plan import PageBatch, RunPlan
 from blink.runs.recorder import Recorder, SiteSummary
 from blink.runs.site_rules import needs_crawl, site_rules
 from blink.runs.writer.decisions import Decider
+from blink.runs.writer.fingerprints import PageMemory
 from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
 from blink.store.db.database import retry_if_busy
 from blink.store.db.event_order import next_update
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
-from blink.store.db.urls import url_numbers, urls_numbered
+from blink.store.db.urls import UrlNumbers, url_numbers, urls_numbered
 from blink.store.history.files import robots_copies
 from blink.store.queries.link_results import LinkResult, link_urls, results_on
 from blink.store.queries.page_links import link_usage, positions_on
 from blink.store.queries.snapshots import SiteState
 from blink.store.queries.sources import linking_pages
+from blink.store.state.fingerprints import save_seen_pages
 from blink.store.state.last_reads import nearest_pages
 from blink.store.state.link_access import read_access, save_access
 from blink.store.state.pages import PageRead
@@ -72,6 +74,7 @@ class RetestRun(Recorder):
         self._pages: list[PageItem] = []
         self._reads: dict[str, PageRead] = {}
         self._items: list[LinkItem] = []
+        self._checked: list[CheckedPage] = []
         self._outage = ""
         self.unanswered: dict[str, str] = {}  # why a link has no new verdict
         crawl = replace(job.crawl, use_sitemaps=False, max_pages_per_run=0, max_depth=None, max_runtime_seconds=0)
@@ -160,6 +163,9 @@ class RetestRun(Recorder):
         if page.url in self._asked:
             self._pages.append(page)
 
+    async def add_checked_page(self, page: CheckedPage) -> None:
+        self._checked.append(page)
+
     def add_link(self, link: LinkItem) -> None:
         self._items.append(link)
 
@@ -183,6 +189,9 @@ class RetestRun(Recorder):
     def _apply_links(self, db: JobDb, links: Sequence[LinkItem], summary: SiteSummary) -> None:
         earlier = results_on(SiteState(db, with_ignores=False), [link.url for link in links])
         links = [_with_suggestion(link, earlier[link.url].outcome.finding) for link in links if link.url in earlier]
+        memory = PageMemory(db)
+        save_seen_pages(db, UrlNumbers(), memory.compare(db, self._checked))
+        links = list(map(memory.annotated, links))
         decider = Decider(self._job.link_check.tolerance.by_category, read_streaks(db), now())
         numbers = url_numbers(db, (link.url for link in links))
         outcomes = {numbers[link.url]: decider.decide(numbers[link.url], link) for link in links}

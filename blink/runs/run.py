@@ -65,6 +65,9 @@ class Run:
         with suppress(TimeoutError):
             async with asyncio.timeout(_NETWORK_TEST_SECONDS if interrupted else None):
                 self._network_down = await self.session.network.is_down()
+        with suppress(Stopped), self.control.stoppable():
+            if not self._network_down:
+                await self.plan.recorder.look_for_moves(self.checker, self.tracker)
         if not self.control.stopped:
             await self.session.browser.persist_state()
         self.control.finish()

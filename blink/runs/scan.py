@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from blink.download.options import SessionOptions
 from blink.extract.parser_worker import SourceDetail
@@ -16,12 +17,17 @@ from blink.model.runs import RunStats
 from blink.reports.copies import blame_posts, pages_to_compare
 from blink.reports.model import Report, ReportedLink
 from blink.reports.traffic import Traffic
+from blink.runs.dead_links import search_by_link_text, with_target
 from blink.runs.plan import RunPlan
 from blink.runs.recorder import Recorder, SiteSummary
 from blink.runs.site_cache import CachedPages, site_cache
 from blink.runs.spool import Spool
 from blink.util.parallel import parallel_map
 from blink.util.subprocesses import Child
+
+if TYPE_CHECKING:
+    from blink.check.checker import Checker
+    from blink.check.tracker import LinkTracker
 
 _WORTH_SHARING_BYTES = 3_000_000
 
@@ -47,6 +53,7 @@ class Scan(Recorder):
         self._spool = Spool()
         self._listed: dict[str, LinkItem] = {}
         self._counts: Counter[str] = Counter()
+        self._moved: dict[str, str] = {}
         likely_listed = SourceDetail.NOT_WEB if job.link_check.external else SourceDetail.OTHER_ORIGINS
         detail = SourceDetail.NONE if not describe_all else SourceDetail.ALL if list_all else likely_listed
         memory = site_cache(job, cache_path if job.link_check.cache_hours else None)
@@ -79,6 +86,20 @@ class Scan(Recorder):
         if self._list_all or link.finding.verdict is not Verdict.OK or link.finding.warnings:
             self._listed[link.url] = link
 
+    async def look_for_moves(self, checker: "Checker", tracker: "LinkTracker") -> None:
+        self._moved = await search_by_link_text(checker, tracker, self._link_texts)
+
+    def _link_texts(self, links: Collection[str]) -> dict[str, str]:
+        self._spool.flush()
+        wanted, texts = set(links), dict[str, str]()
+        for page_url in sorted(self._spool.urls):
+            if held := wanted.intersection(self._spool.links_of(page_url)):
+                page = self._spool.page_of(page_url)
+                found = positions_in(self._cached.with_body(page) if self._cached else page, held, lines=False)
+                texts |= {url: source.text for url, source in found.items()}
+                wanted -= held
+        return texts
+
     async def finish(self, stats: RunStats, summary: SiteSummary) -> None:
         self._summary = summary
         self._spool.flush()
@@ -91,9 +112,9 @@ class Scan(Recorder):
         links: list[ReportedLink] = []
         wanted: dict[str, list[ReportedLink]] = defaultdict(list)
         for url, link in sorted(self._listed.items()):
-            pages = holders.get(url, [])
+            pages, finding = holders.get(url, []), with_target(url, link.finding, self._moved)
             links.append(
-                ReportedLink(url, link.finding, link.internal, len(pages), [], traffic.total_views(pages), pages=pages)
+                ReportedLink(url, finding, link.internal, len(pages), [], traffic.total_views(pages), pages=pages)
             )
             listed = traffic.pages_to_list(url, pages, max_sources)
             for page_url in pages_to_compare(pages, listed) if link.finding.noteworthy else listed:

@@ -16,7 +16,7 @@ def work_off_some(store: JobStore, extractor: str) -> bool:
     """Extract and store the texts of a few bodies. Return False if none waits."""
     with store.read() as db:
         versions = waiting_versions(db, _BODIES_A_ROUND)
-    done = [(version, version.main_text(extractor), version.visible_text()) for version in versions]
+    done = [(each, each.main_text(extractor), each.visible_text(), each.fingerprint()) for each in versions]
     if done:
         with store.write() as db:
             for texts in done:

@@ -17,6 +17,7 @@ from blink.download.fetch import BodyLimit, Fetch
 from blink.errors import BlinkError
 from blink.job.start_url import start_addresses
 from blink.links.urls import netloc_of, same_site
+from blink.runs.dead_links import checked_page
 from blink.runs.job_run import plan_check_from_arguments
 from blink.runs.plan import RunPlan
 from blink.runs.run import Run
@@ -91,7 +92,7 @@ class LinksSpider(RunSpider):
             self.crawler.engine.crawl(fetch.request(callback=self.parse, errback=self.parse_failure))
 
     async def _check_in_browser(self, fetch: Fetch) -> None:
-        self._resolve(fetch, await self.run.checker.fetch(fetch))
+        await self._resolve(fetch, await self.run.checker.fetch(fetch))
         self._queue.done(fetch.url)
 
     async def _process(self, request: Request, outcome: Response | Failure) -> None:
@@ -100,14 +101,16 @@ class LinksSpider(RunSpider):
             return
         try:
             if result := await self.judge(request, outcome):
-                self._resolve(fetch, result)
+                await self._resolve(fetch, result)
         except Exception as error:
             self.run.control.fail(error)
         finally:
             self._finish(fetch)
 
-    def _resolve(self, fetch: Fetch, result: FetchResult) -> None:
+    async def _resolve(self, fetch: Fetch, result: FetchResult) -> None:
         tracker = self.run.tracker
+        if page := checked_page(self.run.checker, tracker.links_to(fetch.url), result):
+            await self.run.plan.recorder.add_checked_page(page)
         is_whole = fetch.body_limit is BodyLimit.PAGE or (
             result.page is not None and result.http.truncation is None and tracker.wants_anchors(fetch.url)
         )

@@ -16,7 +16,10 @@ SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0",
 
 
 def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
-    """Read a file as UTF-8, or as the UTF-16 that Windows saves."""
+    return decode_text(read_bytes(path, max_bytes), path)
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -24,11 +27,16 @@ def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
         raise BlinkError(f"{path}: cannot read it: {error.strerror}.") from None
     if len(data) > max_bytes:
         raise BlinkError(f"{path}: the file is larger than the limit of {max_bytes // 1_000_000} MB.")
+    return data
+
+
+def decode_text(data: bytes, origin: object) -> str:
+    """Decode a file as UTF-8, or as the UTF-16 that Windows saves."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.removeprefix(codecs.BOM_UTF8).count(b"\n", 0, error.start) + 1
-        raise BlinkError(f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+        raise BlinkError(f"{origin}: line {line} is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def parse_json(text: str, origin: object) -> Any:

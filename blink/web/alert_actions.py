@@ -24,6 +24,7 @@ _DONE = {
     Action.IGNORE: "Ignored {}",
     Action.RELEASE: "Released {}",
     Action.RESOLVE: "Resolved {}",
+    Action.ACCEPT: "Accepted the new content for {}",
     Action.RETEST: "Started a retest of {}",
 }
 

@@ -20,6 +20,7 @@ from blink.schedule.scheduler import Scheduler
 from blink.store.db.job_store import JobStore
 from blink.util.environment import text
 from blink.web.hosting import TrustedProxies
+from blink.web.relaunch_tasks import RelaunchTask
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Server:
         self.stores = self.scheduler.stores
         self.alerts = AlertWorker(self.jobs, self.stores, _retest)
         self.rechecks: dict[tuple[str, str], asyncio.Task[Any]] = {}  # that are going, by job id and page
+        self.relaunches: dict[str, RelaunchTask] = {}  # the last of each job
         self._catalog, self._catalog_lock = Catalog(options.jobs_root), threading.Lock()
 
     def listens_on(self, port: int) -> None:

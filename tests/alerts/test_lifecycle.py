@@ -87,7 +87,7 @@ class Life(RuleBasedStateMachine):
     )
     def act(self, action, actor, length):
         before, request = self.alert, ActionRequest(action, actor, length)
-        if not self.active:
+        if not self.active or action is Action.ACCEPT:  # these links are broken, not replaced
             with pytest.raises(ActionError):
                 lifecycle.act(before, request, Limits(), self.now)
             return

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from blink.runs.moves.decisions import accept_guesses, set_pair
 from tests.support.serving import Client, until
 from tests.support.stores import NOT_FOUND, SITE, History
 
@@ -19,7 +20,9 @@ MOVES = {
     "/caf%C3%A9%20men": "/caf%C3%A9%20menu",
     "/a%22;%7D%20return%20500;%23%5C": "/b%22;$host$1%251",
     "/$uri$%7Bx%7D(.*)/:id": "/price%3F/:splat",
+    "/s/x(1),@me+a=b;c": "/guide.html",
 }
+WITH_QUERIES = {"/guide.html?id=3&a=%22$x": "/caf%C3%A9%20menu", "/to-query": "/guide.html?id=4#top"}
 UNFIT = ["/line%0Abreak", "/a//b", "/guide.html?id=3", "/no-idea"]
 NGINX = """daemon off; master_process off; pid {0}/pid; error_log stderr; events {{}}
 http {{ access_log off; client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
@@ -33,9 +36,14 @@ ServerName localhost\nListen 127.0.0.1:{1}\nPidFile {0}/pid\nErrorLog {0}/log\nD
 @pytest.fixture
 def moved(jobs_root, capsys):
     history = History(jobs_root, capsys)
-    suggested = MOVES | dict.fromkeys([*UNFIT[:3], "/gide.html#top"], "/guide.html")
+    suggested = MOVES | WITH_QUERIES | dict.fromkeys([*UNFIT[:3], "/gide.html#top"], "/guide.html")
     findings = {old: replace(NOT_FOUND, suggestion=SITE + new) for old, new in suggested.items()}
-    history.crawl({"/": [*suggested, *MOVES.values(), "/no-idea"]}, findings | {"/no-idea": NOT_FOUND})
+    history.crawl(
+        {"/": [*suggested, *MOVES.values(), *WITH_QUERIES.values(), "/no-idea"]}, findings | {"/no-idea": NOT_FOUND}
+    )
+    with history.store.write() as db:
+        accept_guesses(history.job, db, [*MOVES, *UNFIT[:2], *WITH_QUERIES], "Ann\\")
+        set_pair(history.job, db, "/to-query", WITH_QUERIES["/to-query"], "Ann")
     yield history
     history.store.database.close()
 
@@ -76,27 +84,37 @@ def test_a_server_redirects_just_the_dead_addresses(moved, tmp_path, name, comma
             response = client.get(f"{old}?from=mail")
             target = urlsplit(response.headers["Location"] or "")
             assert (response.status, unquote(target.path), target.query) == (301, unquote(new), "from=mail"), old
+        for old, new in WITH_QUERIES.items():
+            assert client.get(old).headers["Location"].endswith(f"{client.port}{new}"), old
         for path in ("/gideXhtml", "/gide.html/more", "/x/gide.html", "/guide.html", *UNFIT):
             assert client.get(path).status in (403, 404), path
 
 
-def test_the_redirects_file_has_no_wildcard_or_placeholder(moved):
+def test_the_redirects_file_has_paths_as_browsers_send_them_and_no_placeholder(moved):
     _, out, err = moved.run("export redirects", "--format", "_redirects")
-    rules = [line.split(" ") for line in out.splitlines()[1:]]
+    rules = dict(line.split(" ")[:2] for line in out.splitlines() if not line.startswith("#"))
 
-    assert {unquote(old): unquote(new) for old, new, _ in rules} == {unquote(a): unquote(b) for a, b in MOVES.items()}
-    assert not {"*", ":"} & set(str(rules))
-    assert "with no redirect: 4" in err
+    assert set(rules) == {*MOVES, "/to-query"} - {"/$uri$%7Bx%7D(.*)/:id"}
+    assert not {"*", ":"} & set("".join([*rules, *rules.values()]))
+    assert all(note in err for note in ("cannot express: 4", "left out: 1", "with no redirect: 1"))
 
 
 def test_the_dashboard_has_the_same_files(moved, serve):
     server, page = serve("--no-scheduler"), "/dashboard/results/site/redirects"
     rows = list(csv.reader(io.StringIO(server.get(f"{page}/download?format=csv").text)))
 
-    assert sorted(rows[1:]) == sorted([SITE + old, SITE + new, "301"] for old, new in MOVES.items())
+    assert all([SITE + old, SITE + new, "301", "confirmed"] in [row[:4] for row in rows] for old, new in MOVES.items())
     assert server.get(f"{page}/download?format=nginx").text == moved.run("export redirects")[1]
     assert server.get(f"{page}/download?format=iis").status == 400
-    assert all(text in server.get(page).text for text in ("4 redirects", "/no-idea"))
+    assert "The nginx file leaves out 2 redirects" in server.get(page).text
+
+
+def test_a_dead_route_is_no_redirect_of_its_app(jobs_root, capsys):
+    history = History(jobs_root, capsys)
+    history.crawl({"/": ["/app#/gone", "/apps"]}, {"/app#/gone": replace(NOT_FOUND, suggestion=f"{SITE}/apps")})
+
+    assert history.json("redirects list") == []
+    history.store.database.close()
 
 
 def test_apache_answers_304_for_a_page_that_it_compressed(job_folder, tmp_path):

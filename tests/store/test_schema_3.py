@@ -58,7 +58,7 @@ def test_an_upgrade_lists_only_the_pages_that_changed(upgraded):
     upgraded.crawl({f"{SITE}/same": [], f"{SITE}/edited": []})
     with upgraded.store.write() as db:  # as the last release left them
         for version in waiting_versions(db, 100):
-            save_extracted(db, version, version.main_text("regex"), None)
+            save_extracted(db, version, version.main_text("regex"), None, None)
     upgraded.configure(target={"base_url": SITE}, crawl={"render_mode": "never"})  # so that each page is read afresh
 
     upgraded.crawl({f"{SITE}/same": [], f"{SITE}/edited": []}, texts={f"{SITE}/edited": "Something else"})

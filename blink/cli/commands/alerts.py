@@ -34,6 +34,7 @@ _ACTIONS = {
     "ignore": (Action.IGNORE, "silence an alert, though the link is still checked"),
     "release": (Action.RELEASE, "take back a claim, a hold or an ignore"),
     "resolve": (Action.RESOLVE, "mark a link as fixed"),
+    "accept": (Action.ACCEPT, "say that the new content of a replaced page is right"),
     "retest": (Action.RETEST, "check a link now; exits with 1 unless it works"),
 }
 

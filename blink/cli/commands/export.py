@@ -1,20 +1,18 @@
 """`blink export`."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from blink.cli.command import add_subcommands
+from blink.cli.exports import write_export, write_redirects
 from blink.cli.job_options import job_from_args
 from blink.cli.output import print_note
-from blink.cli.reading import NO_CRAWL, reading
+from blink.cli.reading import reading, site_state
 from blink.cli.store_options import add_store_command
-from blink.errors import BlinkError
-from blink.reports.redirects import REDIRECT_FORMATS, suggested_redirects
+from blink.reports.redirect_rules import REDIRECT_FORMATS, by_host
+from blink.reports.redirects import rules_for, site_redirects
 from blink.reports.traffic import traffic_of
 from blink.reports.work_list import work_list, work_list_csv
-from blink.store.db.job_db import JobDb
-from blink.store.queries.snapshots import SiteState
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     work = add_store_command(commands, "work-list", "write a CSV row for each page and broken link", _pages)
     work.add_argument("--owner", default="", metavar="EMAIL", help="only the links that this person owns")
 
-    summary = "write redirects from the site's dead addresses to the pages that blink suggests"
+    summary = "write all redirects from the site's old addresses to where their pages went"
     redirects = add_store_command(commands, "redirects", summary, _redirects)
     redirects.add_argument("--format", type=str.lower, choices=REDIRECT_FORMATS, default="nginx", help="default: nginx")
     redirects.add_argument("--host", default="", help="for a site with several (default: the one with most redirects)")
@@ -34,34 +32,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _pages(args: argparse.Namespace) -> None:
     job = job_from_args(args)
     with reading(args, job) as db:
-        found = work_list(job, _state(db), traffic_of(job), args.owner)
-    _write(work_list_csv(found), args.output)
+        found = work_list(job, site_state(db), traffic_of(job), args.owner)
+    write_export(work_list_csv(found), args.output)
 
 
 def _redirects(args: argparse.Namespace) -> None:
     with reading(args, job_from_args(args)) as db:
-        by_host, left_out = suggested_redirects(_state(db))
-    host = args.host or next(iter(by_host), "")
-    _write(REDIRECT_FORMATS[args.format].write(by_host.get(host, [])), args.output)
-    if others := [name for name in by_host if name != host]:
-        print_note(f"There are redirects for {', '.join(others)} too. Choose one with --host.")
-    if left_out:
-        print_note(f"Dead addresses with no redirect: {len(left_out):,}")
-
-
-def _state(db: JobDb) -> SiteState:
-    if not (state := SiteState(db)).site:
-        raise BlinkError(NO_CRAWL)
-    return state
-
-
-def _write(text: str, output: Path | None) -> None:
-    """Write UTF-8 whatever the locale, since a server or a spreadsheet reads it."""
-    if not output:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
-        return
-    try:
-        output.write_bytes(text.encode())
-    except OSError as error:
-        raise BlinkError(f"cannot write {output}: {error.strerror}.") from None
+        found = site_redirects(site_state(db))
+    write_redirects(by_host(rules_for(found.pairs)), args.host, args.format, args.output)
+    if found.guesses:
+        print_note(f"Guesses that are left out: {len(found.guesses):,}. See them with `blink redirects list`.")
+    if found.unpaired:
+        print_note(f"Dead addresses with no redirect: {len(found.unpaired):,}")

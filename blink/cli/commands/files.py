@@ -19,7 +19,7 @@ from blink.documents.files.walk import expanded
 from blink.documents.formats.slugs import SLUG_RULES
 from blink.documents.reading.document import Publishing
 from blink.documents.reading.selection import PathPatterns
-from blink.documents.run import FileCheck, FileRun
+from blink.documents.run import FileCheck, FileRun, LinkTexts
 from blink.errors import BlinkError
 from blink.job.start_url import start_url_from
 from blink.links.redact import redact
@@ -75,12 +75,12 @@ def run(args: argparse.Namespace) -> int:
 
     known: dict[str, Finding] = {}
 
-    def check_web(urls: list[str], stats: RunStats) -> Mapping[str, Finding]:
+    def check_web(urls: list[str], stats: RunStats, link_texts: LinkTexts) -> Mapping[str, Finding]:
         from blink.cli.progress import live_progress
         from blink.spiders.runner import check_urls
 
         with live_progress(stats):
-            known.update(check_urls(salted.job(options), urls, options.cache_path, stats))
+            known.update(check_urls(salted.job(options), urls, options.cache_path, stats, link_texts))
         return known
 
     check = _file_check(args, options, salted)
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
         if has_fixed_local_links:
             # The report and the exit status are of the files as they are now. The web is not requested twice.
             checked = FileRun(
-                check, (lambda urls, _: {url: known.get(url, Finding()) for url in urls}) if external else None
+                check, (lambda urls, *_: {url: known.get(url, Finding()) for url in urls}) if external else None
             )
     report = checked.report(report_options.all, report_options.max_sources)
     salted.show_published_paths(report, args.paths, checked.checkout.top.folder)

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("start_url", nargs="?", metavar="URL", help="the address to probe")
     own = [option._replace(flags=flag) for option in HEALTHCHECK_OPTIONS if (flag := _SHORT_FLAGS.get(option.key))]
     add_options(parser, "probing", [*own, *(option for option in CRAWL_OPTIONS if option.key in _FOR_PROBES)])
-    add_check_options(parser, without=("cache_path", "archive", "allow_external"))
+    add_check_options(parser, without=("cache_path", "archive", "find_moved", "allow_external"))
     parser.set_defaults(run=run, healthcheck=True, print_config=False)
 
 

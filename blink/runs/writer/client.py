@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from blink.errors import BlinkError
-from blink.items import LinkItem, PageItem
+from blink.items import CheckedPage, LinkItem, PageItem
 from blink.model.runs import RunStats
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.messages import WriteBatch, WriterConfig
@@ -31,6 +31,7 @@ class WriterClient:
         self._writer = Child("blink.runs.writer.process")
         self._pages: deque[PageItem] = deque()
         self._links: deque[LinkItem] = deque()
+        self._checked: deque[CheckedPage] = deque()
         self._bytes_in = self._bytes_out = 0  # each is written by one thread only
         self._summary: SiteSummary | None = None  # set at the end
         self._wake = threading.Event()
@@ -46,7 +47,14 @@ class WriterClient:
 
     async def add_page(self, page: PageItem) -> None:
         self._pages.append(page)
-        self._bytes_in += _weight(page)
+        await self._queued(_weight(page))
+
+    async def add_checked_page(self, page: CheckedPage) -> None:
+        self._checked.append(page)
+        await self._queued(len(page.body))
+
+    async def _queued(self, size: int) -> None:
+        self._bytes_in += size
         if self._bytes_in - self._bytes_out > _BATCH_BYTES:
             self._wake.set()
         while self._bytes_in - self._bytes_out > _BACKLOG_BYTES and not self._done.done():
@@ -80,11 +88,14 @@ class WriterClient:
         while True:
             summary = self._summary
             pages, links = self._take()
+            # Taken after the links, so that none reaches the writer before its page.
+            checked = [self._checked.popleft() for _ in range(len(self._checked))]
+            self._bytes_out += sum(len(page.body) for page in checked)
             more = bool(self._pages or self._links)
             last = summary is not None and not more
-            if pages or links or last or pauses >= _HEARTBEAT_PAUSES:
+            if pages or links or checked or last or pauses >= _HEARTBEAT_PAUSES:
                 pauses = 0
-                self._exchange(WriteBatch(pages, links, stats, last, summary if last else None))
+                self._exchange(WriteBatch(pages, links, stats, last, summary if last else None, checked))
             if last:
                 return
             if not more and self._summary is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from blink.items import LinkItem, PageItem
+from blink.items import CheckedPage, LinkItem, PageItem
 from blink.job.model import Content, ToleranceByCategory
 from blink.model.runs import RunStats
 from blink.model.state import SiteRules
@@ -38,3 +38,4 @@ class WriteBatch(NamedTuple):
     stats: RunStats
     last: bool = False
     summary: SiteSummary | None = None  # of a crawl, in the last batch
+    checked_pages: Sequence[CheckedPage] = ()

@@ -15,6 +15,7 @@ from blink.model.pages import with_absolute_hrefs
 from blink.model.runs import IncompleteReason, RunKind, RunStats
 from blink.runs.recorder import SiteSummary
 from blink.runs.writer.decisions import Decider
+from blink.runs.writer.fingerprints import PageMemory
 from blink.runs.writer.messages import WriteBatch, WriterConfig
 from blink.runs.writer.quality import quality_of
 from blink.runs.writer.redaction import RunRedactor, redact_positions
@@ -30,6 +31,7 @@ from blink.store.history.runs import Counts, Status, checks_of, end_run, existin
 from blink.store.history.shared_links import SharedLinkFinder
 from blink.store.history.texts import NewText, save_texts
 from blink.store.history.verdicts import FAILING, Outcome, count_outcomes, save_outcomes
+from blink.store.state.fingerprints import SeenPage, save_seen_pages
 from blink.store.state.ignored_links import Ignores
 from blink.store.state.pages import ReadQuality
 from blink.store.state.streaks import read_streaks, replace_streaks
@@ -56,7 +58,7 @@ class Writer:
         self._qualities: dict[str, ReadQuality] = {}
         with store.read() as db:
             self._started_at = next_update(db)
-            self._ignores = Ignores(db)
+            self._ignores, self._memory = Ignores(db), PageMemory(db)
             self._decider = Decider(config.tolerance, read_streaks(db), now(), self._is_recheck(db))
 
     def _is_recheck(self, db: JobDb) -> bool:
@@ -68,8 +70,11 @@ class Writer:
 
     def save(self, batch: WriteBatch) -> None:
         records, texts = self._records(batch) if batch.pages else ([], {})
-        batch = batch._replace(links=list(self._redactor.links(batch.links)))
-        retry_if_busy(lambda: self._write(batch, records, texts))
+        own = () if self._config.content.extract_main_text else [page for page, _, body in records if body]
+        has_pages = own or batch.checked_pages
+        seen = self._read(lambda db: self._memory.compare(db, batch.checked_pages, own)) if has_pages else {}
+        batch = batch._replace(links=list(map(self._memory.annotated, self._redactor.links(batch.links))))
+        retry_if_busy(lambda: self._write(batch, records, texts, seen))
 
     def abandon(self, status: Status, error: str | None = None) -> None:
         with self._store.write() as db:
@@ -114,7 +119,9 @@ class Writer:
         shared = self._shared.groups_in(storable.links)
         return PageRecord(storable, True, NewBody(digest, redact_positions(positions), shared))
 
-    def _write(self, batch: WriteBatch, records: list[PageRecord], texts: dict[str, NewText]) -> None:
+    def _write(
+        self, batch: WriteBatch, records: list[PageRecord], texts: dict[str, NewText], seen: dict[str, SeenPage]
+    ) -> None:
         try:
             with self._store.write() as db:
                 for claim in self._claims:
@@ -123,6 +130,7 @@ class Writer:
                     save_pages(db, self._numbers, self._config.crawl.step, self._config.fingerprint, records)
                     by_number = {self._numbers[url]: text for url, text in texts.items()}
                     save_texts(db, self._config.crawl.step.number, by_number, self._config.content.history_keep)
+                save_seen_pages(db, self._numbers, seen)
                 self._save_links(db, batch.links)
                 if batch.last:
                     self._end(db, batch.stats, batch.summary or SiteSummary())

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Row, and_, delete, false, func, or_, select, type_coerce, update
 
-from blink.links.verdicts import Reason
+from blink.links.verdicts import Reason, WarningCode
 from blink.model.alerts import Actor, Alert, Event, EventType, Evidence, State
 from blink.model.pages import Source
 from blink.store.db.job_db import JobDb
@@ -19,6 +19,7 @@ ACTIVE = tuple(state for state in State if state is not State.RESOLVED)
 
 _DAY_MILLISECONDS, _MAX_DAYS = 86_400_000, 36_500
 _PLAIN = tuple(field.name for field in fields(Alert) if field.name not in ("url", "evidence", "owner"))
+_REASONS = {code.value: code for code in (*Reason, WarningCode.CONTENT_REPLACED)}
 _EVIDENCE = tuple(field.name for field in fields(Evidence))
 
 
@@ -29,7 +30,7 @@ def _source(stored: list[Any]) -> Source:
 
 def _alert(row: Row[*tuple[Any, ...]]) -> Alert:
     url, evidence, owner, *plain = row
-    typed = {"reason": Reason(evidence["reason"]), "sources": tuple(map(_source, evidence["sources"]))}
+    typed = {"reason": _REASONS[evidence["reason"]], "sources": tuple(map(_source, evidence["sources"]))}
     return Alert(
         url, Evidence(**evidence | typed), owner=owner and Actor(*owner), **dict(zip(_PLAIN, plain, strict=True))
     )

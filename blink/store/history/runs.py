@@ -121,7 +121,7 @@ def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
     status, finished_at = Status(row.status), row.finished_at
     if status is Status.RUNNING and not is_alive(row.machine, row.pid, row.heartbeat_at):
         status, finished_at = Status.INTERRUPTED, row.heartbeat_at
-    stats = _stats_from_json(row.tally)
+    stats = stats_from_json(row.tally)
     if status is Status.INTERRUPTED:
         stats.mark_incomplete(IncompleteReason.INTERRUPTED, "The run was stopped before its end.")
     counts = Counts(**(row.counts or {}))
@@ -243,7 +243,7 @@ def _fresh_row() -> dict[str, Any]:
     return {
         **owner,
         "status": Status.RUNNING,
-        "tally": _stats_to_json(RunStats()),
+        "tally": stats_to_json(RunStats()),
         "finished_at": None,
         "applied_at": None,
         "error": None,
@@ -265,7 +265,7 @@ def _update(db: JobDb, claim: Claim, **values: Any) -> None:
 
 def note_progress(db: JobDb, claim: Claim, stats: RunStats) -> None:
     """Store the run's stats and heartbeat. Call it in every write of the run: it raises if the claim has ended."""
-    _update(db, claim, tally=_stats_to_json(stats.redacted()))
+    _update(db, claim, tally=stats_to_json(stats.redacted()))
 
 
 def end_run(
@@ -289,14 +289,14 @@ def note_report(db: JobDb, check: int, file_name: str) -> None:
     db.execute(update(runs).where(_the_run(db, RunKind.CHECK, check)).values(report=file_name))
 
 
-def _stats_to_json(stats: RunStats) -> dict[str, Any]:
+def stats_to_json(stats: RunStats) -> dict[str, Any]:
     """Return the stored form, in which the reasons for an incomplete run are called `gaps`."""
     stored = asdict(stats)
     stored["gaps"] = stored.pop("incomplete")
     return stored
 
 
-def _stats_from_json(stored: dict[str, Any]) -> RunStats:
+def stats_from_json(stored: dict[str, Any]) -> RunStats:
     counters = {name: value for name, value in stored.items() if name != "gaps"}
     counters["unread"] = list(map(UnreadFamily._make, stored.get("unread", ())))
     return RunStats(**counters, incomplete=[Incomplete(IncompleteReason(code), text) for code, text in stored["gaps"]])

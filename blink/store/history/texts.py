@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Join, Select, and_, case, delete, func, select, update
 
+from blink.extract.fingerprint import fingerprint_of
 from blink.extract.main_text import main_text, visible_text
+from blink.links.fingerprints import Fingerprint, text_fingerprint
 from blink.model.runs import RunKind
 from blink.store.db.job_db import JobDb
 from blink.store.db.listing import EVERYTHING, Listing
@@ -17,6 +19,7 @@ from blink.store.tables.pages import page_texts, pages, waiting_bodies
 from blink.util.compression import compress, decompress
 
 _COLUMNS = ("url_id", "run", "digest", "length", "similarity", "compared_to", "html", "visible")
+_VERSION = ("url_id", "run", "digest", "text", "visible", "fingerprint")
 
 
 class TextVersion(NamedTuple):
@@ -27,6 +30,7 @@ class TextVersion(NamedTuple):
     digest: int
     packed_main: bytes | None
     packed_visible: bytes | None
+    packed_fingerprint: bytes | None
     packed_body: bytes | None
 
     def main_text(self, extractor: str) -> str | None:
@@ -37,6 +41,14 @@ class TextVersion(NamedTuple):
         """Return the visible text. It is None if it is no longer kept, or a release before 1.3 stored the version."""
         is_waiting = self.packed_body and not self.packed_visible
         return visible_text(decompress(self.packed_body or b"")) if is_waiting else _text(self.packed_visible)
+
+    def fingerprint(self) -> Fingerprint | None:
+        """Return the fingerprint. That of a version which a release before 1.3 left as text has no title."""
+        if self.packed_fingerprint:
+            return Fingerprint.unpacked(decompress(self.packed_fingerprint))
+        if self.packed_body:
+            return fingerprint_of(decompress(self.packed_body))
+        return text_fingerprint(text) if (text := _text(self.packed_visible or self.packed_main)) else None
 
 
 class NewText(NamedTuple):
@@ -71,7 +83,7 @@ def _of_version(db: JobDb) -> ColumnElement[bool]:
 
 
 def _versions(db: JobDb) -> Select[Any]:
-    query = select(*page_texts.c["url_id", "run", "digest", "text", "visible"], waiting_bodies.c.body)
+    query = select(*page_texts.c[_VERSION], waiting_bodies.c.body)
     return query.select_from(page_texts.outerjoin(waiting_bodies, _of_version(db))).where(db.owns(page_texts))
 
 
@@ -85,6 +97,12 @@ def last_versions(db: JobDb, crawl: int, numbers: Collection[int]) -> dict[int, 
     """Return the text that each page had when it last loaded, in that crawl or before."""
     query = _versions(db).where(db.among(page_texts.c.url_id, numbers), _is_current(db, crawl))
     return {row.url_id: TextVersion._make(row) for row in db.execute(query)}
+
+
+def all_versions(db: JobDb, number: int) -> list[TextVersion]:
+    """Return the versions of a page that still have their content, the newest first."""
+    query = _versions(db).where(page_texts.c.url_id == number).order_by(page_texts.c.run.desc())
+    return [TextVersion._make(row) for row in db.execute(query) if row.fingerprint or row.body]
 
 
 def last_version(db: JobDb, crawl: int, url: str) -> TextVersion | None:
@@ -137,23 +155,30 @@ def save_texts(db: JobDb, crawl: int, texts: Mapping[int, NewText], keep: int) -
 
     db.execute(delete(waiting_bodies).where(is_stale(waiting_bodies)))
     has_content = page_texts.c.text.is_not(None) | page_texts.c.html.is_not(None) | page_texts.c.visible.is_not(None)
-    db.execute(update(page_texts).where(is_stale(page_texts), has_content).values(text=None, html=None, visible=None))
+    cleared = dict.fromkeys(("text", "html", "visible", "fingerprint"))
+    has_content |= page_texts.c.fingerprint.is_not(None)
+    db.execute(update(page_texts).where(is_stale(page_texts), has_content).values(cleared))
 
 
 def waiting_versions(db: JobDb, count: int) -> list[TextVersion]:
     """Return some versions whose texts are not stored yet."""
-    query = select(*page_texts.c["url_id", "run", "digest", "text", "visible"], waiting_bodies.c.body)
+    query = select(*page_texts.c[_VERSION], waiting_bodies.c.body)
     query = query.join_from(waiting_bodies, page_texts, and_(db.owns(page_texts), _of_version(db)))
     return list(map(TextVersion._make, db.execute(query.limit(count))))
 
 
-def save_extracted(db: JobDb, version: TextVersion, main: str | None, visible: str | None) -> None:
+def save_extracted(
+    db: JobDb, version: TextVersion, main: str | None, visible: str | None, fingerprint: Fingerprint | None
+) -> None:
     """Store a version's texts in place of its body, unless a crawl has replaced or dropped that meanwhile."""
     waiting = waiting_bodies.c
     same = (waiting.url_id == version.url_number, waiting.run == version.crawl, waiting.body == version.packed_body)
     if db.execute(delete(waiting_bodies).where(db.owns(waiting_bodies), *same)).rowcount:
         row = (db.owns(page_texts), page_texts.c.url_id == version.url_number, page_texts.c.run == version.crawl)
-        db.execute(update(page_texts).where(*row).values(text=_packed(main), visible=_packed(visible)))
+        kept = fingerprint and compress(fingerprint.packed())
+        db.execute(
+            update(page_texts).where(*row).values(text=_packed(main), visible=_packed(visible), fingerprint=kept)
+        )
 
 
 def text_summaries(

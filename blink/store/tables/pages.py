@@ -93,4 +93,5 @@ page_texts = Table(
     Column("text", LargeBinary),  # the main text; these three are cleared past `content.history_keep`
     Column("html", LargeBinary),
     Column("visible", LargeBinary),  # all the text outside the site's menus, header and footer
+    Column("fingerprint", LargeBinary),  # made from the waiting body when it is needed, or before that is dropped
 )

@@ -1,7 +1,5 @@
-"""The work list by page, and the redirects for the site's dead addresses."""
+"""The work list by page."""
 
-from blink.errors import Refusal
-from blink.reports.redirects import REDIRECT_FORMATS, SuggestedRedirects, suggested_redirects
 from blink.reports.work_list import WorkList, work_list_csv
 from blink.store.db.job_db import JobDb
 from blink.store.queries.snapshots import SiteState
@@ -10,7 +8,7 @@ from blink.store.state.site import Site, find_site
 from blink.web.context import RequestContext
 from blink.web.paging import paged
 from blink.web.params import NoRunYet, search_text
-from blink.web.routing import TEXT, Response, Routes, as_download
+from blink.web.routing import Response, Routes, as_download
 from blink.web.snapshot import Results
 
 routes = Routes()
@@ -37,24 +35,6 @@ def pages_to_fix_as_csv(ctx: RequestContext) -> Response:
     return as_download(work_list_csv(pages), f"{ctx.job.meta.job_id}-work-list.csv", _CSV)
 
 
-@routes.get("/dashboard/results/<job_id>/redirects", Role.WATCHER)
-def redirects(ctx: RequestContext) -> Response:
-    found, host = _redirects(ctx)
-    paging = paged(ctx, found.by_host.get(host, []))
-    return ctx.page("redirects.html", site=_site(ctx), found=found, host=host, paging=paging, formats=REDIRECT_FORMATS)
-
-
-@routes.get("/dashboard/results/<job_id>/redirects/download", Role.WATCHER)
-def redirects_as_file(ctx: RequestContext) -> Response:
-    name = ctx.query.get("format", "nginx")
-    if not (chosen := REDIRECT_FORMATS.get(name)):
-        raise Refusal(400, "invalid_format", f"The format is one of {', '.join(REDIRECT_FORMATS)}.")
-    found, host = _redirects(ctx)
-    # A browser would add .txt to the name of a text file that has no extension.
-    content_type = {"csv": _CSV, "_redirects": "application/octet-stream"}.get(name, TEXT)
-    return as_download(chosen.write(found.by_host.get(host, [])), chosen.file_name, content_type)
-
-
 def _site(ctx: RequestContext) -> Site | None:
     with ctx.read() as db:
         return find_site(db)
@@ -69,9 +49,3 @@ def _state(db: JobDb) -> SiteState:
 def _work_list(ctx: RequestContext, db: JobDb) -> WorkList:
     state = _state(db)
     return WorkList(ctx.job, state, Results(ctx.job, state).traffic, ctx.query.get("owner", ""))
-
-
-def _redirects(ctx: RequestContext) -> tuple[SuggestedRedirects, str]:
-    with ctx.read() as db:
-        found = suggested_redirects(_state(db))
-    return found, ctx.query.get("host") or next(iter(found.by_host), "")

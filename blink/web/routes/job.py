@@ -11,6 +11,7 @@ from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
 from blink.store.history.runs import StoredRun, run_history
 from blink.store.queries.snapshots import RunSnapshot
 from blink.store.server.users import Role
+from blink.store.state.moves import count_without_redirect
 from blink.web.context import RequestContext
 from blink.web.found_so_far import found_so_far
 from blink.web.paging import paged
@@ -47,6 +48,7 @@ async def job_page(ctx: RequestContext) -> Response:
             known = results.broken | results.ignored if results else frozenset()
             found = found_so_far(Results(ctx.job, RunSnapshot(db, summary.live[0])), known) if summary.live else []
             shown: dict[str, Any] = {"first": first, "runs": runs, "tasks": tasks, "found": found}
+            shown["moved"] = count_without_redirect(db)
             return ctx.page("job.html", summary=summary, results=results, backlogs=backlogs(ctx.job, db), **shown)
 
     return await asyncio.to_thread(page)

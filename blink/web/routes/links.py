@@ -142,7 +142,7 @@ class VerdictSpan(NamedTuple):
 def _verdict_spans(history: list[PastOutcome]) -> list[VerdictSpan]:
     def gist(result: PastOutcome) -> object:
         finding = result.outcome.finding
-        return finding.verdict, finding.reason, finding.http_status, finding.final_url
+        return finding.verdict, finding.reason, finding.http_status, finding.final_url, finding.warnings
 
     alike = (list(results) for _, results in groupby(history, gist))
     return [VerdictSpan(results[0], results[-1].run, len(results)) for results in alike]

@@ -7,7 +7,16 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from blink.alerts.destinations import job_page
-from blink.alerts.transports.email.drafts import ASSIGNED, BROKEN, DIGEST, EXCLUDED, FIXED, SECTIONS, STILL_BROKEN
+from blink.alerts.transports.email.drafts import (
+    ASSIGNED,
+    BROKEN,
+    DIGEST,
+    EXCLUDED,
+    FIXED,
+    REPLACED,
+    SECTIONS,
+    STILL_BROKEN,
+)
 from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import is_web
@@ -57,6 +66,7 @@ def _title(section: str, count: int) -> str:
     return {
         ASSIGNED: f"{counted(count, 'broken link')} assigned to you",
         BROKEN: counted(count, "new broken link"),
+        REPLACED: counted(count, "link to a replaced page", "links to replaced pages"),
         STILL_BROKEN: f"{counted(count, 'link')} still broken",
         FIXED: f"{counted(count, 'link')} fixed",
         EXCLUDED: f"{counted(count, 'link')} excluded",

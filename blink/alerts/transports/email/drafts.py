@@ -13,8 +13,8 @@ from blink.store.alerts.outbox import Draft
 from blink.util.clock import now
 
 NEWS, DIGEST = "news", "digest"
-SECTIONS = ("assigned", "broken", "still_broken", "fixed", "excluded")
-ASSIGNED, BROKEN, STILL_BROKEN, FIXED, EXCLUDED = SECTIONS
+SECTIONS = ("assigned", "broken", "replaced", "still_broken", "fixed", "excluded")
+ASSIGNED, BROKEN, REPLACED, STILL_BROKEN, FIXED, EXCLUDED = SECTIONS
 
 _MAX_LINKS = 50  # in one section
 _MAX_PAGES = 3
@@ -43,7 +43,8 @@ def drafts_for(job: Job, destination: EmailDestination, notification: Notificati
         case Announcement() | Changes() if not destination.after_runs:
             return []
         case Announcement():
-            groups = {BROKEN: notification.alerts}
+            replaced = [alert for alert in notification.alerts if alert.is_replaced]
+            groups = {BROKEN: [alert for alert in notification.alerts if not alert.is_replaced], REPLACED: replaced}
         case Changes():
             groups = _changed(notification)
         case _:
@@ -63,6 +64,7 @@ def _changed(notification: Changes) -> dict[str, Sequence[Alert]]:
     for alert, event, _ in notification.changes:
         if event and not event.actor and event.kind in names and not alert.ignore_until:
             name = EXCLUDED if alert.closed_as == Closure.EXCLUDED else names[event.kind]
+            name = REPLACED if name == BROKEN and alert.is_replaced else name
             groups.setdefault(name, []).append(alert)
     return dict(groups)
 

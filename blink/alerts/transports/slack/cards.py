@@ -51,7 +51,7 @@ def card(job: Job, destination: SlackDestination, notice: int, alerts: Sequence[
     where = link(page, "Open in blink") if page else ""
     blocks = [*sections(lines), context(escaped(job.meta.name, 80), *footer, where)]
     if active and destination.lifecycle.enabled and not first.in_digest:
-        blocks.append(_buttons(destination, button_value(notice, alerts)))
+        blocks.append(_buttons(destination, button_value(notice, alerts), any(each.is_replaced for each in active)))
     return message(lines[0], blocks)
 
 
@@ -73,8 +73,9 @@ def _one_link(alert: Alert) -> list[str]:
         return [f"{_ICONS[alert.state]} *Resolved:* {url}", escaped(alert.resolution), f"*Was:* {_why(alert)}"]
     fix = f"Try {link(evidence.suggestion)}" if evidence.suggestion else escaped(evidence.reason.advice)
     views = f", with {counted(evidence.views, 'view')}" if evidence.views else ""
+    title = "Replaced page" if alert.is_replaced else "Broken again" if alert.reopened else "Broken link"
     return [
-        f"{_ICONS[alert.state]} *{'Broken again' if alert.reopened else 'Broken link'}:* {url}",
+        f"{_ICONS[alert.state]} *{title}:* {url}",
         f"*Why:* {_why(alert)}",
         f"*Since:* {format_time(alert.failing_since)}",
         f"*Fix:* {fix}",
@@ -133,10 +134,11 @@ def button_value(notice: int, alerts: Sequence[Alert]) -> str:
     return f"{notice}@{first:.3f}"
 
 
-def _buttons(destination: SlackDestination, value: str) -> Block:
+def _buttons(destination: SlackDestination, value: str, is_replaced: bool) -> Block:
+    labels = _labels(destination) | ({Action.ACCEPT: "Accept"} if is_replaced else {})
     buttons = [
         {"type": "button", "action_id": action, "value": value, "text": {"type": "plain_text", "text": label}}
-        for action, label in _labels(destination).items()
+        for action, label in labels.items()
     ]
     return {"type": "actions", "elements": buttons}
 

@@ -39,7 +39,7 @@ def parse_command(text: str) -> SlackCommand | None:
             length, rest = found[1].rstrip(",."), rest[: found.start()] + rest[found.end() :]
         elif found := _LENGTH.match(rest):
             length, rest = found[1], rest[found.end() :]
-    if verb[1].lower() in ("hold", "release") and rest and not (url or length):
+    if verb[1].lower() in ("hold", "release", "accept") and rest and not (url or length):
         return None  # "hold on", "release is on Friday"
     return SlackCommand(action, url, length, _as_read(rest))
 

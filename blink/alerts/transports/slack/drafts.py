@@ -63,7 +63,8 @@ def summarize_events(events: Sequence[tuple[Alert, Event]]) -> dict[str, Any]:
     """Build one message for events of the same type."""
     event = events[0][1]
     one_note = len({each.note for _, each in events}) == 1
-    what = "More links to this host are broken." if event.kind is EventType.OPENED else describe_event(event, mention)
+    opened = "It now leads to something else." if events[0][0].is_replaced else "More links to this host are broken."
+    what = opened if event.kind is EventType.OPENED else describe_event(event, mention)
     headline = f"{what} {escaped(event.note, 600)}".strip() if one_note else what
     if event.kind in _REMINDERS:
         owners = list(dict.fromkeys(mention(alert.owner) for alert, _ in events if alert.owner))

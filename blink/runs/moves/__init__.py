@@ -1,0 +1,1 @@
+"""Find where a job's lost pages went: those of its own site, and those that it links to."""
