@@ -144,11 +144,20 @@ def test_a_repository_that_is_read_on_a_forge_keeps_its_verdicts(folder):
     assert not notes(folder)
 
 
+def test_other_repositories_below_a_folder_are_no_evidence(folder):
+    names = words(13, 9)
+    folder.write({f"other/{name}.md": links(f"/other/{name}") for name in names}).git("init", "other")
+
+    assert faults(folder.write({"a.md": links(f"other/{names[0]}")}), "a.md") == {f"other/{names[0]}": "broken"}
+
+
 def test_the_readme_beside_a_site_is_still_read_on_a_forge(folder):
     files = {f"docs/{name}.md": links(f"/{name}") for name in words(9, 6)}
     folder.write({**files, "docs/hive.md": "", "docs/package.json": "{}", "docs/README.md": links("hive")}).git("init")
 
-    assert faults(folder.write({"README.md": links("/hive")})) == {"hive": "broken", "/hive": "broken"}
+    assert faults(folder.write({"README.md": links("/hive"), "NOTES.md": links("/hive/")})) == dict.fromkeys(
+        ("hive", "/hive", "/hive/"), "broken"
+    )
 
 
 @pytest.mark.parametrize(

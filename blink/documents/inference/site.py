@@ -114,6 +114,7 @@ class InferredSite(Site):
         self._rules = [self.slug_rule] if self._slugs_are_given else [CANDIDATES[name] for name in self.anchors.names]
         self.has_own_slugs = not self.anchors.fit and not self._slugs_are_given
         self.outlines = type(self.outlines)(self)  # those so far have the anchors of GitHub's rule
+        self.outlines.includers = {}  # no includes are known here, so no page need be read to find them
         makers = self.anchors.makers(lambda page: placeholders_in(without_code(self.disk.text(page))))
         text_of, quoted = cache(self.disk.text), defaultdict(list)
         for page, anchor in self.anchors.lost:

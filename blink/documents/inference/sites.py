@@ -22,7 +22,7 @@ from blink.documents.reading.parse import on_site
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile")
 _MAX_UNREAD = 2000  # the documents that are read only for their evidence
-_MAX_FILES_WITH_NO_REPOSITORY = 100_000
+_MAX_FILES_WITH_NO_REPOSITORY = 50_000
 _MAX_SYNTAX_SAMPLE = 200
 _MIN_SHARE = 0.2  # of the links, or of the documents, that must show a generator
 
@@ -55,11 +55,13 @@ class InferredSites:
         if extension(file.path) not in SOURCES or self._checkout.publishing.generator != "auto":
             return None
         region = self.region_of(file)
+        if self._is_for_the_forge(file.path, region):
+            return None
         if region not in self._sites:
             if not may_learn and not region.marker:
                 return None
             self._sites[region] = self._learn(region)
-        site = self._of_file[file.path] = None if self._is_for_the_forge(file.path, region) else self._sites[region]
+        site = self._of_file[file.path] = self._sites[region]
         if site:
             self._used.setdefault(site, region)
         return site
@@ -120,10 +122,11 @@ class InferredSites:
         site.learn(links, markups, absolute(root) if root else "")
         if not (is_certain or self._need_other_rules(site, links)):
             return None
+        roots = [mount.folder for mount in site.addresses.roots]
+        if region.folder == region.top and not region.marker and roots and region.top not in roots:
+            return None  # the site is in a folder below, and these documents are beside it
         # The pages may be spread over several folders at the top.
-        above = next(
-            (mount.folder for mount in site.addresses.roots[:1] if is_within(parent(region.folder), mount.folder)), ""
-        )
+        above = next((root for root in roots[:1] if is_within(parent(region.folder), root)), "")
         if above and not region.marker and is_within(above, region.top):
             wider = Region(above, region.top)
             if wider not in self._sites:
@@ -175,7 +178,9 @@ class InferredSites:
         """Return the documents of a region, also those that the run does not check, so that it judges alike."""
         checkout = self._checkout
         root = absolute(checkout.publishing.root or region.top)
-        paths = (path for path in self.paths_in(region) if extension(path) in SOURCES)
+        paths = checkout.with_few_unread(
+            [path for path in self.paths_in(region) if extension(path) in SOURCES], _MAX_UNREAD
+        )
         files = [
             file
             for file in (File(path, checkout.top.shown(path), root, region.folder) for path in paths)
@@ -183,17 +188,21 @@ class InferredSites:
             and not checkout.sites.site_of(file)
             and not self._is_for_the_forge(file.path, region)
         ]
-        return checkout.plain_documents(files, _MAX_UNREAD)
+        return checkout.plain_documents(files)
 
     def paths_in(self, region: Region) -> list[str]:
         return self._index(region.top).below(region.folder)
 
+    def _is_apart(self, folder: str) -> bool:
+        """Return whether a folder is another repository, but no submodule, or an environment of Python's."""
+        return self._disk.is_folder(f"{folder}/.git") or "pyvenv.cfg" in self._disk.names(folder)
+
     def _index(self, top: str) -> FileIndex:
         if top not in self._indexes:
             if repository_of(top):
-                paths = self._disk.walk(top, lambda folder: is_git_ignored(f"{folder}/"))
+                paths = self._disk.walk(top, lambda folder: self._is_apart(folder) or is_git_ignored(f"{folder}/"))
             else:  # it may be a whole home folder
-                paths = islice(self._disk.walk(top), _MAX_FILES_WITH_NO_REPOSITORY)
+                paths = islice(self._disk.walk(top, self._is_apart), _MAX_FILES_WITH_NO_REPOSITORY)
             self._indexes[top] = FileIndex(paths)
         return self._indexes[top]
 

@@ -44,11 +44,16 @@ class Checkout:
                 site.outlines.learn(document.file.path, document.outline)
         return documents
 
-    def plain_documents(self, files: Sequence[File], max_unread: int) -> list[Document]:
-        """Return the documents of files that are in no site. Of those that are unread, a sample will do."""
-        unread = [file for file in files if file.path not in self._documents]
-        self.read_all(unread[:: len(unread) // max_unread + 1])
-        return [self._documents[file.path] for file in files if file.path in self._documents]
+    def with_few_unread(self, paths: list[str], limit: int) -> list[str]:
+        """Return the paths that are read already, and a sample of the others."""
+        unread = [path for path in paths if path not in self._documents]
+        sample = set(unread[:: len(unread) // limit + 1])
+        return [path for path in paths if path in self._documents or path in sample]
+
+    def plain_documents(self, files: Sequence[File]) -> list[Document]:
+        """Return the documents of files that are in no site, each read once."""
+        self.read_all([file for file in files if file.path not in self._documents])
+        return [self._documents[file.path] for file in files]
 
     def add_positions(self, wanted: list[tuple[Document, list[str]]]) -> None:
         """Find the line and the text of the `wanted` links of each HTML file."""
