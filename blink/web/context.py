@@ -34,7 +34,7 @@ from blink.web.templating import templates
 
 SESSION_COOKIE = "blink_session"
 _CSRF_COOKIE = "blink_csrf"
-_MAX_FIELDS = 200
+_MAX_PARAMETERS, _MAX_FIELDS = 200, 5000  # a user's form has a field for each site
 _MAX_DIGITS = 9  # so that a number fits a database's integer
 
 
@@ -91,7 +91,7 @@ class RequestContext:
     @cached_property
     def query(self) -> MultiDict[str, str]:
         """The query parameters, without NUL, which PostgreSQL rejects, and with `url` redacted as stored links are."""
-        given = _fields(self.target.partition("?")[2].encode("latin-1"))
+        given = _fields(self.target.partition("?")[2].encode("latin-1"), _MAX_PARAMETERS)
         given.setlist("url", map(redact, given.getlist("url")))
         return MultiDict([(name, value.replace("\0", "")) for name, value in given.items(multi=True)])
 
@@ -115,7 +115,7 @@ class RequestContext:
     def _submitted(self) -> tuple[MultiDict[str, str], MultiDict[str, FileStorage]]:
         kind, options = parse_options_header(self.headers.get("content-type", ""))
         if kind != "multipart/form-data":
-            return _fields(self.body), MultiDict()
+            return _fields(self.body, _MAX_FIELDS), MultiDict()
         parser = FormDataParser(lambda *_, **__: BytesIO(), MAX_BODY_BYTES, silent=False, max_form_parts=_MAX_FIELDS)
         try:
             return parser.parse(BytesIO(self.body), kind, len(self.body), options)[1:]
@@ -219,8 +219,8 @@ class RequestContext:
         return signature(self.server.secret, "csrf", seed)
 
 
-def _fields(encoded: bytes) -> MultiDict[str, str]:
+def _fields(encoded: bytes, most: int) -> MultiDict[str, str]:
     try:
-        return MultiDict(parse_qsl(encoded.decode(errors="replace"), max_num_fields=_MAX_FIELDS))
+        return MultiDict(parse_qsl(encoded.decode(errors="replace"), max_num_fields=most))
     except ValueError:
-        raise Refusal(400, "too_many_fields", f"A request can have {_MAX_FIELDS} fields.") from None
+        raise Refusal(400, "too_many_fields", f"A request can have {most:,} fields.") from None

@@ -78,6 +78,15 @@ function post(form, fields, url = form.getAttribute("action")) {
   return fetch(url, { method: "POST", body: form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields) });
 }
 
+// A form that comes back may hold others' changes, also in a field that was touched. Files and passwords stay.
+function showServerValues(form) {
+  for (const field of form.querySelectorAll("textarea, select, input:not([type=password], [type=file])")) {
+    if (field.matches("select")) for (const option of field.options) option.selected = option.defaultSelected;
+    else if (field.type === "checkbox") field.checked = field.defaultChecked;
+    else field.value = field.defaultValue;
+  }
+}
+
 // A form with data-in-place is sent without leaving its page.
 async function submitInPlace(form, submitter) {
   const large = [...form.querySelectorAll("[data-max-bytes]")].find((input) => input.files[0]?.size > input.dataset.maxBytes);
@@ -93,6 +102,7 @@ async function submitInPlace(form, submitter) {
     update(document.querySelector("main"), page.querySelector("main"));
     if (response.redirected) history.replaceState(null, "", response.url);
     if (response.redirected && !document.querySelector("#flash .bad")) form.reset();
+    else if (!response.redirected) showServerValues(form);
     document.querySelector("[aria-invalid]")?.focus();
     expireFlash();
     countSelected();
@@ -105,9 +115,10 @@ async function submitInPlace(form, submitter) {
   }
 }
 
-// What was typed outlasts a sign-in, if the session turns out to have ended.
+// What was typed outlasts a sign-in, if the session turns out to have ended. So does `shown`, the values that the
+// form started with, by which the server tells what this user has changed.
 function saveDraft(form) {
-  const typed = [...form.elements].filter((field) => field.name && field.matches("textarea, select, input:not([type=hidden], [type=password], [type=file])"));
+  const typed = [...form.elements].filter((field) => field.name && field.matches("textarea, select, [name=shown], input:not([type=hidden], [type=password], [type=file])"));
   const fields = typed.map((field) => [field.name, field.value, field.checked]);
   sessionStorage.blinkDraft = JSON.stringify({ action: form.getAttribute("action"), fields });
 }
