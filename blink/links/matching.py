@@ -1,8 +1,8 @@
 """Find the page that each lost page has become. Every search for a moved page ends here."""
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import compress, repeat
 from operator import eq, or_
@@ -84,6 +84,7 @@ def match_pages(
         return {}
     index = _Index(lost, pages, stayed)
     shortlists = [_shortlist(_without_archived(page, index.pairs(n), pages), len(found)) for n, page in enumerate(lost)]
+    del index  # it takes more memory than all that follows
     claims, confirmed = dict[int, float](), dict[str, str]()
     for page, shortlist in zip(lost, shortlists, strict=True):
         if shortlist.pairs and _confidence(page, shortlist, 0) is not Confidence.GUESS:
@@ -227,15 +228,16 @@ class _Index:
 
     def __init__(self, lost: Sequence[Page], pages: Sequence[Page], stayed: Sequence[Page]) -> None:
         self._lost, self._pages = lost, pages
-        self._namesakes: dict[Hashable, list[int]] = defaultdict(list)
+        self._namesakes: dict[int, tuple[int, ...]] = {}
         for number, page in enumerate(pages):
             for key in _keys(page):
-                if len(holders := self._namesakes[key]) <= _MAX_NAMESAKES:
-                    holders.append(number)
+                if len(holders := self._namesakes.get(key, ())) <= _MAX_NAMESAKES:
+                    self._namesakes[key] = (*holders, number)
         self._votes = array("i", [-1]) * (len(lost) * BINS)  # for each bin of each lost page, a page that agrees
-        self._holders = array("I", [0]) * (len(lost) * BINS)  # and how many of the old site's pages did
+        self._holders = array("H", [0]) * (len(lost) * BINS)  # and how many of the old site's pages did
         old, new = (array("H", b"".join(each.sketch for _, each in some)) for some in (lost, pages))
         distinct = array("H", b"".join({each.sketch for _, each in (*lost, *stayed)}))  # copies make no template
+        self._by_chance = 1 + 2 * len(distinct) / BINS / 0xFFFF  # so many pages may share a value and no text
         for index in range(BINS):
             values, column = old[index::BINS], new[index::BINS]
             # Of the pages that share a value, the last gets the vote. Each bin starts elsewhere, so all get some.
@@ -244,7 +246,9 @@ class _Index:
             voted.update(zip(column[:start], range(start), strict=True))
             voted.pop(0, None)
             self._votes[index::BINS] = array("i", map(voted.get, values, repeat(-1)))
-            self._holders[index::BINS] = array("I", map(Counter(distinct[index::BINS]).__getitem__, values))
+            self._holders[index::BINS] = array(
+                "H", map(min, map(Counter(distinct[index::BINS]).__getitem__, values), repeat(0xFFFF))
+            )
 
     def pairs(self, number: int) -> Iterator[_Pair]:
         url, old = page = self._lost[number]
@@ -264,7 +268,7 @@ class _Index:
             new_bins, new_words = new.bins, words_in(new.name)
             shared = list(compress(compress(holders, bins), compress(map(eq, bins, new_bins), bins)))
             differing = BINS - list(map(or_, bins, new_bins)).count(0) - len(shared)
-            weight = sum(1 / count for count in shared)
+            weight = sum(1 if count <= self._by_chance else self._by_chance / count for count in shared)
             same_slug = likeness(slug, stems(slug_words(new_url)))
             yield _Pair(
                 candidate,
@@ -279,7 +283,7 @@ class _Index:
             )
 
 
-def _keys(page: Page) -> list[Hashable]:
+def _keys(page: Page) -> list[int]:
     """Return what makes another page a candidate, whatever their sketches say."""
     name, slug = " ".join(words_in(page.fingerprint.name)), "-".join(slug_words(page.url))
-    return list(filter(None, (name, slug, page.fingerprint.digest)))
+    return [hash(key) for key in (name, slug, page.fingerprint.digest) if key]
