@@ -53,7 +53,8 @@ def moved_site(bench: Bench) -> None:
 
     async def answer(request: web.BaseRequest) -> web.Response:
         folder = "/new/" if flag.exists() else "/old/"
-        if not (name := request.path.removeprefix(folder).replace("/", "0", request.path == "/")).isdigit():
+        name = "0" if request.path == "/" else request.path.removeprefix(folder)
+        if not name.isdigit() or int(name) >= count:
             return page("", 404)
         links = anchors([f"{folder}{(int(name) * 5 + step) % count}" for step in range(5)])
         return page(f"<main><h1>Note {name}</h1><p>{_text(int(name))}</p></main><nav>{links}</nav>")

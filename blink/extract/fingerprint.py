@@ -12,7 +12,7 @@ from blink.extract.regions import Regions
 from blink.links.fingerprints import MAX_BYTES, Fingerprint, small_sketch, text_fingerprint
 from blink.links.redact import redact
 
-_MAX_CHARACTERS = 60_000
+_MAX_CHARACTERS = 100_000
 _MAX_TITLE = 120
 _UNSEEN = ["script", "style", "noscript", "template", "svg", "dialog", "select"]
 _OVERLAYS = "[role=dialog],[role=alertdialog],[aria-modal=true]"
@@ -52,7 +52,7 @@ class PageContent:
         main = next((node for node in headings if node.tag == "h1" and not node.css_first("a[href='/']")), None)
         if main and (name := _line(main.text()).strip("¶#§ \u200b")):
             self.name = name
-        self._linked = sum(len(node.text()) for node in content.css("a[href]"))
+        self._linked = _letters("".join(node.text() for node in content.css("a[href]")))
         anchors = {str(index): _anchor_of(node) for index, node in enumerate(headings)}
         for index, node in enumerate(headings):
             node.insert_before(f"{_START}{index}{_END}")
@@ -67,7 +67,7 @@ class PageContent:
     def text(self) -> str:
         """All the text but the main heading, so that a page which only got a new title still has the same."""
         parts = (f"{'' if heading == self.name else heading} {text}" for _, heading, text in self.sections)
-        return " ".join(" ".join(parts)[: 4 * _MAX_CHARACTERS].split())
+        return " ".join(parts)
 
     @property
     def by_anchor(self) -> dict[str, str]:
@@ -81,7 +81,7 @@ class PageContent:
         return text_fingerprint(self.text[:_MAX_CHARACTERS], wanted)._replace(
             title=redact(self.title),
             name=redact(self.name),
-            is_list=2 * self._linked > len(self.text),
+            is_list=2 * self._linked > _letters(self.text),
             frame=small_sketch(self.frame[:_MAX_CHARACTERS]),
         )
 
@@ -92,6 +92,10 @@ def fingerprint_of(html: bytes, anchors: Container[str] | None = None) -> Finger
 
 def _line(text: str) -> str:
     return " ".join(text[: 10 * _MAX_TITLE].split())[:_MAX_TITLE]
+
+
+def _letters(text: str) -> int:
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
 
 
 def _remove(nodes: list[LexborNode]) -> None:

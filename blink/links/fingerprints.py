@@ -8,7 +8,6 @@ Fingerprints are stored, so a change to how they are made would leave the stored
 import re
 import struct
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from math import sqrt
 from operator import eq, or_
 from typing import NamedTuple, Self
@@ -17,10 +16,12 @@ from zlib import crc32
 BINS = 128
 MAX_BYTES = 3_000_000  # of a page's HTML
 _SMALL_BINS = 8
+_NO_HASH = 2**32
 _MAX_SECTIONS = 100
 _MIN_SECTION_AGREEMENT = 0.5
-# Scripts that put no space between words count each character as one.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
+# Outside ASCII: a sign, or a character of a script that puts no space between words, which counts as a word.
+_SIGN_OR_WORD = re.compile(r"[^\x00-\x7f](?:(?<=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]))|(?<!\w))")
+_SIGNS_TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _HEAD = struct.Struct("<II?HHH")
 _SECTION = struct.Struct(f"<H{_SMALL_BINS}s")
 _SKETCH = struct.Struct(f"<{BINS}H")
@@ -66,23 +67,32 @@ class Fingerprint(NamedTuple):
         return self._replace(sections=_packed_sections([*own.items(), *lost]))
 
 
+def _words(text: str) -> list[bytes]:
+    spaced = text.lower() if text.isascii() else _SIGN_OR_WORD.sub(r" \1 ", text.casefold())
+    return spaced.encode().translate(_SIGNS_TO_SPACES).split()
+
+
 def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return list(map(bytes.decode, _words(text)))
 
 
-def _hashes(words: Sequence[str]) -> set[int]:
-    pairs = map(" ".join, pairwise(words)) if len(words) > 1 else words
-    return set(map(crc32, map(str.encode, pairs)))
+def _hashes(words: Sequence[bytes]) -> set[int]:
+    """Return a hash of each pair of neighbouring words."""
+    singles = map(crc32, words)
+    return set(map(crc32, words[1:], singles) if len(words) > 1 else singles)
 
 
 def _minima(hashes: set[int], bins: int, highest: int) -> list[int]:
     """Return a value from 1 to `highest` for each bin, or 0 for an empty one."""
-    smallest = {each % bins: each for each in sorted(hashes, reverse=True)}
-    return [smallest[index] // bins % highest + 1 if index in smallest else 0 for index in range(bins)]
+    smallest = [_NO_HASH] * bins
+    for each in hashes:
+        if each < smallest[each % bins]:
+            smallest[each % bins] = each
+    return [0 if each == _NO_HASH else each // bins % highest + 1 for each in smallest]
 
 
 def small_sketch(text: str) -> bytes:
-    return bytes(_minima(_hashes(words_in(text)), _SMALL_BINS, 0xFF))
+    return bytes(_minima(_hashes(_words(text)), _SMALL_BINS, 0xFF))
 
 
 def _anchor_hash(anchor: str) -> int:
@@ -95,11 +105,11 @@ def _packed_sections(sections: Sequence[tuple[int, bytes]]) -> bytes:
 
 def text_fingerprint(text: str, sections: Sequence[tuple[str, str]] = ()) -> Fingerprint:
     """Return the fingerprint of a text, and of its sections, each of which is an anchor and the text below it."""
-    hashes, sections = _hashes(words := words_in(text)), sections[:_MAX_SECTIONS]
+    hashes, sections = _hashes(words := _words(text)), sections[:_MAX_SECTIONS]
     return Fingerprint(
         sketch=_SKETCH.pack(*_minima(hashes, BINS, 0xFFFF)),
         size=len(hashes),
-        digest=crc32(" ".join(words).encode()),
+        digest=crc32(b" ".join(words)),
         sections=_packed_sections([(_anchor_hash(anchor), small_sketch(below)) for anchor, below in sections]),
     )
 
