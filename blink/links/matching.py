@@ -1,11 +1,12 @@
 """Find the page that each lost page has become. Every search for a moved page ends here."""
 
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from heapq import nlargest
 from itertools import compress, repeat
-from operator import eq, or_
+from operator import eq, le, or_
 from typing import NamedTuple
 
 from blink.links.fingerprints import BINS, Fingerprint, overlap, words_in
@@ -15,7 +16,7 @@ _MOST_VOTED = 4
 _MAX_NAMESAKES = 24
 _STEM = 4  # letters: "deploy" and "deployment" are one word
 _MIN_TEXT = 8  # pairs of words. Less is no evidence by itself
-_STRONG, _FAIR, _SOME = 0.5, 0.15, 0.1  # shares of text
+_MOST, _STRONG, _FAIR, _SOME = 0.7, 0.5, 0.15, 0.1  # shares of text
 _CLEAR_LEAD = 0.05
 
 
@@ -60,9 +61,13 @@ class _Pair(NamedTuple):
     support: float = 0  # how many did, against the commonest way
 
     @property
-    def score(self) -> float:
-        labels = 0.25 * self.name + 0.2 * self.slug + 0.1 * self.path + 0.05 * (self.follows_others + self.support)
+    def plain_score(self) -> float:
+        labels = 0.25 * self.name + 0.2 * self.slug + 0.1 * self.path
         return (self.text + self.own_text) / 2 + 0.1 * self.is_copy + labels
+
+    @property
+    def score(self) -> float:
+        return self.plain_score + 0.05 * (self.follows_others + self.support)
 
 
 class _Shortlist(NamedTuple):
@@ -85,12 +90,13 @@ def match_pages(
     index = _Index(lost, pages, stayed)
     shortlists = [_shortlist(_without_archived(page, index.pairs(n), pages), len(found)) for n, page in enumerate(lost)]
     del index  # it takes more memory than all that follows
-    claims, confirmed = dict[int, float](), dict[str, str]()
+    claims: dict[int, list[tuple[float, int]]] = defaultdict(list)  # on each candidate, with the claimant's digest
+    confirmed = {}
     for page, shortlist in zip(lost, shortlists, strict=True):
         if shortlist.pairs and _confidence(page, shortlist, 0) is not Confidence.GUESS:
             best = shortlist.pairs[0]
             confirmed[page.url] = pages[best.candidate].url
-            claims[best.candidate] = max(claims.get(best.candidate, 0), best.text)
+            claims[best.candidate] = nlargest(2, {*claims[best.candidate], (best.plain_score, page.fingerprint.digest)})
     others, matches = _OtherMoves(confirmed, known), {}
     for page, shortlist in zip(lost, shortlists, strict=True):
         pairs = _ranked(others.added_to(pair, page.url, pages[pair.candidate].url) for pair in shortlist.pairs)
@@ -119,9 +125,13 @@ class _OtherMoves:
         return pair._replace(follows_others=True, support=others / self._most)
 
 
-def _choose(page: Page, shortlist: _Shortlist, claims: Mapping[int, float]) -> tuple[_Pair, Confidence] | None:
-    best = next(iter(shortlist.pairs), None)
-    confidence = _confidence(page, shortlist, claims.get(best.candidate, 0)) if best else Confidence.GUESS
+def _choose(
+    page: Page, shortlist: _Shortlist, claims: Mapping[int, Sequence[tuple[float, int]]]
+) -> tuple[_Pair, Confidence] | None:
+    best, confidence = next(iter(shortlist.pairs), None), Confidence.GUESS
+    if best:
+        by_others = (score for score, digest in claims.get(best.candidate, ()) if digest != page.fingerprint.digest)
+        confidence = _confidence(page, shortlist, next(by_others, 0))
     if best and confidence is not Confidence.GUESS:
         return best, confidence
     if shortlist.copy and page.fingerprint.size >= _MIN_TEXT:
@@ -149,13 +159,15 @@ def _shortlist(pairs: Iterable[_Pair], first_stayed: int) -> _Shortlist:
     stayed = [pair for pair in ranked if pair.candidate >= first_stayed]
     copies = [pair for pair in stayed if pair.is_copy and pair.name == 1]
     found = [pair for pair in ranked if pair.candidate < first_stayed][:_MOST_VOTED]
-    if found and found[0].name == 1:  # then only a namesake, such as a translation, casts doubt on it
+    if (
+        found and max(found[0].name, found[0].slug) == 1
+    ):  # only a namesake, such as a translation, casts doubt
         stayed = [pair for pair in stayed if max(pair.name, pair.slug) >= 0.8]
     return _Shortlist(found, max((pair.text for pair in stayed), default=0), copies[0] if len(copies) == 1 else None)
 
 
 def _confidence(page: Page, shortlist: _Shortlist, claim: float) -> Confidence:
-    """Judge the first of a page's candidates. `claim` is the most text that any lost page shares with it."""
+    """Judge the first of a page's candidates. `claim` is the best score that another lost page has with it."""
     best, has_text = shortlist.pairs[0], page.fingerprint.size >= _MIN_TEXT
     signs = (best.name >= 0.8) + (best.slug >= 0.8) + best.follows_others
     if _is_in_doubt(shortlist, claim):
@@ -166,7 +178,8 @@ def _confidence(page: Page, shortlist: _Shortlist, claim: float) -> Confidence:
         return Confidence.CERTAIN
     # The more its title and its address agree, the more of the text may have been rewritten.
     labels = max(best.name + best.slug + best.follows_others, 1) if max(best.name, best.slug) >= 0.5 else 0
-    return Confidence.LIKELY if best.own_text >= _STRONG or best.own_text * labels**2 >= _FAIR else Confidence.GUESS
+    fits = signs == 3 or best.own_text >= _STRONG or best.own_text * labels**2 >= _FAIR
+    return Confidence.LIKELY if fits else Confidence.GUESS
 
 
 def _labels_suffice(page: Page, best: _Pair, signs: int) -> bool:
@@ -189,9 +202,12 @@ def _is_in_doubt(shortlist: _Shortlist, claim: float) -> bool:
         return False
     if shortlist.neighbour > 0.7 * best.text:
         return True
-    if best.is_sibling and not best.is_copy and (best.is_in_same_folder or best.text >= _STRONG or claim > best.text):
+    if best.is_copy:
+        return False
+    is_contested = claim > best.plain_score - _CLEAR_LEAD
+    if best.is_sibling and (best.is_in_same_folder or best.text >= _MOST or is_contested):
         return True
-    return claim > 2 * best.text and best.name < 0.8
+    return is_contested and max(best.name, best.slug) < 0.8
 
 
 def _evidence(pair: _Pair) -> str:
@@ -237,7 +253,8 @@ class _Index:
         self._holders = array("H", [0]) * (len(lost) * BINS)  # and how many of the old site's pages did
         old, new = (array("H", b"".join(each.sketch for _, each in some)) for some in (lost, pages))
         distinct = array("H", b"".join({each.sketch for _, each in (*lost, *stayed)}))  # copies make no template
-        self._by_chance = 1 + 2 * len(distinct) / BINS / 0xFFFF  # so many pages may share a value and no text
+        # So many pages may share a value by a quotation, or by chance.
+        self._few = 2 + 2 * len(distinct) / BINS / 0xFFFF
         for index in range(BINS):
             values, column = old[index::BINS], new[index::BINS]
             # Of the pages that share a value, the last gets the vote. Each bin starts elsewhere, so all get some.
@@ -253,14 +270,14 @@ class _Index:
     def pairs(self, number: int) -> Iterator[_Pair]:
         url, old = page = self._lost[number]
         row = slice(number * BINS, (number + 1) * BINS)
-        votes = Counter(self._votes[row])
-        del votes[-1]
-        voted = votes.most_common(_MOST_VOTED)
+        bins, votes, holders = old.bins, self._votes[row], self._holders[row]
+        rare = Counter(compress(votes, map(le, holders, repeat(self._few))))
+        del rare[-1]
+        voted = (rare or Counter(vote for vote in votes if vote >= 0)).most_common(_MOST_VOTED)
         candidates = {candidate for candidate, count in voted if 8 * count > voted[0][1]}
         for key in _keys(page):
             if len(namesakes := self._namesakes.get(key, ())) <= _MAX_NAMESAKES:
                 candidates.update(namesakes)
-        bins, holders = old.bins, self._holders[row]
         words = words_in(old.name)
         name, slug, path = stems(words), stems(slug_words(url)), stems(path_words(url))
         for candidate in candidates:
@@ -268,7 +285,7 @@ class _Index:
             new_bins, new_words = new.bins, words_in(new.name)
             shared = list(compress(compress(holders, bins), compress(map(eq, bins, new_bins), bins)))
             differing = BINS - list(map(or_, bins, new_bins)).count(0) - len(shared)
-            weight = sum(1 if count <= self._by_chance else self._by_chance / count for count in shared)
+            weight = sum(1 if count <= self._few else self._few / count for count in shared)
             same_slug = likeness(slug, stems(slug_words(new_url)))
             yield _Pair(
                 candidate,

@@ -65,6 +65,13 @@ def test_a_page_of_the_same_series_is_no_match():
     assert confirmed(lost, [page("/recalls/van", "Van", f"{FORM} It concerns the van.")], others) == {}
 
 
+def test_pages_of_one_template_do_not_all_go_to_a_new_one():
+    lost = [page(f"/{name}", name, f"{FORM} {name}") for name in ("Oak", "Elm", "Ash")]
+
+    assert confirmed(lost, [page("/birch", "Birch", f"{FORM} Birch")]) == {}
+    assert confirmed(lost, [page("/p/1", "Oak", f"{FORM} Oak")]) == {"/Oak": "/p/1"}
+
+
 def test_a_series_that_moves_keeps_its_pages_apart():
     lost = [recall(f"/recalls/{name}", name) for name in "ABCDEF"]
     found = [recall(f"/p/{n}", name) for n, name in enumerate("ABCDE")]
