@@ -334,12 +334,12 @@ def _fingerprint_and_links(page: HtmlPage) -> tuple[Fingerprint, dict[str, str]]
 
 def _renamed_anchor(link: LostPage, content: PageContent, page_url: str) -> Match | None:
     """Return the anchor that now heads the text of a missing one, or else the one heading that reads as the link."""
-    sections = [section for section in content.sections if section.anchor]
+    sections = [section for section in content.sections if section.anchors]
     old = link.fingerprint and link.fingerprint.section(unquote(anchor_in(link.url)))
     if old and (anchor := same_section(old, content.by_anchor)):
         return Match(with_anchor(page_url, anchor), Confidence.LIKELY, "It heads the same text.")
     names = [words_in(name) for name in (link.link_text, unquote(anchor_in(link.url)))]
-    named = [section.anchor for section in sections if (words := words_in(section.heading)) and words in names]
+    named = [section.anchors[0] for section in sections if (words := words_in(section.heading)) and words in names]
     if len(named) == 1:
         return Match(with_anchor(page_url, named[0]), Confidence.LIKELY, "Its heading reads as the link does.")
     return None

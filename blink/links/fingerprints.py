@@ -136,7 +136,8 @@ def resemblance(one: Fingerprint, other: Fingerprint) -> float:
 
 
 def same_section(old: bytes, sections: Mapping[str, str]) -> str | None:
-    """Return the one anchor whose text has the sketch `old`, or nearly."""
-    ranked = sorted(((agreement(old, small_sketch(text)), anchor) for anchor, text in sections.items()), reverse=True)
+    """Return the first anchor of the one text that has the sketch `old`, or nearly."""
+    first = {text: anchor for anchor, text in reversed(list(sections.items()))}
+    ranked = sorted(((agreement(old, small_sketch(text)), anchor) for text, anchor in first.items()), reverse=True)
     (best, anchor), (second, _), *_ = [*ranked, (0, ""), (0, "")]
     return anchor if best >= _MIN_SECTION_AGREEMENT and best > second else None

@@ -13,7 +13,7 @@ from blink.links.fingerprints import BINS, Fingerprint, overlap, words_in
 from blink.links.rewrites import Rewrite, path_words, slug_words, split_address
 
 _MOST_VOTED = 4
-_MAX_NAMESAKES = 24
+_FEW_NAMESAKES, _MAX_NAMESAKES = 2, 24
 _STEM = 4  # letters: "deploy" and "deployment" are one word
 _MIN_TEXT = 8  # pairs of words. Less is no evidence by itself
 _MOST, _STRONG, _FAIR, _SOME = 0.7, 0.5, 0.15, 0.1  # shares of text
@@ -55,6 +55,7 @@ class _Pair(NamedTuple):
     slug: float
     path: float
     is_sibling: bool  # the names differ as those of a series do
+    is_renumbered: bool  # the names have other numbers, as the notes of two releases do
     is_in_same_folder: bool
     follows_others: bool = False  # other pages moved between the same folders
     is_folder: bool = False  # they are the folders between which other pages moved, which counts as one name
@@ -159,9 +160,7 @@ def _shortlist(pairs: Iterable[_Pair], first_stayed: int) -> _Shortlist:
     stayed = [pair for pair in ranked if pair.candidate >= first_stayed]
     copies = [pair for pair in stayed if pair.is_copy and pair.name == 1]
     found = [pair for pair in ranked if pair.candidate < first_stayed][:_MOST_VOTED]
-    if (
-        found and max(found[0].name, found[0].slug) == 1
-    ):  # only a namesake, such as a translation, casts doubt
+    if found and max(found[0].name, found[0].slug) == 1:  # only a namesake, such as a translation, casts doubt
         stayed = [pair for pair in stayed if max(pair.name, pair.slug) >= 0.8]
     return _Shortlist(found, max((pair.text for pair in stayed), default=0), copies[0] if len(copies) == 1 else None)
 
@@ -176,10 +175,17 @@ def _confidence(page: Page, shortlist: _Shortlist, claim: float) -> Confidence:
         return Confidence.LIKELY if _labels_suffice(page, best, signs) else Confidence.GUESS
     if best.own_text >= 0.9 and (signs or best.is_copy):
         return Confidence.CERTAIN
-    # The more its title and its address agree, the more of the text may have been rewritten.
-    labels = max(best.name + best.slug + best.follows_others, 1) if max(best.name, best.slug) >= 0.5 else 0
-    fits = signs == 3 or best.own_text >= _STRONG or best.own_text * labels**2 >= _FAIR
-    return Confidence.LIKELY if fits else Confidence.GUESS
+    return Confidence.LIKELY if signs == 3 or best.own_text >= _text_needed(best, signs) else Confidence.GUESS
+
+
+def _text_needed(best: _Pair, signs: int) -> float:
+    """Return the share of text that confirms a pair. The more else agrees, the more may have been rewritten."""
+    is_alike = max(best.name, best.slug) >= 0.5
+    if not signs:  # related pages share much, and most of all in one folder
+        if best.name >= 0.5:
+            return _STRONG if best.is_in_same_folder else _FAIR
+        return _MOST if best.is_in_same_folder else _STRONG
+    return _FAIR / max(best.name + best.slug + best.follows_others, 1) ** 2 if is_alike else _STRONG
 
 
 def _labels_suffice(page: Page, best: _Pair, signs: int) -> bool:
@@ -198,7 +204,9 @@ def _is_in_doubt(shortlist: _Shortlist, claim: float) -> bool:
     rivals = (pair for pair in others if best.score - pair.score < _CLEAR_LEAD and 2 * pair.text >= best.text)
     if any(not (is_same_page and pair.name >= 0.8) for pair in rivals):
         return True
-    if is_same_page and not best.is_sibling:
+    if best.is_renumbered and not best.is_copy:
+        return True
+    if is_same_page and not best.is_sibling and claim <= best.plain_score + _FAIR:
         return False
     if shortlist.neighbour > 0.7 * best.text:
         return True
@@ -207,7 +215,7 @@ def _is_in_doubt(shortlist: _Shortlist, claim: float) -> bool:
     is_contested = claim > best.plain_score - _CLEAR_LEAD
     if best.is_sibling and (best.is_in_same_folder or best.text >= _MOST or is_contested):
         return True
-    return is_contested and max(best.name, best.slug) < 0.8
+    return is_contested and max(best.name, best.slug) < 1
 
 
 def _evidence(pair: _Pair) -> str:
@@ -237,6 +245,11 @@ def _are_siblings(one: Sequence[str], other: Sequence[str]) -> bool:
     if len(one) != len(other) or len(one) < 2:
         return False
     return sum(stems([mine]) != stems([theirs]) for mine, theirs in zip(one, other, strict=True) if mine != theirs) == 1
+
+
+def _differ_in_numbers(one: Sequence[str], other: Sequence[str]) -> bool:
+    mine, theirs = (list(filter(str.isdigit, words)) for words in (one, other))
+    return bool(mine and theirs) and mine != theirs
 
 
 class _Index:
@@ -280,6 +293,7 @@ class _Index:
                 candidates.update(namesakes)
         words = words_in(old.name)
         name, slug, path = stems(words), stems(slug_words(url)), stems(path_words(url))
+        is_common = len(self._namesakes.get(hash(" ".join(words)), ())) > _FEW_NAMESAKES  # it may be the site's name
         for candidate in candidates:
             new_url, new = self._pages[candidate]
             new_bins, new_words = new.bins, words_in(new.name)
@@ -292,10 +306,11 @@ class _Index:
                 text=overlap(len(shared) / (len(shared) + differing or 1), old, new),
                 own_text=overlap(weight / (weight + differing or 1), old, new),
                 is_copy=old.size > 0 and old.digest == new.digest,
-                name=likeness(name, stems(new_words)),
+                name=likeness(name, stems(new_words)) * (1 if same_slug == 1 or not is_common else 0.4),
                 slug=same_slug,
                 path=likeness(path, stems(path_words(new_url))),
                 is_sibling=same_slug < 1 and _are_siblings(words, new_words),
+                is_renumbered=_differ_in_numbers(words, new_words) and slug_words(url) != slug_words(new_url),
                 is_in_same_folder=split_address(url)[0][:-1] == split_address(new_url)[0][:-1],
             )
 

@@ -65,6 +65,20 @@ def test_a_page_of_the_same_series_is_no_match():
     assert confirmed(lost, [page("/recalls/van", "Van", f"{FORM} It concerns the van.")], others) == {}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "shared"),
+    [
+        (("/releases/1.8.12", "Release 1.8.12"), ("/releases/1.9.5", "Release 1.9.5"), 0.95),
+        (("/intro/tutorial6", "Your first app, part 6"), ("/manual/start", "Your first app, part 1"), 0.3),
+        (("/releases/1.1.2", "Release 1.1.2"), ("/releases/1.2.2", "Release 1.2.2"), 0.95),
+        (("/sql-delete", "DELETE"), ("/sql-update", "UPDATE"), 0.6),
+        (("/storage-fsm", "Free Space Map"), ("/storage-vm", "Visibility Map"), 0.3),
+    ],
+)
+def test_a_deleted_page_does_not_go_to_a_related_one(old, new, shared):
+    assert confirmed([page(*old, FORM)], [page(*new, edited(FORM, 1 - shared))]) == {}
+
+
 def test_pages_of_one_template_do_not_all_go_to_a_new_one():
     lost = [page(f"/{name}", name, f"{FORM} {name}") for name in ("Oak", "Elm", "Ash")]
 
@@ -113,13 +127,28 @@ def test_a_new_design_leaves_the_fingerprint_alone():
     [
         "<h2 id=use>Use</h2>",
         "<h2><a name=use></a>Use</h2>",
+        "<div id=use><div class=titlepage><div><h2>Use</h2></div></div>",
+        "<section id=s-use><span id=use></span><h2>Use</h2>",
         "<a id=use></a>\n<h2>Use</h2>",
         "<section id=use><span id=older></span><h2>Use<a href=#use>¶</a></h2>",
         "<div><h2>Use</h2><a id=user-content-use href=#use></a></div>",
     ],
 )
 def test_a_heading_has_its_anchor_wherever_a_generator_puts_it(heading):
-    assert PageContent(f"<p>Before</p>{heading}<p>Open the lid.</p>".encode()).by_anchor == {"use": "Open the lid."}
+    assert PageContent(f"<p>Before</p>{heading}<p>Open the lid.</p>".encode()).by_anchor["use"] == "Open the lid."
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<title>Wax — Hive 3.2</title><h1><a href=../index.html>Hive 3.2</a></h1><h1>Wax<a href=#wax>¶</a></h1>",
+        "<title>Wax | Hive</title><h1>Hive</h1><h2>Wax</h2>",
+        "<title>Hive: all about it</title><h1>Wax</h1>",
+        "<title>Wax - Hive</title><h1><a href=/>Hive</a></h1>",
+    ],
+)
+def test_a_page_is_not_named_after_its_site(html):
+    assert PageContent(html.encode()).name == "Wax"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -41,7 +41,9 @@ class PageMemory:
             digest = digest_of(page.body + repr(sorted(anchors)).encode())
             if url in stored and stored[url].body_digest == digest:
                 continue
-            changed[url] = seen = _after_look(url, stored.get(url), PageContent(page.body), anchors, digest)
+            changed[url] = seen = _after_look(
+                url, stored.get(url), PageContent(page.body, bool(anchors)), anchors, digest
+            )
             if seen.replacement:
                 self._replaced[url] = seen
             else:
