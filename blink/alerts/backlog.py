@@ -41,6 +41,12 @@ def backlogs(job: Job, db: JobDb) -> list[Backlog]:
     ]
 
 
+def refusals(db: JobDb) -> dict[str, str]:
+    """Return the mail server's last refusal for each address whose mail it has not taken."""
+    refused = (each for each in outbox.all_messages(db) if each.wait in (Wait.DEFERRED, Wait.FAILED))
+    return {each.body["to"]: each.error for each in refused if "to" in each.body and not _has_expired(each)}
+
+
 def tidy_outbox(job: Job, store: JobStore) -> None:
     """Drop what was given up long ago, and mail to people who were removed. Those who replaced them get that mail."""
     recipients = _recipients(job)

@@ -16,7 +16,7 @@ _REMEDIES = {
     "missing_scope": "Add the scope on the Slack app's OAuth & Permissions page, and install the app again.",
     "not_in_channel": "Type /invite @blink in the channel.",
     "channel_not_found": "Check channel_id: it is an id such as C0123456789, not a name. Invite the bot there.",
-    "smtp": "Check the BLINK_SMTP_ variables and the recipient's address. docs/watch/email.md describes them.",
+    "smtp": "Check the recipient's address, and the mail server on the Server page or in the BLINK_SMTP_ variables.",
     "unreachable": "Check this machine's connection and proxy.",
     **dict.fromkeys(("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), _NEW_TOKEN),
 }
@@ -28,6 +28,7 @@ class DestinationCheck(NamedTuple):
     destination: str
     problem: str | None = None
     remedy: str | None = None
+    recipient: str = ""  # if only this one was refused
 
 
 def remedy_for(error: str) -> str:

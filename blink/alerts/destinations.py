@@ -2,12 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote
 
 from blink.alerts.lifecycle import Limits
 from blink.job.formats import check_http_url
 from blink.job.model import Destination, EmailDestination, Job, SlackDestination
+from blink.job.paths import public_url_path
 from blink.store.alerts.outbox import Wait
 
 # The queue of mails to people who are assigned an alert. Every job has it.
@@ -112,8 +114,10 @@ def unreachable(error: Exception) -> DeliveryError:
 
 
 def job_page(job: Job, path: str = "") -> str | None:
-    """Return the URL of the job's dashboard page, or None if the dashboard's address is unknown."""
+    """Return the URL of the job's dashboard page, or None if no server has run and no address is set."""
     base = variable("BLINK_PUBLIC_BASE_URL").rstrip("/")
+    with suppress(OSError):
+        base = base or public_url_path(job.root).read_text()
     return f"{base}/dashboard/results/{job.meta.job_id}{path}" if base else None
 
 

@@ -9,6 +9,7 @@ from blink.alerts.wording import format_time
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.wording import counted
+from blink.store.alerts.outbox import Wait
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import last_finished
 
@@ -18,14 +19,18 @@ def send_greeting(job: Job, store: JobStore) -> list[DestinationCheck]:
     greeting, results = _greeting(job, store), []
     for destination in destinations_of(job):
         sender = transport_for(destination).sender(job, store, destination)
-        try:
-            for draft in drafts_for(job, destination, greeting):
+        failures = []
+        for draft in drafts_for(job, destination, greeting):
+            try:
                 sender.prepare(draft)
                 sender.send(draft)
-        except DeliveryError as failure:
-            results.append(DestinationCheck(destination.id, str(failure), remedy_for(str(failure))))
-        else:
-            results.append(DestinationCheck(destination.id))
+            except DeliveryError as failure:
+                is_own = failure.wait in (Wait.DEFERRED, Wait.FAILED) and "to" in draft.body
+                problem, recipient = str(failure), draft.body["to"] if is_own else ""
+                failures.append(DestinationCheck(destination.id, problem, remedy_for(problem), recipient))
+                if not is_own:  # the others would fare the same
+                    break
+        results += failures or [DestinationCheck(destination.id)]
     return results
 
 

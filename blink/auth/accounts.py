@@ -141,12 +141,12 @@ def password_link(settings: SignIn, token: str) -> str:
     return f"{settings.public_url}/auth/set-password?token={token}"
 
 
-def send_link(smtp: Smtp, email: str, link: str, first: bool) -> None:
-    """Mail a link to set a password. `first` is for a user who has none yet."""
+def send_link(smtp: Smtp, email: str, link: str, first: bool, invitation: str = "") -> None:
+    """Mail a link to set a password. `first` is for a user who has none yet. An `invitation` says who asks them in."""
     subject = "Set up your blink account" if first else "Reset your blink password"
     opening = "You have an account on blink, the broken-link monitor." if first else "Your blink password can be reset."
     body = (
-        f"{opening} Choose a password here:\n\n{link}\n\n"
+        f"{opening} {invitation}{' ' * bool(invitation)}Choose a password here:\n\n{link}\n\n"
         "The link works once, within 72 hours. If you did not expect this message, ignore it.\n"
     )
     send_mail(smtp, Mail(email, subject, body))

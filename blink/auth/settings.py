@@ -9,14 +9,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from blink.errors import BlinkError
-from blink.job.paths import server_dir
+from blink.job.paths import public_url_path, server_dir
 from blink.util.environment import number, switch, text
 from blink.util.files import read_text, write_atomic
 from blink.util.mail import Smtp, read_smtp
 
 GOOGLE = "https://accounts.google.com"
 DEFAULT_URL = "http://127.0.0.1:8080"
-_URL_FILE = "public-url"
+PUBLIC_URL = re.compile(r"(?i)https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d+)?(/[^\s?#]*)?")
 
 
 def load_env_file(given: str | None) -> Path | None:
@@ -58,19 +58,19 @@ def local_url(host: str, port: int) -> str:
 
 def remember_url(jobs_root: Path, url: str) -> None:
     with suppress(OSError):
-        write_atomic(server_dir(jobs_root) / _URL_FILE, url.encode())
+        write_atomic(public_url_path(jobs_root), url.encode())
 
 
 def last_served_url(jobs_root: Path) -> str:
     """Return the address that the server of this jobs root last had."""
     with suppress(BlinkError):
-        return read_text(server_dir(jobs_root) / _URL_FILE).strip() or DEFAULT_URL
+        return read_text(public_url_path(jobs_root)).strip() or DEFAULT_URL
     return DEFAULT_URL
 
 
-def _public_url(base_path: str, default: str) -> str:
+def public_url_of(base_path: str, default: str) -> str:
     url = text("BLINK_PUBLIC_BASE_URL", default).rstrip("/")
-    if not re.fullmatch(r"(?i)https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d+)?(/[^\s?#]*)?", url):
+    if not PUBLIC_URL.fullmatch(url):
         raise BlinkError(f"BLINK_PUBLIC_BASE_URL must look like https://example.org/blink, not {url!r}.")
     return url if urlsplit(url).path.endswith(base_path) else url + base_path
 
@@ -116,9 +116,9 @@ class SignIn:
         return found
 
 
-def read_sign_in(base_path: str | None = None, default_url: str = DEFAULT_URL) -> SignIn:
+def read_sign_in(base_path: str | None = None, default_url: str = DEFAULT_URL, jobs_root: Path | None = None) -> SignIn:
     base_path = clean_base_path(text("BLINK_ROUTE_BASE_PATH") if base_path is None else base_path)
-    public_url = _public_url(base_path, default_url)
+    public_url = public_url_of(base_path, default_url)
     google = Google(
         text("BLINK_GOOGLE_CLIENT_ID"),
         text("BLINK_GOOGLE_CLIENT_SECRET"),
@@ -136,5 +136,5 @@ def read_sign_in(base_path: str | None = None, default_url: str = DEFAULT_URL) -
         secure_cookies=switch(https_only) if text(https_only) else public_url.lower().startswith("https:"),
         max_attempts=number("BLINK_AUTH_LOGIN_MAX_ATTEMPTS", 8, 1),
         period_seconds=max(60, number("BLINK_AUTH_LOGIN_WINDOW_SECONDS", 900)),
-        smtp=read_smtp(),
+        smtp=read_smtp(jobs_root and server_dir(jobs_root)),
     )

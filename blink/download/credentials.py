@@ -15,6 +15,7 @@ from blink.download.cookies import Cookies
 from blink.download.fetch import Chain, Fetch
 from blink.errors import BlinkError
 from blink.job.model import Auth, HostRule, Job
+from blink.job.site_login import SiteLogin, read_login
 from blink.job.start_url import is_loopback, start_addresses
 from blink.links.response import HttpResult
 from blink.links.urls import host_of, netloc_of, origin_of, resolve, split_login
@@ -23,6 +24,7 @@ from blink.util.proxies import proxy_for
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HARMLESS_HEADERS = {"Accept", "Accept-Encoding", "Accept-Language", "Cache-Control", "Referer", "User-Agent"}
+USER_FIELD, PASSWORD_FIELD = "(user)", "(password)"  # in place of the names, which the form itself then gives
 _SIGNS_IN = re.compile("auth|cookie|token|key|secret|session", re.IGNORECASE)
 
 
@@ -74,6 +76,11 @@ class Credentials:
         basic = job.target.auth.basic_env
         if login := _variable(basic) if basic else next((login for _, login in starts if login), ""):
             self._for_site["Authorization"] = basic_authorization(login)
+        given = read_login(job)
+        if given and given.kind == "basic":
+            self._for_site["Authorization"] = basic_authorization(f"{given.name}:{given.secret}")
+        elif given and given.kind == "header":
+            self._for_site[given.name.title()] = given.secret
         self._rules = [(rule, _headers(rule.headers, rule.headers_env)) for rule in job.link_check.hosts]
         self._own_hosts = _own_hosts([url for url, _ in starts], job.target.allowed_domains)
         self._plain_http = any(url.startswith("http:") for url, _ in starts)
@@ -86,7 +93,7 @@ class Credentials:
         self.site_cookies.keep_from_browser(self.own_state["cookies"])
         self.adds_headers = bool(self._for_site) or any(headers for _, headers in self._rules)
         self._cached_rule = lru_cache(maxsize=4096)(self._rule_for)
-        self.form = self._form_of(job.target.auth)
+        self.form = self._form_of(job.target.auth, given)
         self._has_session = bool(self.form) or any(self.own_state.values())
         self._names = {name for url, _ in starts for name in self.private_headers(url)} - _HARMLESS_HEADERS
         self.has_login = self._has_session or not self._names.isdisjoint(("Authorization", "Cookie"))
@@ -102,8 +109,10 @@ class Credentials:
             "origins": [entry for entry in state["origins"] if self.is_own(entry["origin"])],
         }
 
-    def _form_of(self, auth: Auth) -> tuple[str, dict[str, str]] | None:
+    def _form_of(self, auth: Auth, given: SiteLogin | None) -> tuple[str, dict[str, str]] | None:
         """Return the address of the sign-in form, and the value for each of its fields."""
+        if given and given.kind == "form":
+            return given.form_url, {USER_FIELD: given.name, PASSWORD_FIELD: given.secret}
         if bool(auth.form_url) != bool(auth.form_fields_env):
             raise BlinkError("To sign in, give both the form's address (--login-url) and its fields (--login-field).")
         if not auth.form_url:

@@ -3,6 +3,7 @@
 from urllib.parse import urlencode
 
 from blink.download.cookies import Cookies
+from blink.download.credentials import PASSWORD_FIELD, USER_FIELD
 from blink.download.fetch import BodyLimit, Chain, Fetch
 from blink.download.session import Session
 from blink.extract.html import HtmlPage
@@ -20,6 +21,9 @@ async def sign_in(session: Session) -> None:
     (url, values), cookies = session.credentials.form, Cookies()
     page, unsent = await _load(session, url, cookies), set(values)
     while unsent:
+        if found := _unnamed_fields(page, unsent):
+            values, unsent = values | {name: values[role] for role, name in found.items()}, unsent - found.keys()
+            unsent |= set(found.values())
         action, fields = _form_for(page, unsent)
         if not session.credentials.is_own(action):
             raise SignInFailed(f"The form at {page.url} leads to {origin_of(action)}, which is not the site.")
@@ -43,6 +47,20 @@ async def _load(session: Session, url: str, cookies: Cookies, body: str | None =
     if (finding := judge(result)).reason and not (body and fetch.chain.redirects):
         raise SignInFailed(f"{url}: {(fetch.hop.refusal or finding).message}")
     return await session.bodies.parse(fetch) or HtmlPage(b"", result.url)
+
+
+def _unnamed_fields(page: HtmlPage, unsent: set[str]) -> dict[str, str]:
+    """Return the names of the fields for the user and the password, if the job does not know them."""
+    if PASSWORD_FIELD not in unsent:
+        return {}
+    for form in page.tree.css("form[method=post i]"):
+        passwords = form.css("input[name][type=password i]")
+        texts = form.css("input[name]:is(:not([type]), [type=text i], [type=email i], [type=tel i])")
+        # A form with two passwords makes an account. One with none may be the first of two steps.
+        if len(passwords) == 1 or (len(texts) == 1 and USER_FIELD in unsent and not page.asks_for_password):
+            fields = ((USER_FIELD, texts), (PASSWORD_FIELD, passwords))
+            return {role: nodes[0].attrs["name"] or "" for role, nodes in fields if nodes and role in unsent}
+    raise SignInFailed(f"{page.url} has no sign-in form. If scripts draw it, give the session's Cookie header instead.")
 
 
 def _form_for(page: HtmlPage, names: set[str]) -> tuple[str, dict[str, str]]:

@@ -30,5 +30,14 @@ def reports_dir(job: Job) -> Path:
     return data_dir(job) / "reports"
 
 
+def login_path(job: Job) -> Path:
+    return data_dir(job) / "login.json"
+
+
+def public_url_path(jobs_root: Path) -> Path:
+    """Return the file with the address that this root's server last had."""
+    return server_dir(jobs_root) / "public-url"
+
+
 def cache_path(job: Job) -> Path:
     return data_dir(job) / "cache" / "verdicts.json"

@@ -68,7 +68,7 @@ def _dotted(path: Iterable[str | int]) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, dict | list) and value:
         return "an object" if isinstance(value, dict) else "a list"
-    text = redact(json.dumps(value, default=str))
+    text = redact(json.dumps(value, default=str, ensure_ascii=False))
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 

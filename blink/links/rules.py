@@ -8,7 +8,17 @@ from blink.links.action_rules import ActionRules
 from blink.links.families import is_in_family
 from blink.links.products import DECOY_PATH, HIDDEN_EMAIL_PATH, OPTIONAL_WIKI_PAGE, UNWRITTEN_PAGE
 from blink.links.scope import Scope
-from blink.links.urls import EMPTY_HREF, NO_ADDRESS, fragment_of, host_of, is_web, netloc_of, path_of, resolve
+from blink.links.urls import (
+    EMPTY_HREF,
+    NO_ADDRESS,
+    fragment_of,
+    host_of,
+    is_web,
+    netloc_of,
+    path_of,
+    resolve,
+    spellings,
+)
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode, by_rule
 
 _RESERVED = re.compile(r"(?:^|\.)(?:example\.(?:com|net|org)|example|invalid)\.?$")
@@ -46,7 +56,8 @@ class LinkRules:
         return bool(self.exclude or self.fragment_contains)
 
     def excluded(self, url: str) -> Skip | None:
-        return next((_excluded("exclude", pattern.pattern) for pattern in self.exclude if pattern.search(url)), None)
+        found = (pattern for pattern in self.exclude if any(map(pattern.search, spellings(url))))
+        return next((_excluded("exclude", pattern.pattern) for pattern in found), None)
 
     def skip(self, url: str) -> Skip | None:
         """Return why `url` must not be requested, or None."""

@@ -57,6 +57,11 @@ def resolve_all(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> lis
     return urls
 
 
+def spellings(url: str) -> tuple[str, ...]:
+    """Return a URL as it is requested, and as people read it if that differs."""
+    return (url, unquote(url)) if "%" in url else (url,)
+
+
 def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 

@@ -10,6 +10,7 @@ from blink.errors import BlinkError
 from blink.items import CheckedPage, LinkItem, PageItem
 from blink.job import paths
 from blink.job.model import Job
+from blink.job.site_login import read_login
 from blink.links.redact import is_redacted, redact
 from blink.model.pages import KnownPage
 from blink.model.runs import RunKind, RunStats
@@ -45,6 +46,7 @@ def settings_fingerprint(job: Job) -> str:
     # Links are looked at more closely when there are credentials.
     credentials = (
         job.target.auth,
+        (login := read_login(job)) and login.at,
         sorted(crawl.browser.extra_http_headers),
         bool(crawl.browser.storage_state_path),
         "@" in job.target.base_url,

@@ -18,7 +18,7 @@ from blink.schedule.idle_work import extract_texts_when_idle
 from blink.schedule.local import Launcher
 from blink.schedule.runner import execute, write_to_log
 from blink.schedule.scrapyd.fleet import Fleet
-from blink.schedule.status import NodeStatus, ScheduleStatus, state_location, task_statuses
+from blink.schedule.status import NodeStatus, ScheduleStatus, next_run, state_location, task_statuses
 from blink.schedule.task_table import TaskTable, Unfinished
 from blink.store.db.database import URL_VARIABLE, Database
 from blink.store.db.owners import is_alive, this_machine
@@ -86,6 +86,10 @@ class Scheduler:
 
         return await asyncio.to_thread(read)
 
+    def next_run(self, job: Job, kind: RunKind) -> datetime | None:
+        """Return when a task would start with the settings of `job`. It reads the database."""
+        return next_run(job, kind, self._database) if self._timetable else None
+
     async def run_now(self, job_id: str, kind: RunKind) -> bool:
         """Queue a run, or return False if it is queued or running already. A requested crawl checks its links too."""
 
@@ -96,6 +100,20 @@ class Scheduler:
         queued = await asyncio.to_thread(enqueue)
         self._wake.set()
         return queued
+
+    async def crawl_again(self, job_id: str, only_if_running: bool) -> bool:
+        """Queue a crawl that starts with the job's file as it is now. Return whether it must wait for another."""
+
+        def enqueue() -> bool:
+            with editing_tasks(self._database) as states:
+                is_running = (key := (job_id, RunKind.CRAWL)) in states and states[key].token is not None
+                if is_running or not only_if_running:
+                    TaskTable(states, {}, now()).request_another_run(key)
+                return is_running
+
+        waits = await asyncio.to_thread(enqueue)
+        self._wake.set()
+        return waits
 
     async def cancel(self, job_id: str) -> None:
         """Stop a job's runs, and drop those that are queued."""

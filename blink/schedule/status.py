@@ -21,6 +21,7 @@ from blink.store.db.pool import StorePool
 from blink.store.history.runs import Status, StoredRun, last_ended
 from blink.store.server.tasks import TaskState, task_states
 from blink.store.server.tickets import open_tickets
+from blink.util.clock import now
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
@@ -129,6 +130,16 @@ def task_statuses(jobs: Jobs, database: Database, stores: StorePool) -> list[Tas
             if is_scheduled(job, kind) or state.token or state.queued_at or (runtime.failed and job.meta.enabled):
                 tasks.append(TaskStatus(job, kind, timetable.task, runtime))
     return sorted(tasks, key=lambda task: task.runtime.next_run_at or _NEVER)
+
+
+def next_run(job: Job, kind: RunKind, database: Database) -> datetime | None:
+    """Return when a task will start with these settings, whether or not they are saved."""
+    with database.read() as connection:
+        state = task_states(connection).get((job.meta.job_id, kind)) or TaskState(job.meta.job_id, kind)
+    timetable = timetable_of(job, kind)
+    if state.plan != timetable.plan:
+        state.due_at = state.next_run_at = timetable.first_due(now(), state.last_end_at, None)
+    return _next_start(state, timetable) if is_scheduled(job, kind) else None
 
 
 def _last_runs(job: Job, stores: StorePool) -> dict[RunKind, StoredRun]:

@@ -86,6 +86,11 @@ class TaskTable:
         state.queued_at, state.by_hand = self._now, True
         return True
 
+    def request_another_run(self, key: TaskKey) -> None:
+        """Queue a run that starts after the one that is going, if any."""
+        state = self.states.setdefault(key, TaskState(*key))
+        state.queued_at, state.by_hand = state.queued_at or self._now, True
+
     def cancel(self, job_id: str) -> None:
         for state in self.states.values():
             if state.job == job_id:
@@ -119,7 +124,7 @@ class TaskTable:
             state.queued_at = state.started_at
             state.retries = max(1, state.retries + (outcome is Unfinished.LOST))
         else:
-            state.by_hand, state.retries = False, 0
+            state.by_hand, state.retries = state.by_hand and state.queued_at is not None, 0
         state.token = state.started_at = state.heartbeat_at = state.run_pid = None
         state.replaced = False
 

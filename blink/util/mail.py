@@ -1,4 +1,4 @@
-"""Send e-mail through the SMTP server that the `BLINK_SMTP_` variables name."""
+"""Send e-mail through the SMTP server that the `BLINK_SMTP_` variables name, or else the dashboard."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, make_msgid, parseaddr
 from enum import Enum, auto
 from http.client import HTTPException
+from pathlib import Path
 from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -21,9 +22,12 @@ from ada_url import idna_to_ascii
 from blink.errors import BlinkError
 from blink.util.clock import now
 from blink.util.environment import number, switch, text
+from blink.util.files import write_atomic
 from blink.util.tls import client_context
 
 _IMPLICIT_TLS_PORT = 465
+PORTS = {"starttls": 587, "tls": _IMPLICIT_TLS_PORT, "none": 25}
+_SAVED_FILE = "mail.json"
 _LOGIN_SECONDS = 30  # for each step up to the login. Nothing is sent yet, so a later try repeats nothing
 REPLY_SECONDS = 600  # for each later step. RFC 5321, 4.5.3.2.6: a client that leaves sooner causes duplicates
 _CLOSING = 421  # the server is shutting down, whatever the command was
@@ -80,8 +84,37 @@ class MailError(BlinkError):
         self.refusal = refusal
 
 
-def read_smtp() -> Smtp | None:
-    """Read the server's settings from the environment. Returns None if no host is set."""
+class SavedMail(NamedTuple):
+    """The fields of the dashboard's Mail page."""
+
+    host: str = ""
+    security: str = "starttls"  # a key of `PORTS`
+    port: str = ""
+    user: str = ""
+    password: str = ""
+    sender: str = ""
+    public_url: str = ""
+
+
+def read_saved_mail(folder: Path) -> SavedMail:
+    try:
+        return SavedMail(**json.loads((folder / _SAVED_FILE).read_bytes()))
+    except FileNotFoundError:
+        return SavedMail()
+    except (OSError, ValueError, TypeError):
+        raise BlinkError(f"{folder / _SAVED_FILE} cannot be read. Delete it, and set up mail again.") from None
+
+
+def save_mail(folder: Path, mail: SavedMail) -> None:
+    write_atomic(folder / _SAVED_FILE, json.dumps(mail._asdict()).encode())
+
+
+def read_smtp(folder: Path | None = None) -> Smtp | None:
+    """Read the server's settings from the environment, or else from the server's `folder`. None means no mail."""
+    if folder and not text("BLINK_SMTP_HOST") and (saved := read_saved_mail(folder)).host:
+        account = (saved.user, saved.password, saved.sender or saved.user)
+        encryption = (saved.security != "none", saved.security == "tls")
+        return Smtp(saved.host, int(saved.port or PORTS[saved.security]), *account, *encryption, oauth=None)
     port, implicit = number("BLINK_SMTP_PORT", 587, 1, 65535), "BLINK_SMTP_IMPLICIT_TLS"
     oauth = OAuthClient(
         text("BLINK_SMTP_OAUTH_TOKEN_URL"),

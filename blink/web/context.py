@@ -25,7 +25,7 @@ from blink.model.runs import RunKind
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import StoredRun
-from blink.store.server.users import Role, User
+from blink.store.server.users import Role, User, all_users
 from blink.web.flash import FLASH_COOKIE, FLASH_SECONDS, Flash, unpack_flash
 from blink.web.hosting import peer_of
 from blink.web.routing import MAX_BODY_BYTES, Response
@@ -166,6 +166,12 @@ class RequestContext:
 
     def visible_jobs(self) -> list[Job]:
         return [job for name, job in sorted(self.server.jobs().valid.items()) if self.viewer.can(Role.WATCHER, name)]
+
+    def solvers(self) -> dict[str, Actor]:
+        """Return the users to whom the job's alerts can be assigned, by address."""
+        with self.server.accounts.database.read() as db:
+            users = [user for user in all_users(db) if user.has(Role.SOLVER, self.job.meta.job_id)]
+        return {user.email: Actor(user.email, "dashboard", user.slack_id or "") for user in users}
 
     @property
     def store(self) -> JobStore:

@@ -12,13 +12,14 @@ from blink.alerts.worker import AlertWorker
 from blink.auth.accounts import Accounts
 from blink.auth.google import GoogleSignIn
 from blink.auth.login_limit import LoginLimiter
-from blink.auth.settings import SignIn, local_url, remember_url
+from blink.auth.settings import SignIn, local_url, public_url_of, remember_url
 from blink.job.catalog import Catalog, Jobs
 from blink.job.model import Job
+from blink.job.paths import server_dir
 from blink.model.alerts import Alert
 from blink.schedule.scheduler import Scheduler
 from blink.store.db.job_store import JobStore
-from blink.util.environment import text
+from blink.util.mail import read_saved_mail, read_smtp
 from blink.web.hosting import TrustedProxies
 from blink.web.relaunch_tasks import RelaunchTask
 
@@ -54,14 +55,20 @@ class Server:
         self.alerts = AlertWorker(self.jobs, self.stores, _retest)
         self.rechecks: dict[tuple[str, str], asyncio.Task[Any]] = {}  # that are going, by job id and page
         self.relaunches: dict[str, RelaunchTask] = {}  # the last of each job
+        self.mail_lock, self._local_url = threading.Lock(), sign_in.public_url
         self._catalog, self._catalog_lock = Catalog(options.jobs_root), threading.Lock()
 
     def listens_on(self, port: int) -> None:
-        """Set the server's public address from its port, and save it for `blink user` to use in links."""
-        if not text("BLINK_PUBLIC_BASE_URL"):
-            url = local_url(self.options.host, port) + self.sign_in.base_path
-            self.sign_in = replace(self.sign_in, public_url=url)
-        remember_url(self.options.jobs_root, self.sign_in.public_url)
+        """Set the server's public address from its port, and save it for the links in mail."""
+        self._local_url = local_url(self.options.host, port)
+        self.read_mail_settings()
+
+    def read_mail_settings(self) -> None:
+        """Take up the mail server and the public address, which the dashboard can change."""
+        folder = server_dir(self.options.jobs_root)
+        url = public_url_of(self.sign_in.base_path, read_saved_mail(folder).public_url or self._local_url)
+        self.sign_in = replace(self.sign_in, public_url=url, smtp=read_smtp(folder))
+        remember_url(self.options.jobs_root, url)
 
     def jobs(self) -> Jobs:
         """Return the jobs as their files are now. It reads the disk, so keep it off the reactor."""

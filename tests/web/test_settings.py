@@ -9,11 +9,11 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.serving import SIGN_IN, until
+from tests.support.settings import API, PAGE, change, form_of, send
 from tests.support.stores import SITE
 from tests.support.web import links
 from tests.web.conftest import AWAY
 
-PAGE, API = "/dashboard/results/site/settings", "/api/results/jobs/site/settings"
 USERS = "/dashboard/admin/users"
 WRITTEN = {
     "meta": {"name": "Café"},
@@ -27,31 +27,6 @@ WRITTEN = {
 def job_file(jobs_root):
     (path := jobs_root / "site.job.json").write_text(json.dumps(WRITTEN))
     return path
-
-
-def send(client, path, body):
-    token = re.search(r'name="csrf_token" value="(\w+)"', client.get("/auth/login").text)[1]
-    content = body if isinstance(body, bytes) else json.dumps(body)
-    response = client.call("POST", path, content, Content_Type="application/json", X_CSRF_Token=token)
-    return response.status, json.loads(response.text)
-
-
-def change(client, settings):
-    return send(client, API, {"version": client.json(API)["version"], "settings": settings})
-
-
-def form_of(client):
-    """The fields that a browser would send for the Settings form."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    fields = {}
-    for node in LexborHTMLParser(client.get(PAGE).text).css("#settings :is(input, select, textarea)"):
-        about = node.attributes
-        if node.tag == "select":
-            fields[about["name"]] = node.css_first("[selected]").attributes["value"] or ""
-        elif "disabled" not in about and (about.get("type") != "checkbox" or "checked" in about):
-            fields[about["name"]] = node.text() if node.tag == "textarea" else about.get("value") or ""
-    return fields
 
 
 def test_a_save_changes_only_what_was_edited_and_is_recorded(job_file, serve):
@@ -94,16 +69,18 @@ def test_mistakes_stand_beside_their_fields_and_nothing_typed_is_lost(job_file, 
     assert json.loads(job_file.read_text()) == WRITTEN
 
 
-def test_a_save_over_someone_elses_change_is_refused(job_file, serve):
+def test_a_save_keeps_what_others_changed_and_names_a_clash(job_file, serve):
     server = serve("--no-scheduler")
     stale, version = form_of(server), server.json(API)["version"]
     with ThreadPoolExecutor(4) as threads:
         bodies = [{"version": version, "settings": {"meta.name": f"Theirs {n}"}} for n in range(4)]
         statuses = threads.map(lambda body: send(server.client(), API, body)[0], bodies)
     assert sorted(statuses) == [200, 409, 409, 409]
-    page = server.post(PAGE, **stale | {"meta.description": "Mine"})
-    assert (page.status, 'value="Mine"' in page.text, 'value="Theirs' in page.text) == (409, True, True)
-    assert "Mine" not in job_file.read_text()
+    page = server.post(PAGE, **stale | {"meta.name": "Mine", "meta.description": "Also mine"})
+    assert (page.status, 'value="Mine"' in page.text, "changed this to Theirs" in page.text) == (409, True, True)
+    assert "mine" not in job_file.read_text().lower()
+    assert server.post(PAGE, **stale | {"meta.description": "Also mine"}).status == 302
+    assert re.search('"Theirs .*"Also mine"', job_file.read_text(), re.DOTALL)
 
 
 def test_a_job_admin_cannot_reach_beyond_the_listed_keys(job_file, serve):

@@ -152,7 +152,7 @@ def _job(job: Job) -> Iterator[Diagnosis]:
         yield _database(
             name, paths.db_path(job), "If it is damaged, restore a backup, or move it away to start afresh."
         )
-    for destination, problem, remedy in check_destinations(job):
+    for destination, problem, remedy, _ in check_destinations(job):
         if problem:
             yield Diagnosis(_FAULT, name, f"destination {destination}: {problem}", remedy or "")
         else:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from blink.auth.accounts import Accounts, normalize_email, password_link, send_link, signature, validate_email
+from blink.auth.hand_over import hand_over
 from blink.auth.settings import last_served_url, load_env_file, read_sign_in
 from blink.cli.command import add_command, add_subcommands
 from blink.cli.job_options import add_env_file_option, add_jobs_root_option, existing_jobs_root
@@ -16,7 +17,9 @@ from blink.cli.output import print_note, print_rows
 from blink.cli.store_options import add_format_option, number
 from blink.errors import BlinkError
 from blink.job.catalog import Catalog
+from blink.model.alerts import Actor
 from blink.options import whole_number
+from blink.reports.wording import printable
 from blink.store.server import users
 from blink.store.server.users import CredentialKind, Role, User
 
@@ -89,7 +92,7 @@ class UserCommands:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args, self._env_file = args, load_env_file(args.env_file)
         self._root = existing_jobs_root(args)
-        self._settings = read_sign_in(default_url=last_served_url(self._root))
+        self._settings = read_sign_in(default_url=last_served_url(self._root), jobs_root=self._root)
         self.accounts = Accounts(self._root, self._settings.secret)
         self._database = self.accounts.database
 
@@ -183,9 +186,19 @@ class UserCommands:
         with self._database.write() as db:
             users.delete_user(db, user)
         print(f"Deleted {user.email}.")
+        self._hand_over(user)
+
+    def _hand_over(self, user: User) -> None:
+        with self._database.read() as db:
+            everyone = users.all_users(db)
+        jobs = Catalog(self._root).read().valid.values()
+        for sentence in hand_over(user.email, everyone, jobs, Actor(getpass.getuser(), "shell")):
+            print(printable(sentence))
 
     def disable(self) -> None:
-        print(f"{self._change(disabled=True).email} is disabled.")
+        user = self._change(disabled=True)
+        print(f"{user.email} is disabled.")
+        self._hand_over(user)
 
     def enable(self) -> None:
         print(f"{self._change(disabled=False).email} is enabled.")
@@ -198,6 +211,7 @@ class UserCommands:
     def set_global_admin(self) -> None:
         user = self._change(global_admin=not self._args.disabled)
         print(f"{user.email} is {'not ' if self._args.disabled else ''}a global admin.")
+        self._hand_over(user)
 
     def set_job_role(self) -> None:
         user, job_id, jobs = self._user(), self._args.job_id.strip().lower(), Catalog(self._root).read().valid
@@ -206,6 +220,7 @@ class UserCommands:
         with self._database.write() as db:
             users.set_role(db, user, job_id, Role(self._args.role))
         print(f"{user.email} is a {self._args.role} of {job_id}.")
+        self._hand_over(user)
 
     def clear_job_role(self) -> None:
         user, job_id = self._user(), self._args.job_id.strip().lower()
@@ -214,6 +229,7 @@ class UserCommands:
         with self._database.write() as db:
             users.set_role(db, user, job_id, None)
         print(f"{user.email} has no role on {job_id}.")
+        self._hand_over(user)
 
     def link_slack(self) -> None:
         slack_id = self._args.slack_user_id.strip(" <@>").upper()

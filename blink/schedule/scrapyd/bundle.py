@@ -5,8 +5,9 @@ from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any
 
-from blink.job.load import SUFFIX, JobFile, merged_settings
+from blink.job.load import SUFFIX, JobFile, load_job, merged_settings
 from blink.job.model import Job
+from blink.job.paths import login_path, public_url_path
 from blink.store.db.blobs import pack, unpack
 from blink.util.files import write_atomic
 
@@ -22,6 +23,9 @@ def bundle_of(job: Job) -> bytes:
         # A file that is missing here is missing there too, and the run says so.
         if section[key] and Path(section[key]).is_file():
             files[name], section[key] = Path(section[key]).read_bytes(), name
+    for name, path in _own_files(job).items():
+        if path.is_file():
+            files[name] = path.read_bytes()
     return _packed(files | {f"{job.meta.job_id}{SUFFIX}": json.dumps(settings).encode()})
 
 
@@ -30,7 +34,17 @@ def unpack_into(folder: Path, bundle: bytes) -> Path:
     folder.mkdir(mode=0o700, parents=True)
     for name, content in _unpacked(bundle).items():
         (folder / Path(name).name).write_bytes(content)
-    return next(folder.glob(f"*{SUFFIX}"))
+    file = next(folder.glob(f"*{SUFFIX}"))
+    for name, path in _own_files(load_job(file, folder)).items():
+        if (folder / name).exists():
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            (folder / name).rename(path)
+    return file
+
+
+def _own_files(job: Job) -> dict[str, Path]:
+    """Return what the server keeps for a job beside its file, by its name in a bundle."""
+    return {"login": login_path(job), "public-url": public_url_path(job.root)}
 
 
 def return_bundle(folder: Path) -> bytes:

@@ -12,26 +12,15 @@ from blink.errors import BlinkError, Refusal
 from blink.job.model import Job
 from blink.model.alerts import Actor, Alert
 from blink.store.alerts.records import alerts_numbered, owned_alerts
-from blink.store.server.users import Role, all_users
+from blink.store.server.users import Role
 from blink.util.clock import now
 from blink.web.alert_actions import refusal_for
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.paging import paged
 from blink.web.routing import Access, Response, Routes, as_json, redirect
-from blink.web.templating import templates
 
 routes = Routes()
-
-
-def solvers(ctx: RequestContext) -> dict[str, Actor]:
-    """Return the users to whom the job's alerts can be assigned, by address."""
-    with ctx.server.accounts.database.read() as db:
-        users = [user for user in all_users(db) if user.has(Role.SOLVER, ctx.job.meta.job_id)]
-    return {user.email: Actor(user.email, "dashboard", user.slack_id or "") for user in users}
-
-
-templates.globals["solvers"] = solvers
 
 
 @routes.post("/dashboard/results/<job_id>/alerts/<int:number>/assign", Role.SOLVER)
@@ -73,7 +62,7 @@ def _assignee(ctx: RequestContext, typed: str) -> Actor:
         raise Refusal(400, "invalid_assignee", str(error)) from None
     if not ctx.server.sign_in.enabled:  # there are no users to choose from
         return Actor(email, "dashboard")
-    if found := solvers(ctx).get(email):
+    if found := ctx.solvers().get(email):
         return found
     raise Refusal(400, "invalid_assignee", f"{email} is not a user with the solver role on this job.")
 

@@ -13,6 +13,7 @@ from blink.store.queries.snapshots import RunSnapshot
 from blink.store.server.users import Role
 from blink.store.state.moves import count_without_redirect
 from blink.web.context import RequestContext
+from blink.web.dead_ends import dead_end_of
 from blink.web.found_so_far import found_so_far
 from blink.web.paging import paged
 from blink.web.routing import Response, Routes, as_json, redirect
@@ -47,7 +48,9 @@ async def job_page(ctx: RequestContext) -> Response:
             runs = paged(ctx, newest_first(crawls, checks), _RECENT_RUNS)
             known = results.broken | results.ignored if results else frozenset()
             found = found_so_far(Results(ctx.job, RunSnapshot(db, summary.live[0])), known) if summary.live else []
-            shown: dict[str, Any] = {"first": first, "runs": runs, "tasks": tasks, "found": found}
+            was_read = bool(summary.pages and summary.pages.read)
+            shown: dict[str, Any] = {"first": first, "runs": runs, "tasks": tasks, "found": found, "was_read": was_read}
+            shown["dead_end"] = dead_end_of(ctx.job, db, was_read)
             shown["moved"] = count_without_redirect(db)
             return ctx.page("job.html", summary=summary, results=results, backlogs=backlogs(ctx.job, db), **shown)
 

@@ -1,16 +1,20 @@
 """Invite users and set their roles."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from blink.auth.accounts import password_link, send_link, validate_email
+from blink.auth.hand_over import hand_over
 from blink.errors import BlinkError, Refusal
+from blink.job.merge import merge
 from blink.store.server import users
 from blink.store.server.users import CredentialKind, Role, User
 from blink.web.alert_actions import digest
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.routing import Access, Response, Routes, redirect
+from blink.web.settings_form import shown_in
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +76,16 @@ def invite(ctx: RequestContext) -> Response:
     return redirect(ctx.url(_USERS))
 
 
+def _invitation(ctx: RequestContext, user: User) -> str:
+    """Say who has asked a new user in, and for which sites."""
+    if user.password_hash:
+        return ""
+    held = (ctx.server.accounts.find(id=user.id) or user).roles
+    names = ", ".join(job.meta.name for job in ctx.visible_jobs() if job.meta.job_id in held)
+    sender = ctx.viewer.user.email if ctx.viewer.user else "Its admin"
+    return f"{sender} has invited you" + (f" to look after the links of {names}." if names else ".")
+
+
 def _hand_out_link(ctx: RequestContext, user: User) -> Flash:
     """Mail a link to set a password, or else give it to the admin to pass on."""
     settings, failure = ctx.server.sign_in, ""
@@ -80,7 +94,7 @@ def _hand_out_link(ctx: RequestContext, user: User) -> Flash:
     link = password_link(settings, ctx.server.accounts.new_link(user))
     if settings.smtp:
         try:
-            send_link(settings.smtp, user.email, link, first=not user.password_hash)
+            send_link(settings.smtp, user.email, link, not user.password_hash, _invitation(ctx, user))
         except BlinkError as error:
             failure = f"The server {error}. "
         else:
@@ -91,25 +105,55 @@ def _hand_out_link(ctx: RequestContext, user: User) -> Flash:
 
 @routes.get(f"{_USERS}/<int:number>", Access.GLOBAL_ADMIN)
 def user_page(ctx: RequestContext, number: int) -> Response:
-    user = _user(ctx, number)
-    return ctx.page("user.html", user=user, seen=_version(user), own=_is_viewer(ctx, user), jobs=ctx.visible_jobs())
+    user, jobs = _user(ctx, number), ctx.visible_jobs()
+    others = [each.email for each in _everyone(ctx) if each.id != user.id and not each.disabled]
+    about: dict[str, Any] = {
+        "seen": _version(user),
+        "rights": _rights(user, [job.meta.job_id for job in jobs]),
+        "others": others,
+    }
+    return ctx.page("user.html", user=user, own=_is_viewer(ctx, user), jobs=jobs, mistakes={}, **about)
+
+
+def _rights(user: User, job_ids: Iterable[str]) -> dict[str, Any]:
+    """Return a user's rights as the fields of their form."""
+    return {
+        _GLOBAL_ADMIN: user.global_admin,
+        **{f"role:{job_id}": str(user.roles.get(job_id, "none")) for job_id in job_ids},
+    }
+
+
+def _changed_rights(ctx: RequestContext, user: User) -> dict[str, Any]:
+    """Return the rights that the form changes. What others have changed meanwhile stays."""
+    current = _rights(user, (job_id for job_id in ctx.server.jobs().valid if f"role:{job_id}" in ctx.form))
+    wanted = {name: ctx.form.get(name) for name in current} | {_GLOBAL_ADMIN: _GLOBAL_ADMIN in ctx.form}
+    changes, clashes = merge(
+        current if ctx.form.get("seen") == _version(user) else shown_in(ctx, current), wanted, current
+    )
+    if clashes:
+        theirs = ", ".join(f"{name.removeprefix('role:')} to {role}" for name, role in clashes.items())
+        raise Refusal(
+            409, "user_changed", f"Meanwhile someone else has set this user's role on {theirs}. Nothing was saved."
+        )
+    return changes
 
 
 @routes.post(f"{_USERS}/<int:number>", Access.GLOBAL_ADMIN)
 def change_user(ctx: RequestContext, number: int) -> Response:
-    action, form, jobs = ctx.form.get("action", ""), ctx.form, ctx.server.jobs().valid
+    action, form = ctx.form.get("action", ""), ctx.form
     with ctx.server.accounts.database.write() as db:
         if not (user := users.find_user(db, id=number)):
             raise Refusal(404, "user_not_found", "There is no such user.")
-        if form.get("seen") != _version(user):
+        if form.get("seen") != _version(user) and not (action == "save" and "shown" in form):
             raise Refusal(409, "user_changed", "Someone else has changed this user. Reload the page.")
         # An admin who cannot lock themselves out leaves the server with an admin.
         own = _is_viewer(ctx, user)
         if action == "save":
-            users.change_user(db, user, global_admin=own or _GLOBAL_ADMIN in form)
-            for job_id in jobs:
-                if role := form.get(f"role:{job_id}"):
-                    users.set_role(db, user, job_id, Role(role) if role in list(Role) else None)
+            for name, value in _changed_rights(ctx, user).items():
+                if name == _GLOBAL_ADMIN:
+                    users.change_user(db, user, global_admin=own or value)
+                else:
+                    users.set_role(db, user, name.removeprefix("role:"), Role(value) if value in list(Role) else None)
         elif action in ("disable", "enable") and not own:
             users.change_user(db, user, disabled=action == "disable")
             users.end_credentials(db, user, CredentialKind.SESSION, CredentialKind.LINK)
@@ -118,5 +162,10 @@ def change_user(ctx: RequestContext, number: int) -> Response:
         elif action != "link" or user.disabled:
             raise Refusal(400, "invalid_action", "That cannot be done to this user.")
     logger.info("%s changed the user %s: %s.", ctx.actor.name, user.email, action)
-    ctx.flash(_hand_out_link(ctx, user) if action == "link" else Flash(f"{action.capitalize()}d {user.email}."))
+    if action == "link":
+        ctx.flash(_hand_out_link(ctx, user))
+    else:
+        said = hand_over(user.email, _everyone(ctx), ctx.visible_jobs(), ctx.actor, form.get("heir", ""))
+        ctx.server.alerts.wake()
+        ctx.flash(Flash(" ".join([f"{action.capitalize()}d {user.email}.", *said]), "warn" if said else "good"))
     return redirect(ctx.url(_USERS))

@@ -118,7 +118,7 @@ async function submitInPlace(form, submitter) {
 // What was typed outlasts a sign-in, if the session turns out to have ended. So does `shown`, the values that the
 // form started with, by which the server tells what this user has changed.
 function saveDraft(form) {
-  const typed = [...form.elements].filter((field) => field.name && field.matches("textarea, select, [name=shown], input:not([type=hidden], [type=password], [type=file])"));
+  const typed = [...form.elements].filter((field) => field.name && field.matches("textarea, select, [name=shown], input:not([type=hidden], [type=password], [type=file], .login *)"));
   const fields = typed.map((field) => [field.name, field.value, field.checked]);
   sessionStorage.blinkDraft = JSON.stringify({ action: form.getAttribute("action"), fields });
 }

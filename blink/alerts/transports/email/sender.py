@@ -4,6 +4,7 @@ from blink.alerts.destinations import DeliveryError, NotConfiguredError
 from blink.alerts.transports.email.content import mail_for
 from blink.errors import BlinkError
 from blink.job.model import EmailDestination, Job
+from blink.job.paths import server_dir
 from blink.store.alerts.outbox import Draft, Wait
 from blink.util.mail import MailError, Refusal, Smtp, check_login, read_smtp, send_mail
 
@@ -17,11 +18,11 @@ class EmailSender:
         self._job = job
 
     def prepare(self, draft: Draft) -> None:
-        _smtp()
+        _smtp(self._job)
 
     def send(self, draft: Draft) -> None:
         try:
-            send_mail(_smtp(), mail_for(self._job, draft))
+            send_mail(_smtp(self._job), mail_for(self._job, draft))
         except MailError as error:
             raise DeliveryError(f"smtp: {error}", wait=_WAITS[error.refusal]) from None
 
@@ -29,14 +30,14 @@ class EmailSender:
 def check_credentials(job: Job, destination: EmailDestination) -> None:
     """Connect and log in, without sending. Raises `DeliveryError`."""
     try:
-        check_login(_smtp())
+        check_login(_smtp(job))
     except MailError as error:
         raise DeliveryError(f"smtp: {error}") from None
 
 
-def _smtp() -> Smtp:
+def _smtp(job: Job) -> Smtp:
     try:
-        smtp = read_smtp()
+        smtp = read_smtp(server_dir(job.root))
     except BlinkError as error:
         raise NotConfiguredError(f"smtp: {error}") from None
     if not smtp:
