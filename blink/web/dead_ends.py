@@ -39,9 +39,11 @@ def dead_end_of(job: Job, db: JobDb, was_read: bool) -> DeadEnd | None:
     """Return what stopped the last crawl at its start. `was_read` says whether any page of the site is known."""
     if not (crawl := last_finished(db, RunKind.CRAWL)):
         return None
+    if was_read and crawl.stats.message_for(IncompleteReason.NETWORK_DOWN):  # the site is not to blame
+        return None
     if lost := crawl.stats.message_for(IncompleteReason.SESSION_LOST):
         return DeadEnd(Cause.LOGIN, lost)
-    start = next(iter(results_on(RunSnapshot(db, crawl), list(site_rules(job).starts)[:1]).values()), None)
+    start = next(iter(results_on(RunSnapshot(db, crawl, raw=True), list(site_rules(job).starts)[:1]).values()), None)
     if start is None or (crawl.stats.pages_read and start.outcome.finding.verdict is Verdict.OK):
         return None
     finding = start.outcome.finding

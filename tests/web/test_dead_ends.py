@@ -37,7 +37,9 @@ def press(admin, **fields):
 
 
 def found_by(admin):
-    return until(lambda: [link["url"] for link in admin.json(LINKS)["links"] if link["url"].endswith("/gone")])
+    return until(
+        lambda: [link["target_url"] for link in admin.json(LINKS)["links"] if link["target_url"].endswith("/gone")]
+    )
 
 
 def test_a_mistyped_address_is_corrected(stuck, site):
@@ -118,5 +120,5 @@ def test_a_login_is_refused_if_it_would_leave_the_site_or_replace_one_unseen(rec
     for wrong in ({"form_url": "https://else.test/login"}, {"name": "a\r\nb"}, {"kind": "x"}, {"secret": 1}):
         assert list(send(server, f"{API}/login", given | wrong)[1]["mistakes"]) == list(wrong)
     stale = form_of(server, PAGE, "#login") | given
-    assert [server.post(f"{PAGE}/login", **stale).status for _ in range(2)] == [302, 409]
+    assert [server.post(f"{PAGE}/login", **stale | {"name": name}).status for name in "ab"] == [302, 409]
     assert send(server, f"{API}/login", {"remove": True})[1]["login"] is None

@@ -20,7 +20,7 @@ LINKS, MAIL, USERS = "/api/results/jobs/site/links", "/dashboard/admin/mail", "/
 
 
 def broken(client):
-    return sorted(link["url"].split("/", 3)[3] for link in client.json(LINKS)["links"])
+    return sorted(link["target_url"].split("/", 3)[3] for link in client.json(LINKS)["links"])
 
 
 def settle(server):

@@ -76,10 +76,10 @@ class SiteState(Snapshot):
 
 
 class RunSnapshot(Snapshot):
-    """What one run observed. One that failed, or met an outage, has no verdicts."""
+    """What one run observed. One that failed, or met an outage, has no verdicts unless `raw` is set."""
 
-    def __init__(self, db: JobDb, run: StoredRun) -> None:
-        self.db, self.run = db, run
+    def __init__(self, db: JobDb, run: StoredRun, *, raw: bool = False) -> None:
+        self.db, self.run, self._has_verdicts = db, run, raw or run.has_results
         site = find_site(db) if run.kind is RunKind.CHECK else None
         if site and site.crawl != run.crawl:
             site = None
@@ -98,7 +98,7 @@ class RunSnapshot(Snapshot):
         known = {"checked_at": run.finished_at or run.started_at, "kind": run.kind.value, "run": run.number}
         observation = (_constant(site_links.c[name], known.get(name)) for name in OBSERVATION_FIELDS)
         query = select(*verdicts.c["job_id", "url_id"], *STATE_COLUMNS, *observation, verdicts.c.verdict.label("shown"))
-        counted = among if run.has_results else ()
+        counted = among if self._has_verdicts else ()
         return query.where(of_run(self.db, run.kind, run.number, among=counted)).subquery()
 
 
