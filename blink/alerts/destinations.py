@@ -113,12 +113,16 @@ def unreachable(error: Exception) -> DeliveryError:
     return DeliveryError(f"unreachable: {getattr(cause, 'strerror', None) or type(cause).__name__}")
 
 
-def job_page(job: Job, path: str = "") -> str | None:
-    """Return the URL of the job's dashboard page, or None if no server has run and no address is set."""
+def dashboard_page(job: Job, path: str) -> str | None:
+    """Return the URL of a page of the dashboard, or None if no server has run and no address is set."""
     base = variable("BLINK_PUBLIC_BASE_URL").rstrip("/")
     with suppress(OSError):
         base = base or public_url_path(job.root).read_text()
-    return f"{base}/dashboard/results/{job.meta.job_id}{path}" if base else None
+    return f"{base}/dashboard{path}" if base else None
+
+
+def job_page(job: Job, path: str = "") -> str | None:
+    return dashboard_page(job, f"/results/{job.meta.job_id}{path}")
 
 
 def link_page(job: Job, url: str) -> str | None:

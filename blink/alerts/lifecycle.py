@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blink.errors import BlinkError
 from blink.links.redact import redact
-from blink.model.alerts import FOREVER, Actor, Alert, Closure, Event, EventType, Evidence
+from blink.model.alerts import FOREVER, Actor, Alert, Closure, Event, EventType, Evidence, State
 
 _MAX_DAYS = 36_500
 _MAX_NOTE_LENGTH = 500
@@ -157,6 +157,8 @@ def act(alert: Alert, request: ActionRequest, limits: Limits, now: datetime) -> 
                 )
             kind, alert = EventType.IGNORED, replace(alert, ignore_until=until, hold_until=None, owner=None)
         case Action.RELEASE:
+            if alert.state is State.OPEN:
+                return Change(alert, None, ())
             kind, alert = EventType.RELEASED, replace(alert, owner=None, hold_until=None, ignore_until=None)
         case Action.RESOLVE:
             closed = _closed(alert, now, f"Marked as fixed by {actor.name}.")
@@ -207,16 +209,17 @@ def tick(alert: Alert, reminder_days: Mapping[str, Collection[int]], now: dateti
     """
     if not alert.active:
         return None
+    note = alert.evidence.message if alert.is_replaced else ""
     if end := alert.ignore_until or alert.hold_until:
         if end > now:
             return None
         kind = EventType.IGNORE_ENDED if alert.ignore_until else EventType.HOLD_ENDED
-        return Change(replace(alert, hold_until=None, ignore_until=None, reminded_at=now), Event(kind, now))
+        return Change(replace(alert, hold_until=None, ignore_until=None, reminded_at=now), Event(kind, now, note=note))
     if not (first := alert.announced_at):
         return None
     last = alert.reminded_at or first
     due = [name for name, days in reminder_days.items() if any(last < _after(first, day) <= now for day in days)]
-    return Change(replace(alert, reminded_at=now), Event(EventType.REMINDED, now), due) if due else None
+    return Change(replace(alert, reminded_at=now), Event(EventType.REMINDED, now, note=note), due) if due else None
 
 
 def parse_duration(text: str) -> int | timedelta | datetime | None:
@@ -226,6 +229,8 @@ def parse_duration(text: str) -> int | timedelta | datetime | None:
         return None
     if plain in ENDLESS:
         return FOREVER
+    if re.fullmatch(r"0+\s*[a-z]*", plain):
+        raise ActionError("invalid_duration", "The length must be more than 0. To end a hold or an ignore, release it.")
     if days := re.fullmatch(DAYS, plain) or re.fullmatch(r"([0-9]{1,5})", plain):
         return int(days[1])
     if weeks := re.fullmatch(r"([0-9]{1,5})\s*(?:w|weeks?)", plain):

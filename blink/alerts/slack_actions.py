@@ -55,10 +55,10 @@ def apply(job: Job, store: JobStore, destination: SlackDestination, incoming: In
         except ActionError as refusal:
             _reply(db, destination, incoming, text_message(f"{mention(actor)} {escaped(str(refusal))}"))
             return {"ok": False, "error": refusal.code}
-        if not _is_visible_there(destination, changes[0], notice):
-            _reply(
-                db, destination, incoming, summarize_events([(alert, event) for alert, event, _ in changes if event])
-            )
+        if not (events := [(alert, event) for alert, event, _ in changes if event]):
+            _reply(db, destination, incoming, text_message(f"{mention(actor)} That is open already."))
+        elif not _is_visible_there(destination, changes[0], notice):
+            _reply(db, destination, incoming, summarize_events(events))
     return {"ok": True}
 
 

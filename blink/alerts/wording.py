@@ -43,6 +43,13 @@ _EVENT_TEXTS = {
     EventType.RETEST_ENQUEUED: "Retest requested{by}.",
     EventType.RETEST_COMPLETED: "Retested.",
 }
+_REPLACED_TEXTS = _EVENT_TEXTS | {
+    EventType.OPENED: "Found to lead to something else.",
+    EventType.REOPENED: "Found to lead to something else.",
+    EventType.HOLD_ENDED: "Reminder: the hold has ended, and this still leads to something else.",
+    EventType.IGNORE_ENDED: "Reminder: this is no longer ignored, and still leads to something else.",
+    EventType.REMINDED: "Reminder: this still leads to something else.",
+}
 
 
 def plain_name(actor: Actor) -> str:
@@ -74,4 +81,5 @@ def describe_event(event: Event, name: Namer = plain_name) -> str:
     """Describe an event, without its note."""
     by = f" by {name(event.actor)}" if event.actor else ""
     assignee = name(event.assignee) if event.assignee else ""
-    return _EVENT_TEXTS[event.kind].format(by=by, assignee=assignee, until=_until(event.until) if event.until else "")
+    texts = _REPLACED_TEXTS if event.is_about_replaced_page else _EVENT_TEXTS
+    return texts[event.kind].format(by=by, assignee=assignee, until=_until(event.until) if event.until else "")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from hashlib import sha256
 from typing import NamedTuple
 
 from blink.links.verdicts import Reason, WarningCode
@@ -64,6 +65,24 @@ class Event(NamedTuple):
     until: datetime | None = None  # of a hold or an ignore
     assignee: Actor | None = None
 
+    @property
+    def is_about_replaced_page(self) -> bool:
+        return not self.actor and self.note.startswith(WarningCode.CONTENT_REPLACED.sentence)
+
+
+class Triage(NamedTuple):
+    """What people have decided about an alert."""
+
+    owner: str = ""
+    hold_until: datetime | None = None
+    ignore_until: datetime | None = None
+
+    @property
+    def version(self) -> str:
+        """A value that changes with the decisions. An action names the one that its user saw."""
+        ends = (end and int(end.timestamp()) for end in (self.hold_until, self.ignore_until))
+        return sha256(repr((self.owner, *ends)).encode()).hexdigest()[:12]
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -123,6 +142,14 @@ class Alert:
         if self.hold_until:
             return State.ON_HOLD
         return State.CLAIMED if self.owner else State.OPEN
+
+    @property
+    def triage(self) -> Triage:
+        return Triage(self.owner.name if self.owner else "", self.hold_until, self.ignore_until)
+
+    @property
+    def version(self) -> str:
+        return self.triage.version if self.active else State.RESOLVED.value
 
     @property
     def urgency(self) -> tuple[int, int, str]:

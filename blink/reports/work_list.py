@@ -12,6 +12,7 @@ from blink.links.verdicts import Finding, Verdict, WarningCode
 from blink.model.pages import Source, template_region
 from blink.reports.copies import mark_copies
 from blink.reports.from_store import shown_url
+from blink.reports.model import VISITOR
 from blink.reports.traffic import Traffic
 from blink.reports.writers.csv import for_excel
 from blink.store.alerts.records import owned_alerts
@@ -128,7 +129,7 @@ def work_list(job: Job, state: SiteState, traffic: Traffic, owner: str = "") -> 
 
 def editor_of(job: Job, source: Source) -> str:
     """Return the address of a page's editor, from the job's pattern or else from the page itself."""
-    if not job.editing.edit_url or source.element in ("pdf", "css"):
+    if not job.editing.edit_url or source.element in ("pdf", "css", VISITOR):
         return source.edit_url
     path = quote(unquote(urlsplit(source.page).path)).lstrip("/")
     stem = re.sub(r"/$|\.html?$", "", path) or "index"

@@ -31,7 +31,7 @@ async def execute(attempt: RunAttempt, fleet: Fleet, launcher: Launcher) -> None
         if not isinstance(error, BlinkError | OSError):
             log.exception("A run of %s could not be followed.", attempt.state.job)
         outcome = Exited(COULD_NOT_RUN, str(error))
-    if isinstance(outcome, Exited) and attempt.state.kind is RunKind.CRAWL:
+    if isinstance(outcome, Exited):
         outcome = await asyncio.to_thread(_with_stored_result, attempt, outcome)
     if outcome is Unfinished.LOST and attempt.state.retries >= MAX_RETRIES:
         outcome = Exited(

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from inspect import iscoroutinefunction
+from pathlib import PurePosixPath
 from typing import Any
 
 from klein import Klein
@@ -24,7 +25,6 @@ from blink.web.routes import (
     account,
     alerts,
     api,
-    assignments,
     basics,
     files,
     fixing,
@@ -32,6 +32,7 @@ from blink.web.routes import (
     links,
     mail_settings,
     metrics,
+    mine,
     overview,
     pages,
     recheck,
@@ -55,7 +56,7 @@ logger = logging.getLogger(__name__)
 
 GROUPS = (
     alerts.routes,
-    assignments.routes,
+    mine.routes,
     slack.routes,
     basics.routes,
     sign_in.routes,
@@ -109,6 +110,11 @@ def build_app(server: Server) -> Klein:
     def unrouted(request: Request, failure: Failure) -> bytes:
         error: Any = failure.value
         ctx, refusal = RequestContext(server, request), Refusal(error.code, error.name.lower().replace(" ", "_"))
+        if error.code == 405 and ctx.method == "GET" and ctx.path.startswith("/dashboard/"):
+            # A form that was refused leaves its own address in the browser. Its page is the nearest one above.
+            above = (str(path) for path in PurePosixPath(ctx.path).parents)
+            page = next(path for path in above if app.url_map.bind("").test(path, "GET"))
+            return _send(request, redirect(ctx.url(page)))
         return _send(request, _refused(ctx, refusal))
 
     return app

@@ -55,6 +55,12 @@ class Viewer:
         """Whether the viewer may add sites and users."""
         return self.is_admin and not self.read_only
 
+    @property
+    def home(self) -> str:
+        """The page at which the viewer starts. For someone who fixes links and manages no site, it is their list."""
+        roles = set() if not self.user or self.is_admin else set(self.user.roles.values())
+        return "/dashboard/mine" if Role.SOLVER in roles and Role.JOB_ADMIN not in roles else "/dashboard"
+
     def can(self, role: str, job_id: str) -> bool:
         if self.user:
             return self.user.has(Role(role), job_id)
@@ -218,8 +224,13 @@ class RequestContext:
     @cached_property
     def csrf_token(self) -> str:
         """The token for forms. It is tied to the session, or else to a cookie of its own."""
-        seed = self.cookies.get(SESSION_COOKIE) or self.cookies.get(_CSRF_COOKIE)
-        if not seed:
+        session = self.cookies.get(SESSION_COOKIE)
+        return signature(self.server.secret, "csrf", session) if session else self.browser_token
+
+    @cached_property
+    def browser_token(self) -> str:
+        """The token for forms that need no session. It still holds after a sign-in in another tab."""
+        if not (seed := self.cookies.get(_CSRF_COOKIE)):
             seed = secrets.token_hex(16)
             self.set_cookie(_CSRF_COOKIE, seed)
         return signature(self.server.secret, "csrf", seed)

@@ -88,4 +88,6 @@ def _check_csrf(ctx: RequestContext) -> None:
             return
         if same_secret(ctx.headers.get("x-csrf-token") or ctx.form.get("csrf_token", ""), ctx.csrf_token):
             return
+        if not viewer and same_secret(ctx.form.get("browser_token", ""), ctx.browser_token):
+            return
     raise Refusal(403, "csrf_failed", "The form is out of date, or came from another site. Reload it and try again.")

@@ -9,9 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from blink import __version__
+from blink.job.schedule_words import in_words
 from blink.links.redact import redact
 from blink.model.alerts import FOREVER
 from blink.reports.wording import counted, printable, readable
+from blink.reports.work_list import editor_of
 from blink.util.clock import now
 from blink.web import wording
 
@@ -63,7 +65,7 @@ templates = Environment(
     lstrip_blocks=True,
     undefined=StrictUndefined,
 )
-templates.globals.update(static_path=static_path, version=__version__, FOREVER=FOREVER)
+templates.globals.update(static_path=static_path, version=__version__, FOREVER=FOREVER, editor_of=editor_of)
 templates.filters.update(
     n="{:,}".format,
     counted=counted,
@@ -71,6 +73,7 @@ templates.filters.update(
     time=_time,
     past=lambda moment: min(moment, now()),  # a time that orders events may be ahead of the clock
     ago=lambda moment: _time(moment, relative=True),
+    in_words=in_words,
     short=short,
     readable=readable,
     printable=printable,

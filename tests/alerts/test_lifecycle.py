@@ -11,9 +11,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from blink.alerts import lifecycle
 from blink.alerts.from_state import observation_of
 from blink.alerts.lifecycle import Action, ActionError, ActionRequest, Limits
+from blink.alerts.wording import describe_event
 from blink.items import LinkItem
 from blink.job.load import job_from
-from blink.links.verdicts import Reason
+from blink.links.verdicts import Reason, WarningCode
 from blink.model.alerts import FOREVER, Actor, EventType, Evidence, State
 from blink.runs.writer.decisions import Decider
 from blink.store.queries.link_results import LinkResult
@@ -93,7 +94,10 @@ class Life(RuleBasedStateMachine):
             return
         change = lifecycle.act(before, request, Limits(), self.now)
         self.take(change)
-        assert (change.event.actor, change.event.at) == (actor, self.now)
+        if action is Action.RELEASE and before.state is State.OPEN:
+            assert change.event is None
+        else:
+            assert (change.event.actor, change.event.at) == (actor, self.now)
         expected = {
             Action.CLAIM: (State.ON_HOLD if before.hold_until else State.CLAIMED, actor),
             Action.ON_HOLD: (State.ON_HOLD, before.owner),
@@ -140,6 +144,16 @@ TestLife.settings = settings(max_examples=100, stateful_step_count=30, deadline=
 
 def opened():
     return lifecycle.observe(URL, None, observed(decided(NOT_FOUND), START), START).alert
+
+
+@pytest.mark.parametrize(
+    ("reason", "word"), [(Reason.NOT_FOUND, "broken"), (WarningCode.CONTENT_REPLACED, "something else")]
+)
+def test_the_trail_tells_a_replaced_page_from_a_broken_link(reason, word):
+    seen = observed(decided(NOT_FOUND), START)._replace(evidence=Evidence(URL, reason, reason.sentence))
+    alert, opening, _ = lifecycle.observe(URL, None, seen, START)
+    reminder = lifecycle.tick(replace(alert, announced_at=START), DAYS, START + timedelta(days=3)).event
+    assert [describe_event(event).endswith(f"{word}.") for event in (opening, reminder)] == [True, True]
 
 
 def test_each_destination_is_reminded_on_its_own_days():

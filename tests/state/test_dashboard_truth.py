@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import threading
 import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -150,7 +151,43 @@ def test_the_schedule_shows_each_tasks_real_last_result(monitor, server):
 
     monitor.site.pages = routes
     monitor.crawl()
-    assert texts(server, "/dashboard/schedule", "td .badge") == []
+    assert texts(server, "/dashboard/schedule", "td .badge") == ["by hand"]
+
+
+def test_a_link_check_of_a_site_that_refuses_connections_has_failed(monitor, server):
+    monitor.configure(schedule={"crawl": {"enabled": False}, "link_check": {"enabled": False}})
+    monitor.site.host.close()
+    run_now(server, "link_check")
+    assert texts(server, "/dashboard/schedule", "td[data-label=Last] + td .badge") == ["failed"]
+
+
+def test_the_schedule_is_in_plain_words_and_keeps_a_running_task_apart_from_its_last_result(monitor, server):
+    weekly = {"mode": "cron", "expression": "0 7 * * MON"}
+    windows = [{"name": "backup", "cron": "* 23 * * *"}]
+    monitor.configure(schedule={"timezone": "Asia/Tokyo", "crawl": weekly, "maintenance_windows": windows})
+    when = texts(server, "/dashboard/schedule", "td:nth-child(3)")
+    assert "every Monday at 7:00, Asia/Tokyo not during backup: * 23 * * * Asia/Tokyo" in when
+    assert all(each.endswith("* 23 * * * Asia/Tokyo") for each in when)
+
+    def last_times():
+        return re.findall(r'"Last"><time datetime="(.*?)"', server.get("/dashboard/schedule").text)
+
+    before, released = last_times(), threading.Event()
+    monitor.site.fault = lambda request: released.wait(60) and None
+    time.sleep(1)  # the page shows whole seconds
+    server.post(f"{JOB}/run", csrf_token=token(server))
+    until(lambda: "running" in texts(server, "/dashboard/schedule", "td .badge"))
+    during = last_times()
+    released.set()
+    assert sorted(during) == sorted(before) != []
+
+
+def test_the_schedule_says_that_every_site_is_paused(monitor, server):
+    monitor.configure(meta={"enabled": False})
+    assert texts(server, "/dashboard/schedule", "#idle h2, #idle .figure a, code") == [
+        "Every site is paused",
+        "Resume it in Settings",
+    ]
 
 
 def test_the_schedule_counts_down_to_no_run_that_a_window_drops(monitor, serve):

@@ -16,7 +16,8 @@ def in_chromium(visit):
     def run():
         with sync_playwright() as playwright:
             flags = ["--disable-background-networking"]
-            page = playwright.chromium.launch(executable_path=chromium_on_path()[0], args=flags).new_page()
+            browser = playwright.chromium.launch(executable_path=chromium_on_path()[0], args=flags)
+            page = browser.new_context().new_page()
             errors = []
             page.on("pageerror", errors.append)
             page.on("console", lambda message: message.type == "error" and errors.append(message.text))

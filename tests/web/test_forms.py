@@ -36,7 +36,7 @@ def test_a_stale_list_takes_no_colleagues_alert(watched, serve):
     number, version = seen[0].split(":")
     ada.post(f"{PAGE}/{number}", action="claim", seen=version)
     bob.post(f"{PAGE}/{number}", action="claim", seen=version)
-    assert "has changed since you saw it. Claimed by ada@x.test" in bob.get(PAGE).text
+    assert f"Left 1 alert that changed meanwhile: {A} – Claimed by ada@x.test" in bob.get(PAGE).text
     bob.post(PAGE, action="resolve", alert=seen)
     assert "Resolved 2 alerts. Left 1 alert" in bob.get(PAGE).text
     assert sorted(watched.states().values()) == ["claimed", "resolved", "resolved"]
@@ -45,17 +45,17 @@ def test_a_stale_list_takes_no_colleagues_alert(watched, serve):
 def test_all_of_a_long_list_is_acted_on_at_once(watched, serve):
     watched.breaks(A, *(f"{B}/{number}" for number in range(60)))
     server = serve("--no-scheduler")
-    whole = re.search(r'name="all" value="(\w+)"', server.get(f"{PAGE}?q=test/b").text)[1]
+    whole = re.search(r'name="all" value="(.+?)"', server.get(f"{PAGE}?q=test/b").text)[1]
+    watched.breaks(A, *(f"{B}/{number}" for number in range(61)))
     server.post(PAGE, action="ignore", all=whole)
-    assert "The list has changed" in server.get(PAGE).text
-    server.post(f"{PAGE}?q=test/b", action="ignore", all=whole)
-    assert [url for url, state in watched.states().items() if state != "ignored"] == [A]
+    assert [url for url, state in watched.states().items() if state != "ignored"] == [A, f"{B}/60"]
 
 
 def test_lengths_and_who_acted(watched, serve):
     watched.breaks(A, B)
     server = serve("--no-scheduler")
-    for length, said in (("2w", "on hold until"), ("12h", "on hold until"), ("365d", "90 days at most"), ("x", "12h,")):
+    refused = ("x", "12h,"), ("0", "more than 0"), ("0 days", "more than 0")
+    for length, said in (("2w", "on hold until"), ("12h", "on hold until"), ("365d", "90 days at most"), *refused):
         server.post(f"{PAGE}/1", action="on_hold", length=length)
         assert said in re.search(r'(?s)id="flash".*?</div>', server.get(PAGE).text)[0]
     body = json.dumps({"action": "claim", "ids": [1, 2, 9]})

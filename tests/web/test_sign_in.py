@@ -105,8 +105,13 @@ def test_the_account_page(serve, user):
     )
     server.user("bob@example.org").post(f"/dashboard/account/tokens/{listed['id']}/revoke")
     assert signed_in(script)
+    assert ada.get("/dashboard/account/password").headers["Location"] == "/dashboard/account"
+    assert ada.get("/dashboard/account/tokens/1/revoke").headers["Location"] == "/dashboard/account"
     user("revoke-token", ADA, listed["id"])
     assert not signed_in(script)
+    ada.post("/dashboard/account/tokens", name="old")
+    ada.post(re.search(r"/dashboard/account/tokens/\d+/revoke", ada.get("/dashboard/account").text)[0])
+    assert "The token “old” no longer works." in ada.get("/dashboard/account").text
     assert ada.post("/dashboard/account/password", current="wrong", password="a new password").status == 400
     ada.post("/dashboard/account/password", current=PASSWORD, password="a new password")
     assert (signed_in(ada), signed_in(elsewhere)) == (True, False)
@@ -193,11 +198,13 @@ def test_links_go_by_mail(serve, user, tmp_path):
         assert (
             server.post("/auth/set-password", token=token_in(inbox[0].get_content()), password=PASSWORD).status == 302
         )
-        responses = [server.post("/auth/forgot", email=address).text for address in ("nobody@example.org", ADA)]
+        responses = [server.post("/auth/forgot", email=to).headers["Location"] for to in ("nobody@example.org", ADA)]
         until(lambda: len(inbox) == 2)
     finally:
         smtp.stop()
     assert responses[0] == responses[1]
+    assert "a link is on its way" in server.get(responses[0]).text  # so a reload sends no other
+    assert 'href="/auth/forgot"' in server.get("/auth/set-password?token=used").text
     assert (inbox[1]["To"], inbox[1]["Subject"]) == (ADA, "Reset your blink password")
     assert server.get(f"/auth/set-password?token={token_in(inbox[1].get_content())}").status == 200
 

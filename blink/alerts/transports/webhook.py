@@ -39,6 +39,7 @@ def alert_json(job: Job, alert: Alert) -> dict[str, Any]:
         "id": alert.id,
         "url": evidence.shown_url,
         "state": alert.state,
+        "version": alert.version,
         "reopened": alert.reopened,
         "owner": alert.owner.name if alert.owner else None,
         **{name: _time(getattr(alert, name)) for name in times},

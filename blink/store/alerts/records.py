@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import BigInteger, ColumnElement, Row, and_, delete, false, func, or_, select, type_coerce, update
 
 from blink.links.verdicts import Reason, WarningCode
-from blink.model.alerts import Actor, Alert, Event, EventType, Evidence, State
+from blink.model.alerts import Actor, Alert, Event, EventType, Evidence, State, Triage
 from blink.model.pages import Source
 from blink.store.db.job_db import JobDb
 from blink.store.db.urls import UrlNumbers, contains_text, url_number, url_numbers, url_of, url_order
@@ -125,8 +125,17 @@ def awaiting_retest(db: JobDb) -> list[Alert]:
     return _alerts(db, alerts.c.retest_asked_at.is_not(None))
 
 
-def state_counts(db: JobDb) -> dict[State, int]:
+def triages(db: JobDb) -> dict[int, Triage]:
+    """Return what was decided about each alert that is claimed, on hold or ignored, by its id."""
+    decided = _in((State.CLAIMED, State.ON_HOLD, State.IGNORED))
+    rows = db.execute(select(*alerts.c["id", "owner", "hold_until", "ignore_until"]).where(db.owns(alerts), decided))
+    return {number: Triage(Actor(*owner).name if owner else "", *ends) for number, owner, *ends in rows}
+
+
+def state_counts(db: JobDb, among: Collection[int] | None = None) -> dict[State, int]:
     query = select(alerts.c.state, func.count()).where(db.owns(alerts), alerts.c.latest).group_by(alerts.c.state)
+    if among is not None:
+        query = query.where(db.among(alerts.c.id, among))
     return dict.fromkeys(State, 0) | {State(state): count for state, count in db.execute(query)}
 
 
@@ -167,9 +176,10 @@ def audit_trail(db: JobDb, url: str) -> list[Event]:
     return [event for _, event in _events(db, alert_events.c.alert.in_(its_alerts))]
 
 
-def last_events(db: JobDb, numbers: Collection[int]) -> dict[int, Event]:
-    """Return the last event of each of these alerts, by its id."""
-    return dict(_events(db, db.among(alert_events.c.alert, numbers)))
+def last_events(db: JobDb, numbers: Collection[int], kinds: Iterable[EventType] = EventType) -> dict[int, Event]:
+    """Return the last event of these kinds of each of these alerts, by its id."""
+    of_kinds = alert_events.c.kind.in_([kind.value for kind in kinds])
+    return dict(_events(db, and_(db.among(alert_events.c.alert, numbers), of_kinds)))
 
 
 def _events(db: JobDb, condition: ColumnElement[bool]) -> Iterator[tuple[int, Event]]:

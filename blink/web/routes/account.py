@@ -63,6 +63,10 @@ def add_token(ctx: RequestContext) -> Response:
 
 @routes.post(f"{_ACCOUNT}/tokens/<int:number>/revoke", Access.SIGNED_IN)
 def revoke_token(ctx: RequestContext, number: int) -> Response:
+    user = _user(ctx)
     with ctx.server.accounts.database.write() as db:
-        users.end_token(db, _user(ctx), number)
+        names = {token.id: token.name for token in users.tokens_of(db, user)}
+        users.end_token(db, user, number)
+    said = f"The token “{names[number]}” no longer works." if number in names else "That token had ended already."
+    ctx.flash(Flash(said))
     return redirect(ctx.url(_ACCOUNT))

@@ -1,7 +1,6 @@
 """Alerts on the dashboard and in the API: the list, and the actions."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ from blink.store.queries.snapshots import SiteState
 from blink.store.queries.text_search import links_with_text, status_matches
 from blink.store.server.users import Role
 from blink.util.clock import now
-from blink.web.alert_actions import act, digest, version_of
+from blink.web.alert_actions import ASSIGN, Acted, act, parse_selection, selection_of
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.paging import paged
@@ -58,7 +57,6 @@ def alert_panel(job: Job, db: JobDb, url: str) -> Panel | None:
 
 
 templates.filters.update(describe_state=describe_state, describe_event=describe_event, remedy=remedy_for)
-templates.filters.update(version=version_of)
 
 
 def _chosen_state(ctx: RequestContext) -> str:
@@ -67,15 +65,19 @@ def _chosen_state(ctx: RequestContext) -> str:
     return state
 
 
-def _listed(ctx: RequestContext, db: JobDb) -> list[int]:
-    """Return the ids of the alerts that the request's state and search choose."""
-    numbers = matching_alerts(db, _FILTERS[_chosen_state(ctx)])
+def _found(ctx: RequestContext, db: JobDb) -> set[int] | None:
+    """Return the ids of the alerts in any state that match the request's search, or None if it has none."""
     if not (search := search_text(ctx)):
-        return numbers
-    subjects = list(alert_subjects(db, numbers))
+        return None
+    subjects = list(alert_subjects(db, matching_alerts(db, tuple(State))))
     found = links_with_text(SiteState(db, with_ignores=False), {link for _, link, _ in subjects}, search)
-    matching = {number for number, link, status in subjects if link in found or status_matches(status, search)}
-    return [number for number in numbers if number in matching]
+    return {number for number, link, status in subjects if link in found or status_matches(status, search)}
+
+
+def _listed(ctx: RequestContext, db: JobDb, found: Collection[int] | None) -> list[int]:
+    """Return the ids of the alerts in the request's state, among those that its search has found."""
+    numbers = matching_alerts(db, _FILTERS[_chosen_state(ctx)])
+    return numbers if found is None else [number for number in numbers if number in found]
 
 
 def _retest_results(db: JobDb, alerts: list[Alert]) -> dict[int, Event]:
@@ -96,7 +98,10 @@ def _just_fixed(db: JobDb) -> list[Alert]:
 def page(ctx: RequestContext) -> Response:
     state = _chosen_state(ctx)
     with ctx.read() as db:
-        paging, counts = paged(ctx, numbers := _listed(ctx, db)), state_counts(db)
+        found = _found(ctx, db)
+        paging, counts = paged(ctx, numbers := _listed(ctx, db, found)), state_counts(db, found)
+        has_more = len(numbers) > len(paging.items) and state not in ("resolved", "all")
+        whole_list = selection_of(db, numbers) if has_more and ctx.viewer.can(Role.SOLVER, ctx.job.meta.job_id) else ""
         alerts = alerts_numbered(db, paging.items)
         retests = _retest_results(db, alerts)
         fixed = _just_fixed(db) if state != State.RESOLVED else []
@@ -104,37 +109,29 @@ def page(ctx: RequestContext) -> Response:
         undelivered = backlogs(ctx.job, db)
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
     listed: dict[str, Any] = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
-    listed |= {"retests": retests, "fixed": fixed, "whole_list": digest(sorted(numbers))}
+    listed |= {"retests": retests, "fixed": fixed, "whole_list": whole_list}
     return ctx.page("alerts.html", incidents=incidents, backlogs=undelivered, limits=limits_of(ctx.job), **listed)
 
 
 @routes.post("/dashboard/results/<job_id>/alerts/<int:number>", Role.SOLVER)
 def act_by_form(ctx: RequestContext, number: int) -> Response:
-    return _act_and_return(ctx, lambda: {number: ctx.form.get("seen", "")})
+    # The alert's own form shows whose it is.
+    seen = ctx.form.get("seen", "")
+    return _act_and_return(ctx, {number: seen}, overrule=bool(seen))
 
 
 @routes.post("/dashboard/results/<job_id>/alerts", Role.SOLVER)
 def act_on_many_by_form(ctx: RequestContext) -> Response:
-    return _act_and_return(ctx, lambda: _selected(ctx))
+    seen = parse_selection([*ctx.form.getlist("all"), *ctx.form.getlist("alert")])
+    return _act_and_return(ctx, seen, overrule="overrule" in ctx.form)
 
 
-def _selected(ctx: RequestContext) -> dict[int, str]:
-    if whole_list := ctx.form.get("all"):
-        with ctx.read() as db:
-            numbers = _listed(ctx, db)
-        if digest(sorted(numbers)) != whole_list:
-            raise Refusal(409, "list_changed", "The list has changed since you saw it. Look at it again.")
-        return dict.fromkeys(numbers, "")
-    ticked = (re.fullmatch(r"([0-9]{1,9}):(\w+)", value) for value in ctx.form.getlist("alert"))
-    if selected := {int(each[1]): each[2] for each in ticked if each}:
-        return selected
-    raise Refusal(400, "nothing_selected", "Select some links first.")
-
-
-def _act_and_return(ctx: RequestContext, seen: Callable[[], dict[int, str]]) -> Response:
+def _act_and_return(ctx: RequestContext, seen: Mapping[int, str], overrule: bool) -> Response:
     """Apply a form's action, and redirect to the form's page, which shows the result."""
     try:
-        ctx.flash(act(ctx, seen(), ctx.form).flash)
+        if not seen:
+            raise Refusal(400, "nothing_selected", "Select some links first.")
+        ctx.flash(act(ctx, seen, ctx.form, overrule).flash(ctx.job.target.base_url))
     except Refusal as refusal:
         ctx.flash(Flash(f"Nothing was changed. {refusal.message}", "bad"))
     return redirect(ctx.local_target(ctx.form.get("next", ""), f"/dashboard/results/{ctx.job.meta.job_id}/alerts"))
@@ -147,7 +144,7 @@ def listing(ctx: RequestContext) -> Response:
     `state` is `active` (the default), `all` or one state, and `q` searches.
     """
     with ctx.read() as db:
-        numbers = _listed(ctx, db)
+        numbers = _listed(ctx, db, _found(ctx, db))
         start = ((ctx.number("page") or 1) - 1) * _ALERTS_PER_RESPONSE
         end = start + _ALERTS_PER_RESPONSE
         alerts = [alert_json(ctx.job, alert) for alert in alerts_numbered(db, numbers[start:end])]
@@ -166,16 +163,44 @@ def one(ctx: RequestContext, number: int) -> Response:
 
 @routes.post("/api/results/jobs/<job_id>/alerts/<int:number>", Role.SOLVER)
 def act_by_json(ctx: RequestContext, number: int) -> Response:
-    """Apply `{"action": "on_hold", "length": "14d", "note": "…"}` to an alert."""
-    return as_json({"ok": True, "alert": alert_json(ctx.job, act(ctx, {number: ""}, ctx.json).alerts[0])})
+    """Apply `{"action": "on_hold", "length": "14d", "note": "…", "version": "…"}` to an alert."""
+    return _act_on_one(ctx, number, ctx.json)
+
+
+@routes.post("/api/results/jobs/<job_id>/alerts/<int:number>/assign", Role.SOLVER)
+def assign_by_json(ctx: RequestContext, number: int) -> Response:
+    """Assign an alert, given `{"to": "ada@example.org", "note": "…", "version": "…"}`."""
+    return _act_on_one(ctx, number, ctx.json | {"action": ASSIGN})
+
+
+def _act_on_one(ctx: RequestContext, number: int, fields: Mapping[str, Any]) -> Response:
+    seen = str(fields.get("version") or "")
+    acted = act(ctx, {number: seen}, fields, overrule=bool(seen) or fields.get("overrule") is True)
+    return _outcome(ctx, acted, {"alert": alert_json(ctx.job, acted.alerts[0])} if acted.alerts else {})
 
 
 @routes.post("/api/results/jobs/<job_id>/alerts", Role.SOLVER)
 def act_on_many_by_json(ctx: RequestContext) -> Response:
-    """Apply an action to each alert in `"ids": [1, 2]`. `unchanged` lists those that it left."""
-    ids = ctx.json.get("ids")
+    """Apply an action, or `assign`, to each alert in `"ids": [1, 2]`, as seen in `"versions": {"1": "…"}`.
+
+    `unchanged` lists those that it left.
+    """
+    ids, versions = ctx.json.get("ids"), ctx.json.get("versions", {})
     if not (isinstance(ids, list) and all(type(each) is int and 0 < each < 10**9 for each in ids)):
         raise Refusal(400, "invalid_ids")
-    changed = act(ctx, dict.fromkeys(ids, ""), ctx.json).alerts
-    unchanged = sorted(set(ids) - {alert.id for alert in changed})
-    return as_json({"ok": True, "alerts": [alert_json(ctx.job, alert) for alert in changed], "unchanged": unchanged})
+    if not isinstance(versions, dict):
+        raise Refusal(400, "invalid_versions")
+    seen = {number: str(versions.get(str(number)) or "") for number in ids}
+    acted = act(ctx, seen, ctx.json, overrule=ctx.json.get("overrule") is True)
+    unchanged = sorted(set(ids) - {alert.id for alert in acted.alerts})
+    alerts = [alert_json(ctx.job, alert) for alert in acted.alerts]
+    return _outcome(ctx, acted, {"alerts": alerts, "unchanged": unchanged})
+
+
+def _outcome(ctx: RequestContext, acted: Acted, content: dict[str, Any]) -> Response:
+    """Answer with `content` and the conflicts. It is an error if they left nothing to act on."""
+    content = content | {"conflicts": [alert_json(ctx.job, each.alert) for each in acted.left]}
+    if acted.alerts:
+        return as_json({"ok": True} | content)
+    code = "alert_changed" if any(each.alert.active for each in acted.left) else "already_resolved"
+    return as_json({"ok": False, "error": code} | content, 409)

@@ -1,7 +1,8 @@
 """The routes that need no sign-in: health, and the pages' own files."""
 
 from blink.errors import Refusal
-from blink.web.context import RequestContext
+from blink.store.server.users import CredentialKind
+from blink.web.context import SESSION_COOKIE, RequestContext, Viewer
 from blink.web.routing import Access, Response, Routes, as_json, redirect
 from blink.web.templating import static_files
 
@@ -12,7 +13,9 @@ _TYPES = {"css": "text/css; charset=utf-8", "js": "text/javascript; charset=utf-
 
 @routes.get("/", Access.PUBLIC)
 def home(ctx: RequestContext) -> Response:
-    return redirect(ctx.url("/dashboard"))
+    session = ctx.cookies.get(SESSION_COOKIE) if ctx.server.sign_in.enabled else None
+    user = ctx.server.accounts.holder(CredentialKind.SESSION, session) if session else None
+    return redirect(ctx.url(Viewer(user).home))
 
 
 @routes.get("/health", Access.PUBLIC)

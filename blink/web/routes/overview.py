@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from blink.job.catalog import intended_job_id
@@ -26,10 +27,10 @@ def _may_see_file(ctx: RequestContext, role: Role, path: Path) -> bool:
     return ctx.viewer.is_admin or ctx.viewer.can(role, intended_job_id(path))
 
 
-def _invalid_files(ctx: RequestContext, status: ScheduleStatus) -> dict[Path, str | None]:
+def invalid_files(ctx: RequestContext, errors: Mapping[Path, str]) -> dict[Path, str | None]:
     """Return the invalid job files of the viewer's jobs. Only those who may correct one get its error."""
-    visible = (path for path in status.invalid if _may_see_file(ctx, Role.WATCHER, path))
-    return {path: status.invalid[path] if _may_see_file(ctx, Role.JOB_ADMIN, path) else None for path in visible}
+    visible = (path for path in errors if _may_see_file(ctx, Role.WATCHER, path))
+    return {path: errors[path] if _may_see_file(ctx, Role.JOB_ADMIN, path) else None for path in visible}
 
 
 @routes.get("/dashboard", Access.SIGNED_IN)
@@ -40,7 +41,7 @@ async def overview(ctx: RequestContext) -> Response:
     def page() -> Response:
         summaries = summaries_of(ctx.server, ctx.visible_jobs(), _RUNS_IN_A_STRIP)
         summaries.sort(key=lambda summary: summary.urgency)
-        tasks, invalid = visible_tasks(ctx, status), _invalid_files(ctx, status)
+        tasks, invalid = visible_tasks(ctx, status), invalid_files(ctx, status.invalid)
         if ctx.viewer.administers and not summaries and not invalid:
             return ctx.page("add_site.html", mistakes={})
         return ctx.page("overview.html", summaries=summaries, schedule=status, tasks=tasks, invalid=invalid)
@@ -51,8 +52,14 @@ async def overview(ctx: RequestContext) -> Response:
 @routes.get("/dashboard/schedule", Access.SIGNED_IN)
 async def schedule(ctx: RequestContext) -> Response:
     status = await ctx.server.scheduler.status()
-    tasks, invalid = visible_tasks(ctx, status), await asyncio.to_thread(_invalid_files, ctx, status)
-    return await asyncio.to_thread(ctx.page, "schedule.html", schedule=status, tasks=tasks, invalid=invalid)
+
+    def page() -> Response:
+        tasks, invalid = visible_tasks(ctx, status), invalid_files(ctx, status.invalid)
+        busy = {task.job_id for task in tasks}
+        idle = [job for job in ctx.visible_jobs() if job.meta.job_id not in busy]
+        return ctx.page("schedule.html", schedule=status, tasks=tasks, invalid=invalid, idle=idle)
+
+    return await asyncio.to_thread(page)
 
 
 @routes.get("/dashboard/admin/runtime", Access.GLOBAL_ADMIN)

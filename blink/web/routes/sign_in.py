@@ -17,7 +17,7 @@ from blink.errors import BlinkError, Refusal
 from blink.reports.wording import printable
 from blink.store.server.users import CredentialKind, User
 from blink.util.mail import Smtp
-from blink.web.context import SESSION_COOKIE, RequestContext
+from blink.web.context import SESSION_COOKIE, RequestContext, Viewer
 from blink.web.routing import Access, Response, Routes, redirect
 from blink.web.server import Server
 
@@ -29,7 +29,6 @@ _GOOGLE_COOKIE = "blink_google"
 _GOOGLE_SECONDS = 600
 _EMAIL_COOKIE = "blink_email"
 _EMAIL_SECONDS = 60
-_BAD_LINK = "This link is invalid, has been used, or is over 72 hours old. Ask for a new one."
 
 
 def sign_in_as(ctx: RequestContext, user: User | None, target: str = "") -> Response:
@@ -42,7 +41,8 @@ def sign_in_as(ctx: RequestContext, user: User | None, target: str = "") -> Resp
     if earlier := ctx.cookies.get(SESSION_COOKIE):
         accounts.end_session(earlier)
     ctx.set_cookie(SESSION_COOKIE, session, int(SESSION_LIFETIME.total_seconds()))
-    return redirect(ctx.local_target(target))
+    wanted = ctx.local_target(target)
+    return redirect(ctx.url(Viewer(user).home) if wanted == ctx.url("/dashboard") else wanted)
 
 
 def _back(ctx: RequestContext, error: str, target: str) -> Response:
@@ -86,18 +86,18 @@ def logout(ctx: RequestContext) -> Response:
     return redirect(ctx.url("/auth/login"))
 
 
-def _link_holder(ctx: RequestContext, token: str) -> User:
+def _link_holder(ctx: RequestContext, token: str) -> User | None:
     if not ctx.server.sign_in.passwords and ctx.server.sign_in.enabled:
         raise Refusal(400, "passwords_off", "This server takes no passwords. Sign in with Google.")
-    if user := ctx.server.accounts.holder(CredentialKind.LINK, token):
-        return user
-    raise Refusal(400, "invalid_link", _BAD_LINK)
+    return ctx.server.accounts.holder(CredentialKind.LINK, token)
 
 
 @routes.get("/auth/set-password", Access.PUBLIC)
 def password_form(ctx: RequestContext) -> Response:
     token = ctx.query.get("token", "")
-    return ctx.page("set_password.html", token=token, user=_link_holder(ctx, token), error="")
+    if not (user := _link_holder(ctx, token)):
+        return ctx.page("dead_link.html", 400)
+    return ctx.page("set_password.html", token=token, user=user, error="")
 
 
 @routes.post("/auth/set-password", Access.PUBLIC)
@@ -105,12 +105,10 @@ def set_password(ctx: RequestContext) -> Response:
     token = ctx.form.get("token", "")
     user = _link_holder(ctx, token)
     try:
-        changed = ctx.server.accounts.set_password(user, ctx.form.get("password", ""), link=token)
+        changed = user and ctx.server.accounts.set_password(user, ctx.form.get("password", ""), link=token)
     except BlinkError as error:
         return ctx.page("set_password.html", 400, token=token, user=user, error=str(error))
-    if not changed:
-        raise Refusal(400, "invalid_link", _BAD_LINK)
-    return sign_in_as(ctx, changed)
+    return sign_in_as(ctx, changed) if changed else ctx.page("dead_link.html", 400)
 
 
 def _smtp(ctx: RequestContext) -> Smtp:
@@ -122,7 +120,7 @@ def _smtp(ctx: RequestContext) -> Smtp:
 @routes.get("/auth/forgot", Access.PUBLIC)
 def forgot_form(ctx: RequestContext) -> Response:
     _smtp(ctx)
-    return ctx.page("forgot.html", sent=False)
+    return ctx.page("forgot.html", sent=ctx.switch("sent"))
 
 
 @routes.post("/auth/forgot", Access.PUBLIC)
@@ -132,7 +130,7 @@ def forgot(ctx: RequestContext) -> Response:
     if not ctx.server.resets.allow(ctx.client, email):
         raise Refusal(429, "too_many_requests", "Too many links were requested. Try again later.")
     threading.Thread(target=_mail_link, args=(ctx.server, smtp, email), daemon=True).start()
-    return ctx.page("forgot.html", sent=True)
+    return redirect(ctx.url("/auth/forgot", sent=1))
 
 
 def _mail_link(server: Server, smtp: Smtp, email: str) -> None:

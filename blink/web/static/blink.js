@@ -3,6 +3,7 @@
 
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PIXELS = 6;
+const REACTION_MS = 800;
 const FLASH_MS = 6000;
 const root = document.documentElement;
 if (localStorage.blinkTheme) root.dataset.theme = localStorage.blinkTheme;
@@ -19,8 +20,10 @@ async function fetchPage(url) {
 }
 
 // Makes `shown` like `fresh` in place, so that focus, typed text and the scroll position stay.
-function update(shown, fresh) {
-  if (shown.isEqualNode(fresh)) return;
+// It leaves the elements in `frozen` as they are.
+function update(shown, fresh, frozen = []) {
+  if (shown.isEqualNode(fresh) || frozen.includes(shown)) return;
+  if (shown.nodeName === "BUTTON" && shown.value !== fresh.value) shown.changedAt = Date.now();
   if (shown.nodeType !== Node.ELEMENT_NODE) return void (shown.nodeValue = fresh.nodeValue);
   for (const { name } of [...shown.attributes]) {
     if (!fresh.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
@@ -34,7 +37,7 @@ function update(shown, fresh) {
   for (const unused of [...old.values()].flat()) unused.remove();
   const focused = document.activeElement;
   pairs.forEach(([kept, child], index) => {
-    if (kept) update(kept, child);
+    if (kept) update(kept, child, frozen);
     if (shown.childNodes[index] !== (kept ?? child)) shown.insertBefore(kept ?? child, shown.childNodes[index] ?? null);
   });
   if (document.activeElement !== focused) focused.focus({ preventScroll: true });
@@ -51,8 +54,10 @@ function keepFresh() {
       if (!document.hidden && getSelection().type !== "Range") {
         const before = submissions;
         const fresh = (await fetchPage(location.href)).getElementById(shown.id);
-        if (fresh && before === submissions) update(shown, fresh);
-        countSelected();
+        // An alert's form that is in use keeps its buttons, and the version that its user saw.
+        const inUse = [...shown.querySelectorAll("form:has([name=seen]):is(:hover, :has(input:focus, select:focus, :focus-visible))")];
+        if (fresh && before === submissions) update(shown, fresh, inUse);
+        showSelection();
       }
       root.classList.remove("offline");
     } catch {
@@ -91,6 +96,7 @@ function showServerValues(form) {
 async function submitInPlace(form, submitter) {
   const large = [...form.querySelectorAll("[data-max-bytes]")].find((input) => input.files[0]?.size > input.dataset.maxBytes);
   if (large) return tell(`Nothing was saved: the file is over ${large.dataset.maxBytes / 1e6} MB.`);
+  const ownTick = form.closest("tr")?.querySelector(".pick");
   form.ariaBusy = "true";
   submissions++;
   try {
@@ -101,11 +107,15 @@ async function submitInPlace(form, submitter) {
     if (refusal) return tell(`Nothing was changed. ${refusal.textContent}`);
     update(document.querySelector("main"), page.querySelector("main"));
     if (response.redirected) history.replaceState(null, "", response.url);
-    if (response.redirected && !document.querySelector("#flash .bad")) form.reset();
-    else if (!response.redirected) showServerValues(form);
+    if (!response.redirected) showServerValues(form);
+    else if (!document.querySelector("#flash .bad")) {
+      form.reset();
+      if (form.id === "bulk") selection.clear();
+      if (ownTick) select(ownTick, false);
+    }
     document.querySelector("[aria-invalid]")?.focus();
     expireFlash();
-    countSelected();
+    showSelection();
     keepFresh();
   } catch {
     tell("The server did not respond. Look at the page again before you repeat this.");
@@ -120,7 +130,7 @@ async function submitInPlace(form, submitter) {
 function saveDraft(form) {
   const typed = [...form.elements].filter((field) => field.name && field.matches("textarea, select, [name=shown], input:not([type=hidden], [type=password], [type=file], .login *)"));
   const fields = typed.map((field) => [field.name, field.value, field.checked]);
-  sessionStorage.blinkDraft = JSON.stringify({ action: form.getAttribute("action"), fields });
+  sessionStorage.blinkDraft = JSON.stringify({ action: form.getAttribute("action"), fields, selection: [...selection] });
 }
 
 function restoreDraft() {
@@ -137,6 +147,7 @@ function restoreDraft() {
       else if (field.value === value) field.checked = checked;
     }
   }
+  for (const [id, version] of form ? draft.selection : []) selection.set(id, version);
 }
 
 document.addEventListener("submit", (event) => {
@@ -149,7 +160,9 @@ document.addEventListener("submit", (event) => {
 });
 
 // The second half of a double click would land on whatever the first has put there, even on the next page.
+// Nor can a press, by any means, be meant for a button that has only just become another.
 document.addEventListener("click", (event) => {
+  if (Date.now() - event.target.changedAt < REACTION_MS) return event.preventDefault();
   if (!event.detail) return;
   const [time, x, y] = JSON.parse(sessionStorage.blinkClick ?? "[0]");
   const isNear = Math.hypot(event.screenX - x, event.screenY - y) < DOUBLE_CLICK_PIXELS;
@@ -160,15 +173,56 @@ document.addEventListener("click", (event) => {
 // Two clicks with typing between them are no double click, however quick.
 document.addEventListener("input", () => delete sessionStorage.blinkClick);
 
-function countSelected() {
-  const count = document.getElementById("selected");
-  const ticked = document.querySelectorAll("input[name=alert]:checked").length;
-  if (count) count.value = count.form.elements.all?.checked ? "All selected" : `${ticked} selected`;
+// The selected alerts: by its id, the version that each had when it was ticked. The boxes only show this.
+const selection = new Map();
+const ticks = () => [...document.querySelectorAll(".pick")];
+
+// A box's value lists alerts as "1.2.4:VERSION 3:VERSION".
+const alertsOf = (box) => (box?.value.split(" ") ?? []).flatMap((group) => {
+  const [ids, version] = group.split(":");
+  return ids.split(".").map((id) => [id, version]);
+});
+
+function select(box, wanted) {
+  for (const [id, version] of alertsOf(box)) {
+    if (!wanted) selection.delete(id);
+    else if (!selection.has(id)) selection.set(id, version);
+  }
+}
+
+function showSelection() {
+  const bulk = document.getElementById("bulk");
+  if (!bulk) return selection.clear();
+  const { all, selected, "select-page": page } = bulk.elements;
+  const rows = ticks();
+  const listed = new Map([all, ...rows].flatMap(alertsOf));
+  for (const id of selection.keys()) if (!listed.has(id)) selection.delete(id);
+  for (const box of rows) box.checked = selection.has(alertsOf(box)[0][0]);
+  const ticked = rows.filter((box) => box.checked).length;
+  page.checked = ticked > 0 && ticked === rows.length;
+  if (all) all.checked = selection.size === listed.size;
+  if (all) all.indeterminate = !all.checked && selection.size > ticked;
+  selected.value = `${selection.size.toLocaleString("en")} selected`;
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.id === "select-page") for (const box of document.querySelectorAll("input[name=alert]")) box.checked = target.checked;
-  countSelected();
+  if (target.matches(".pick")) select(target, target.checked);
+  else if (!target.matches("#select-page, #bulk [name=all]")) return;
+  else if (!target.checked) selection.clear();
+  else for (const box of target.name ? [...ticks(), target] : ticks()) select(box, true);
+  showSelection();
+});
+
+document.addEventListener("formdata", ({ target: form, formData }) => {
+  const bulk = document.getElementById("bulk");
+  if (form === bulk) {
+    const groups = Map.groupBy(selection.keys(), (id) => selection.get(id));
+    formData.delete("all");
+    formData.set("alert", [...groups].map(([version, ids]) => `${ids.join(".")}:${version}`).join(" "));
+  } else if (form.closest("tr")?.querySelector(".pick:checked")) {
+    // A ticked row's own buttons take what was typed for the selection.
+    for (const name of ["note", "length"]) formData.set(name, bulk.elements.namedItem(name).value);
+  }
 });
 
 // A field with data-preview="ID" has that element made again as it is typed in.
@@ -203,6 +257,7 @@ document.addEventListener("toggle", (event) => {
 }, true);
 
 document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.matches("button")) return event.preventDefault();
   const search = document.querySelector("input[type=search]");
   if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
@@ -221,6 +276,6 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(":not(details) > [data-load]").forEach(load);
   restoreDraft();
   expireFlash();
-  countSelected();
+  showSelection();
   keepFresh();
 });

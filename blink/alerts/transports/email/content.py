@@ -3,10 +3,11 @@
 import json
 from datetime import datetime
 from hashlib import sha256
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from blink.alerts.destinations import job_page
+from blink.alerts.destinations import dashboard_page, job_page
 from blink.alerts.transports.email.drafts import (
     ASSIGNED,
     BROKEN,
@@ -51,6 +52,7 @@ def mail_for(job: Job, draft: Draft) -> Mail:
         "site": job.meta.name,
         "site_url": redact(job.target.base_url),
         "dashboard_url": job_page(job, "/alerts"),
+        "own_list_url": ASSIGNED in body["sections"] and dashboard_page(job, f"/mine?owner={quote(body['to'])}"),
         "is_digest": draft.kind == DIGEST,
         "notes": body["notes"],
         "sections": sections,

@@ -9,6 +9,7 @@ from blink.alerts.notifications import Announcement, Assignment, Changes, Digest
 from blink.job.model import EmailDestination, Job
 from blink.model.alerts import Alert, Closure, EventType
 from blink.reports.wording import counted
+from blink.reports.work_list import editor_of
 from blink.store.alerts.outbox import Draft
 from blink.util.clock import now
 
@@ -88,7 +89,10 @@ def _link(job: Job, alert: Alert) -> dict[str, Any]:
         "message": evidence.message if alert.active else alert.resolution,
         "suggestion": evidence.suggestion if alert.active else None,
         "owner": alert.owner.name if alert.owner and alert.active else None,
-        "pages": [{"url": page.page, "title": page.title, "text": page.text} for page in pages],
+        "pages": [
+            {"url": page.page, "title": page.title, "text": page.text, "edit_url": editor_of(job, page)}
+            for page in pages
+        ],
         "more_pages": evidence.source_count - len(pages) if alert.active else 0,
         "dashboard_url": link_page(job, alert.url),
     }

@@ -61,7 +61,7 @@ def _about_changes(notification: Changes, threads: bool) -> list[Draft]:
 
 def summarize_events(events: Sequence[tuple[Alert, Event]]) -> dict[str, Any]:
     """Build one message for events of the same type."""
-    event = events[0][1]
+    event = min((each for _, each in events), key=lambda each: each.is_about_replaced_page)
     one_note = len({each.note for _, each in events}) == 1
     opened = "It now leads to something else." if events[0][0].is_replaced else "More links to this host are broken."
     what = opened if event.kind is EventType.OPENED else describe_event(event, mention)
