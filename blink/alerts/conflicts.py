@@ -5,6 +5,7 @@ claim, hold or ignore, unless the person means to.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from blink.alerts.lifecycle import Change
@@ -23,8 +24,10 @@ class Conflict(NamedTuple):
 
     @property
     def description(self) -> str:
-        state = describe_state(self.alert)
-        return f"{state} (set by {self.paused_by})" if self.paused_by else state
+        if not self.paused_by:
+            return describe_state(self.alert)
+        claim = f", claimed by {self.alert.owner.name}" if self.alert.owner else ""
+        return f"{describe_state(replace(self.alert, owner=None))} by {self.paused_by}{claim}"
 
 
 def find_conflicts(

@@ -141,7 +141,7 @@ def test_what_is_left_or_overruled_is_named_and_an_open_alert_is_not_released(te
 
     said = ada.submit(action="release", all=ada.whole_list)
     assert said.startswith(f"Released 1 alert. {COUNT - 3} alerts were open already. Left 2 alerts to colleagues")
-    assert f"/gone-01 – Claimed by {BOB}; /gone-02 – Ignored for good (set by {BOB})" in said
+    assert f"/gone-01 – Claimed by {BOB}; /gone-02 – Ignored for good by {BOB}" in said
     assert [event["type"] for event in ada.client.json(API + team.of(4))["events"]] == ["opened"]
     assert ada.call(team.of(1), action="ignore")["error"] == "alert_changed"
     assert ada.call(ids=[1], action="claim", versions=[])["error"] == "invalid_versions"
@@ -224,8 +224,18 @@ def test_a_button_does_not_become_its_opposite_under_the_hand(team):
         page.mouse.up()
         expect(page.locator("#flash")).to_contain_text(f"changed meanwhile: /gone-02 – Claimed by {BOB}")
 
+        page.evaluate("sessionStorage.clear()")  # the clock stands still, so any click would be a double one
+        row_of(page, 1).get_by_role("button", name="Release").hover()
+        team.ada.call(team.of(1), action="resolve")
+        page.evaluate("document.getElementById('alerts').dataset.live = 0.1; keepFresh()")
+        expect(row_of(page, 1)).to_have_count(0)
+        page.mouse.down()
+        page.mouse.up()
+        expect(page.locator("form[aria-busy]")).to_have_count(0)
+
     assert in_chromium(visit) == []
-    assert team.ada.states()["claimed"] == 2
+    assert team.ada.states()["claimed"] == 1
+    assert "released" not in [event["type"] for event in team.ada.client.json(API + team.of(1))["events"]]
 
 
 def test_many_alerts_are_assigned_with_one_mail_that_leads_to_the_editor(team, smtp):

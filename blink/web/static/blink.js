@@ -43,6 +43,17 @@ function update(shown, fresh, frozen = []) {
   if (document.activeElement !== focused) focused.focus({ preventScroll: true });
 }
 
+// An alert's form that is in use keeps its buttons, and the version that its user saw.
+function updateUnasked(shown, fresh) {
+  const inUse = [...shown.querySelectorAll("form:has([name=seen]):is(:hover, :has(input:focus, select:focus, :focus-visible))")];
+  const places = [...shown.querySelectorAll(".in-row button")].map((button) => [button, button.getBoundingClientRect().top]);
+  update(shown, fresh, inUse);
+  for (const [button, top] of places) {
+    if (Math.abs(button.getBoundingClientRect().top - top) > button.offsetHeight) button.changedAt = Date.now();
+  }
+  showSelection();
+}
+
 // An element with data-live="SECONDS" and an id follows its newer self.
 let timer;
 function keepFresh() {
@@ -54,10 +65,7 @@ function keepFresh() {
       if (!document.hidden && getSelection().type !== "Range") {
         const before = submissions;
         const fresh = (await fetchPage(location.href)).getElementById(shown.id);
-        // An alert's form that is in use keeps its buttons, and the version that its user saw.
-        const inUse = [...shown.querySelectorAll("form:has([name=seen]):is(:hover, :has(input:focus, select:focus, :focus-visible))")];
-        if (fresh && before === submissions) update(shown, fresh, inUse);
-        showSelection();
+        if (fresh && before === submissions) updateUnasked(shown, fresh);
       }
       root.classList.remove("offline");
     } catch {
@@ -160,7 +168,7 @@ document.addEventListener("submit", (event) => {
 });
 
 // The second half of a double click would land on whatever the first has put there, even on the next page.
-// Nor can a press, by any means, be meant for a button that has only just become another.
+// Nor can a press, by any means, be meant for a button that has only just become another, or taken another's place.
 document.addEventListener("click", (event) => {
   if (Date.now() - event.target.changedAt < REACTION_MS) return event.preventDefault();
   if (!event.detail) return;
