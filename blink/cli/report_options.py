@@ -167,7 +167,7 @@ def _written(report: Report, options: ReportOptions) -> str:
     if options.format == "text" and not options.output:
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         return text.write(report, colour=sys.stdout.isatty() and not plain)
-    return writers.write(report, options.format)
+    return (writers.write_for_file if options.output else writers.write)(report, options.format)
 
 
 def _summary(report: Report) -> bytes:

@@ -191,6 +191,7 @@ class PageReader:
         page = PageItem(result.load.url if result.load else http.url, request.depth, finding)
         if known and http.status == 304:
             self._stats.cache_hits += not known.finished
+            self._stats.pages_unchanged += not known.finished
             result.finding, page.finding = replace(result.finding, http_status=200), replace(finding, http_status=200)
             page.content_type, page.outline = known.content_type, known.outline
             page.etag, page.last_modified, page.digest = known.etag, known.last_modified, known.digest

@@ -28,9 +28,9 @@ _LINK_TAG = re.compile(
 _REST_OF_TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
 _REGIONS = {region: region.value for region in Region}  # far quicker than `value`
 
-_Position = tuple[
-    int | None, str, str, str, tuple[int, ...], str, str, bool, None, str, int
-]  # a `Source`, less its page
+_Texts = tuple[tuple[int, str], ...]
+# A `Source`, less its page.
+_Position = tuple[int | None, str, str, str, tuple[int, ...], str, str, bool, None, str, int, _Texts]
 
 
 def stylesheet_positions(body: bytes, url: str, wanted: Collection[str]) -> dict[str, Source]:
@@ -76,7 +76,7 @@ def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) ->
             nodes[target] = node, href
     if not nodes:
         return {}
-    lines = _lines(page, nodes, unmarked) if unmarked else {}
+    lines, texts = _occurrences(page, nodes, unmarked) if unmarked else ({}, {})
     title, editor, region_of = page.title, edit_url(page), page.regions.of
     may_be_copied = len(page.links) <= _MAX_LINKS_OF_A_LIST
     positions: dict[str, _Position] = {}
@@ -96,6 +96,7 @@ def _positions(page: HtmlPage, wanted: Iterable[str], unmarked: bytes | None) ->
             None,
             editor,
             context,
+            tuple((at, other) for other, at in texts[target].items() if other != text) if target in texts else (),
         )
     return positions
 
@@ -109,17 +110,23 @@ def _context(page: HtmlPage, node: LexborNode) -> int:
     return Context(zlib.crc32(words.encode(errors="replace")), level, post is not None).pack()
 
 
-def _lines(page: HtmlPage, nodes: Mapping[str, tuple[LexborNode, str]], body: bytes) -> dict[str, tuple[int, ...]]:
-    """Return the lines on which each link stands, starting with that of its first element."""
+def _occurrences(
+    page: HtmlPage, nodes: Mapping[str, tuple[LexborNode, str]], body: bytes
+) -> tuple[dict[str, tuple[int, ...]], dict[str, dict[str, int]]]:
+    """Return the lines on which each link stands, its first element's first, and the line of each later text."""
+    texts: dict[str, dict[str, int]] = {}
     starts = [0, *accumulate(map(len, body.splitlines(keepends=True)))]
     lines: dict[str, tuple[int, ...]] = {
         target: (line,) for target, (node, href) in nodes.items() if (line := _line(body, starts, node, href))
     }
     for target, node, href in page.repeats():
         found = lines.get(target, ())
-        if 0 < len(found) <= _MAX_OTHER_LINES and (line := _line(body, starts, node, href)) and line not in found:
-            lines[target] = (*found, line)
-    return lines
+        if 0 < len(found) <= _MAX_OTHER_LINES and (line := _line(body, starts, node, href)):
+            if line not in found:
+                lines[target] = (*found, line)
+            if len(texts.get(target, ())) < _MAX_OTHER_LINES and (text := link_text(node)):
+                texts.setdefault(target, {}).setdefault(text, line)
+    return lines, texts
 
 
 def _line(body: bytes, starts: list[int], node: LexborNode, href: str) -> int:

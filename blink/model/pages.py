@@ -54,7 +54,8 @@ class Source(NamedTuple):
     is_copy: bool = False  # the page only repeats a post that has an address of its own, as an archive does
     pdf_page: int | None = None
     edit_url: str = ""  # of the page
-    context: int = 0  # a packed `Context`, for blink's own use
+    context: int = 0  # a packed `Context`. This and the next are for blink's own use
+    other_texts: tuple[tuple[int, str], ...] = ()  # each line on which the link has another text, with that text
 
     @property
     def lines(self) -> str:
@@ -67,7 +68,7 @@ class Source(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """Return the fields, less the optional ones that are not set."""
-        fields = zip(self._fields[:-1], self, strict=False)
+        fields = zip(self._fields[:-2], self, strict=False)
         return {name: value for name, value in fields if value or name not in self._field_defaults}
 
 
@@ -107,7 +108,8 @@ def redact_source(source: Source, url: str) -> Source:
     # As written, a secret may hold a space or a quote, and then nothing shows where it ends.
     href = url if is_redacted(url) else redact(source.href)
     page, title, edit_url = redact(source.page), redact(source.title), redact(source.edit_url)
-    return source._replace(page=page, href=href, text=redact(source.text), title=title, edit_url=edit_url)
+    text, others = redact(source.text), tuple((line, redact(text)) for line, text in source.other_texts)
+    return source._replace(page=page, href=href, text=text, title=title, edit_url=edit_url, other_texts=others)
 
 
 def with_absolute_hrefs(sources: Mapping[str, Source]) -> dict[str, Source]:

@@ -82,6 +82,7 @@ class RunStats:
     broken: int = 0
     requests: int = 0
     cache_hits: int = 0  # verdicts from the cache, and pages that returned 304
+    pages_unchanged: int = 0  # the latter alone
     oldest_cached: int | None = None  # the Unix time of the oldest verdict from the cache
     challenged: int = 0
     non_2xx: int = 0

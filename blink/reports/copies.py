@@ -29,7 +29,8 @@ def blame_posts(links: Iterable[ReportedLink], linking: _Linking, traffic: Traff
             link.copies, link.views = len(copies), link.views - traffic.total_views(copies)
             link.sources.sort(key=lambda source: source.is_copy)
         link.sources[:] = [
-            source._replace(context=0) if source.context else source for source in link.sources[:max_sources]
+            source._replace(context=0, other_texts=()) if source.context or source.other_texts else source
+            for source in link.sources[:max_sources]
         ]
 
 

@@ -84,7 +84,9 @@ def stored_report(
         link.url = shown_url(job, link.url)
     stats = crawl.stats if crawl else RunStats()
     pages, notes = page_counts(snapshot).read, [*stats.notes, *_notes(job, snapshot)]
-    stats = replace(stats, pages=pages, incomplete=list(stats.incomplete), notes=notes, oldest_cached=None)
+    stats = replace(
+        stats, pages=pages, pages_failed=0, incomplete=list(stats.incomplete), notes=notes, oldest_cached=None
+    )
     if crawl and crawl.status is Status.RUNNING:
         stats.mark_incomplete(IncompleteReason.RUNNING, "The crawl is still running.")
     seconds, orphans = (crawl.seconds, orphans_of(snapshot.db, crawl.number)) if crawl else (0, [])

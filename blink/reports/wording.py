@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from blink.links.urls import is_web
 from blink.links.verdicts import Reason, Verdict
 from blink.model.pages import Region, Source
-from blink.model.runs import UnreadFamily
+from blink.model.runs import RunStats, UnreadFamily
 from blink.reports.model import VISITOR, Report, ReportedLink
 from blink.util.clock import now
 
@@ -207,15 +207,21 @@ def headline(report: Report) -> str:
     return f"{found}." if report.link_count else "No links were found."
 
 
+def requests(stats: RunStats) -> str:
+    """Count a run's requests. A page that the server calls unchanged was requested, and is no hit of the cache."""
+    unchanged = f" ({counted(stats.pages_unchanged, 'page')} unchanged)" if stats.pages_unchanged else ""
+    hits = counted(stats.cache_hits - stats.pages_unchanged, "cache hit")
+    return f"{counted(stats.requests, 'request')}{unchanged}, {hits}"
+
+
 def totals(report: Report) -> list[str]:
     stats = report.stats
     verdicts = ", ".join(f"{report.count(verdict):,} {verdict}" for verdict in Verdict)
     rendered = f" ({stats.pages_rendered:,} rendered)" if stats.pages_rendered else ""
     work = [
-        counted(stats.pages, report.page_noun) + rendered,
+        counted(stats.pages_read, report.page_noun) + rendered,
         counted(stats.link_instances, "link instance"),
-        counted(stats.requests, "request"),
-        counted(stats.cache_hits, "cache hit"),
+        requests(stats),
     ]
     lines = [
         f"{counted(report.link_count, 'distinct link')}: {verdicts}.",

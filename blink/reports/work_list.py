@@ -21,6 +21,7 @@ from blink.store.queries.link_results import link_results, link_urls, results_on
 from blink.store.queries.page_links import page_titles, positions_on
 from blink.store.queries.snapshots import SiteState
 from blink.store.queries.sources import linking_pages, sources_of
+from blink.util.folding import fold, fold_url
 
 _SAMPLE = 10  # pages that tell whether a link is in the site's template
 _COLUMNS = ("Page title", "Page", "Link text", "Broken link", "Problem", "Suggestion", "Where", "Owner", "Show", "Edit")
@@ -95,11 +96,10 @@ class WorkList:
 
     def matching(self, search: str) -> list[str]:
         """Return the addresses of the list's pages that have `search` in their title or their address."""
-        if not (wanted := search.casefold()):
+        if not (wanted := fold_url(search)):
             return self.urls
         titles = page_titles(self._state, self.urls)
-        texts = ((url, (titles.get(url, ""), url, unquote(url))) for url in self.urls)
-        return [url for url, some in texts if any(wanted in text.casefold() for text in some)]
+        return [url for url in self.urls if wanted in fold(titles.get(url, "")) or wanted in fold_url(url)]
 
     def pages(self, urls: Sequence[str]) -> list[PageToFix]:
         """Return some of the list's pages with their links. Each page is one more query."""

@@ -58,13 +58,13 @@ class Batch:
         self._open: dict[str, list[tuple[str, str]]] = {}
         self._deadline: asyncio.TimerHandle | None = None
 
-    def begin(self, entries: list[tuple[str, str]]) -> None:
+    def begin(self, entries: list[tuple[str, str]], use_cache: bool = True) -> None:
         grouped: dict[str, list[tuple[str, str]]] = {}
         for entry in entries:
             grouped.setdefault(entry[0].strip(), []).append(entry)
         known, missing = [], {}
         for url, group in grouped.items():
-            if packed := self._queue.cached(url):
+            if use_cache and (packed := self._queue.cached(url)):
                 known.append([entry_json(*entry, packed) for entry in group])
             else:
                 missing[url] = group
@@ -77,6 +77,8 @@ class Batch:
             self._on_end(True)
             return
         self._open = missing
+        if not use_cache:
+            self._queue.forget_hosts()
         seconds = max(_MIN_SECONDS, _SECONDS_FOR_EACH_URL * len(grouped))
         self._deadline = asyncio.get_running_loop().call_later(seconds, self._give_up)
         for url in missing:

@@ -52,6 +52,11 @@ class CheckQueue:
         entry = self._cache.get(url)
         return entry[1] if entry and entry[0] > time.monotonic() else None
 
+    def forget_hosts(self) -> None:
+        """Forget what was learnt of hosts, such as that one is dead."""
+        self._forgot_at = time.monotonic()
+        self._checker.forget()
+
     def submit(self, url: str, listener: Listener) -> None:
         if url not in self._pending:
             self._pending[url] = _Pending()
@@ -78,8 +83,7 @@ class CheckQueue:
             return
         if time.monotonic() - self._forgot_at > self._failed_for:
             # A dead host is a failure too, and is believed no longer than one.
-            self._forgot_at = time.monotonic()
-            self._checker.forget()
+            self.forget_hosts()
         pending.task = asyncio.create_task(self._plugins.check(self._checker, url))
         pending.task.add_done_callback(lambda task: self._finish(url, pending, task))
         pending.task.add_done_callback(lambda _: self._hosts.done(url))
@@ -95,6 +99,7 @@ class CheckQueue:
             result = task.result()
             lasts = self._good_for if result.reason is None else self._failed_for
             size = len(url) + len(result.packed) + _ENTRY_OVERHEAD
+            self._cache.pop(url, None)
             if size <= self._cache.maxsize:
                 self._cache[url] = time.monotonic() + lasts, result.packed, size
         for listener in pending.listeners:

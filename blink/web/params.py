@@ -1,5 +1,6 @@
 """Read the run and the filters from a request's parameters."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -51,7 +52,7 @@ def requested_results(ctx: RequestContext, run_id: int | None) -> Iterator[Resul
 
 
 def _values(ctx: RequestContext, name: str) -> list[str]:
-    values = sorted({part.strip().lower() for value in ctx.query.getlist(name) for part in value.split(",")} - {""})
+    values = sorted(set(re.findall("[^ ,;]+", " ".join(ctx.query.getlist(name)).lower())))
     if len(values) > _MAX_VALUES or not "".join(values).isprintable():
         raise Refusal(400, "invalid_filter", f"A filter takes up to {_MAX_VALUES} statuses or categories.")
     return values

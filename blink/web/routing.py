@@ -12,6 +12,7 @@ from blink.util.clock import iso
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 TEXT = "text/plain; charset=utf-8"
+CSV = "text/csv; charset=utf-8"
 JSON = "application/json"
 MAX_BODY_BYTES = 1_000_000
 

@@ -44,6 +44,7 @@ from blink.store.queries.page_links import (
 )
 from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks
 from blink.store.queries.sources import sources_of
+from blink.store.queries.text_search import as_matched, matching_sources
 from blink.store.state.site import Site, changes_between
 from blink.web.site_tree import TreeNode, site_tree
 
@@ -223,19 +224,23 @@ class Results:
         by_views = bool(self.traffic)
         return rank({number: weight.views if by_views else weight.pages for number, weight in self.ranking.items()})
 
-    def rows(self, numbers: Sequence[int]) -> list[LinkRow]:
-        """Build the table rows for these links, which may have been removed."""
+    def rows(self, numbers: Sequence[int], search: str = "") -> list[LinkRow]:
+        """Build the table rows for these links, which may have been removed. Each has the place that `search` found."""
         results = results_by_number(SomeLinks(self.snapshot, numbers), numbers)
         ranked = {number: self.ranking[number] for number in numbers if number in self.broken}
         weights = ranked | self.weights([number for number in numbers if number not in ranked])
         editable = self._editable_sources({n: results[n].url for n in numbers if 1 < weights[n].pages <= _MAX_COPIES})
         pages = {weight.first_page for number, weight in weights.items() if number not in editable}
         positions = positions_on(self.snapshot, pages, weights)
+        sources = {n: editable.get(n) or positions.get(weights[n].first_page, {}).get(n) for n in numbers}
+        if search:
+            matched = {n: found for n, source in sources.items() if source and (found := as_matched(source, search))}
+            sources |= matched | matching_sources(self.snapshot, sources.keys() - matched, search)
         return [
             LinkRow(
                 results[number],
                 weights[number],
-                editable.get(number) or positions.get(weights[number].first_page, {}).get(number),
+                sources[number],
                 self.priorities[number] if number in ranked else None,
                 self.compares and number in self.new,
             )
@@ -267,6 +272,11 @@ class Results:
     @property
     def stale_pages(self) -> int:
         return sum(page.is_stale for page in self.unread_pages)
+
+    @cached_across_requests
+    def files_with_broken_links(self) -> int:
+        """The number of style sheets, PDFs and sitemaps that hold a broken link."""
+        return sum(not page.is_page and page.number in self.broken_by_page for page in self.pages)
 
     @cached_across_requests
     def tree(self) -> TreeNode:

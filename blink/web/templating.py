@@ -12,7 +12,7 @@ from blink import __version__
 from blink.job.schedule_words import in_words
 from blink.links.redact import redact
 from blink.model.alerts import FOREVER
-from blink.reports.wording import counted, printable, readable
+from blink.reports.wording import counted, printable, readable, requests
 from blink.reports.work_list import editor_of
 from blink.util.clock import now
 from blink.web import wording
@@ -78,6 +78,7 @@ templates.filters.update(
     readable=readable,
     printable=printable,
     redact=redact,
+    requests=requests,
     words=lambda code: str(code).replace("_", " "),
     finding_title=wording.finding_title,
     advice=wording.advice,

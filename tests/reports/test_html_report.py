@@ -25,5 +25,9 @@ def test_the_filter_knows_every_page_and_outlasts_back(site, run_blink, tmp_path
         page.get_by_role("link", name=site.url("/page-00")).click()
         page.go_back()
         expect(shown).to_have_text([gone])
+        page.reload()
+        page.fill("#search", "GÖNE")
+        expect(shown).to_have_text([site.url("/gone-once"), gone])
+        expect(page.get_by_text("26 pages, ")).to_be_visible()  # and not the two addresses that failed
 
     assert [error for error in in_chromium(visit) if "404" not in error] == []  # the site has no icon

@@ -360,3 +360,25 @@ def test_the_page_finds_links_in_any_text_and_says_why(site, other, service):
         expect(page.get_by_role("row").filter(has_text=members)).to_contain_text(Reason.LOGIN_REQUIRED.sentence)
 
     assert in_chromium(visit) == []
+
+
+def test_the_page_accounts_for_each_line_and_checks_again_without_the_cache(site, service):
+    port, ok, dying = service(*LOOPBACK).port, site.page("/ok"), site.page("/wiki/Apple_Inc.")
+
+    def visit(page):
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.goto(f"http://127.0.0.1:{port}/")
+        page.locator("#urls").fill(f"My links\n{dying}\n{ok},Home\nhtp://{site.address}/nope")
+        page.get_by_role("button", name="Check").click()
+        expect(page.locator("#progress")).to_have_text("2 of 2 checked, 0 broken, 1 not understood")
+        assert sorted(page.locator("td:nth-child(2)").all_inner_texts()) == [f"htp://{site.address}/nope", ok, dying]
+        expect(page.locator("details")).to_contain_text("Line 1, “My links”: It has no link.")
+        assert page.locator("td:nth-child(2)").first.bounding_box()["width"] > 300
+
+        site.page("/wiki/Apple_Inc.", status=404)
+        for button in ("Request all again", "Check"):
+            page.get_by_role("button", name=button).click()
+            expect(page.locator("#progress")).to_contain_text("2 of 2 checked, 1 broken")
+        expect(page.get_by_role("row").filter(has_text=dying)).to_contain_text(Reason.NOT_FOUND.sentence)
+
+    assert in_chromium(visit) == []

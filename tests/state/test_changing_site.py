@@ -208,7 +208,7 @@ def broken_counts(monitor, server):
         "summary": figure(JOB, ".stat b"),
         "links": figure(f"{JOB}/latest", ".chips .count"),
         "tree": figure(f"{JOB}/latest/structure", "h2 .badge.bad"),
-        "csv": len(list(csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv").text)))),
+        "csv": len(list(csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv").text[1:])))),
         "api jobs": server.json("/api/results/jobs")["jobs"][0]["broken_links"],
         "api state": server.json(f"{API}/state")["links"]["broken"],
         "api links": server.json(f"{API}/links")["total"],

@@ -27,7 +27,7 @@ def texts(client, path, selector):
 
 
 def exported(server, query=""):
-    rows = csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv?{query}").text))
+    rows = csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv?{query}").text[1:]))
     return {row["url"].rpartition("/")[2]: (row["verdict"], row["reason"], row["http_status"]) for row in rows}
 
 

@@ -59,7 +59,7 @@ def test_links_are_ranked_compared_and_filtered(either_database, recorded, serve
     assert texts(server, link, ".steps li")[1] == f"301 {AWAY}/end"
     assert f"{AWAY}/better" in texts(server, link, "dd")
     assert "No page holds this link" in server.get(f"{JOB}/link?url={AWAY}/removed").text
-    rows = csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv?exclude_status=503").text))
+    rows = csv.DictReader(io.StringIO(server.get(f"{JOB}/latest/links.csv?exclude_status=503").text[1:]))
     assert [(row["url"], row["source_count"], row["line"]) for row in rows] == [(f"{AWAY}/old", "3", "2")]
 
 

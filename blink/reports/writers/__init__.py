@@ -34,6 +34,10 @@ def write(report: Report, format_name: str) -> str:
     return _WRITERS[format_name](report)
 
 
+def write_for_file(report: Report, format_name: str) -> str:
+    return csv.for_excel(*csv.table(report)) if format_name == "csv" else write(report, format_name)
+
+
 def format_for(file_name: str) -> str:
     endings = {ending: name for name, known in FORMATS.items() for ending in known}
     return endings.get(max(filter(file_name.lower().endswith, endings), key=len, default=""), "text")

@@ -7,7 +7,8 @@ const [search, verdict, scope, shown] = ["search", "verdict", "scope", "shown"].
 
 function folded(text) {
   const decoded = (run) => new TextDecoder().decode(Uint8Array.from(run.slice(1).split("%"), (hex) => parseInt(hex, 16)));
-  return text.replace(/(%[0-9a-f]{2})+/gi, decoded).toLowerCase();
+  const plain = text.replace(/(%[0-9a-f]{2})+/gi, decoded).normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+  return plain.replace(/[‘’]/g, "'").toLowerCase();
 }
 
 function filter() {
@@ -30,10 +31,10 @@ function filter() {
   shown.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
 }
 
-function sortBy(header) {
+function sortBy(header, direction) {
   const cell = (row) => row.cells[header.cellIndex];
   const numeric = "number" in cell(rows[0]).dataset;
-  const ascending = header.ariaSort ? header.ariaSort === "descending" : !numeric;
+  const ascending = direction ? direction === "ascending" : header.ariaSort ? header.ariaSort === "descending" : !numeric;
   for (const other of header.parentNode.cells) other.ariaSort = null;
   header.ariaSort = ascending ? "ascending" : "descending";
   const compare = numeric ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
@@ -46,11 +47,17 @@ function sortBy(header) {
 // A browser may fill the boxes in again late after Back, and with no event, so the history entry keeps their values.
 const controls = [search, verdict, scope];
 controls.forEach((control, at) => {
-  control.value = history.state?.[at] ?? control.value;
+  control.value = history.state?.values?.[at] ?? control.value;
   control.addEventListener("input", () => {
     filter();
-    history.replaceState(controls.map((each) => each.value), "");
+    history.replaceState({ ...history.state, values: controls.map((each) => each.value) }, "");
   });
 });
-for (const header of document.querySelectorAll("th")) header.addEventListener("click", () => sortBy(header));
+for (const header of document.querySelectorAll("th")) {
+  if (history.state?.column === header.cellIndex) sortBy(header, history.state.direction);
+  header.addEventListener("click", () => {
+    sortBy(header);
+    history.replaceState({ ...history.state, column: header.cellIndex, direction: header.ariaSort }, "");
+  });
+}
 filter();

@@ -14,11 +14,13 @@ from blink.store.db.blobs import digest_of, pack, read_blobs, save_blobs
 from blink.store.db.job_db import JobDb
 from blink.store.history.shared_links import SharedLinks
 from blink.store.tables.pages import blob_parts
+from blink.util.folding import fold
 
 _SHARED = "shared"  # the key of [digest, line] pairs: the lines in such a blob count from that line
 _TITLE = "title"  # the key of the page's title, which its entries leave out
 _EDIT_URL = "edit"  # the same, for the address of its editor
 _BLOBS_AT_ONCE = 200
+_OTHER_TEXTS = Source._fields.index("other_texts") - 1  # its place in an entry, which has it only if there are any
 _DEFAULTS = tuple(Source._field_defaults.values())
 
 
@@ -67,14 +69,14 @@ class PageBlob(NamedTuple):
     edit_url: str
 
     def source(self, page: str, entry: list[Any], first: int) -> Source:
-        line, href, text, element, others, _, region, is_copy, pdf_page, _, context = (
+        line, href, text, element, others, _, region, is_copy, pdf_page, _, context, texts = (
             *entry,
             *_DEFAULTS[len(entry) - 4 :],
         )
         line, others = None if line is None else line + first, tuple([other + first for other in others])
-        return Source(
-            page, line, href, text, element, others, self.title, region, is_copy, pdf_page, self.edit_url, context
-        )
+        later = tuple([(at + first, other) for at, other in texts]) if texts else ()
+        title, editor = self.title, self.edit_url
+        return Source(page, line, href, text, element, others, title, region, is_copy, pdf_page, editor, context, later)
 
     def position_of(self, link: int, page: str) -> Source | None:
         key = str(link)
@@ -114,7 +116,7 @@ class LinkTexts(NamedTuple):
     """The texts of the links in one blob."""
 
     links: Sequence[int]
-    folded: str  # a line for each link, with its case folded
+    folded: str  # a line for each link, with a tab between its texts
     shared: Sequence[int]  # the digests of the blobs that hold the page's other links
 
 
@@ -123,12 +125,18 @@ def read_link_texts(db: JobDb, digests: Collection[int]) -> Iterator[tuple[int, 
         shared = tuple(part for part, _ in blob.pop(_SHARED, ()))
         blob.pop(_TITLE, None)
         blob.pop(_EDIT_URL, None)
-        folded = "\n".join([entry[2].replace("\n", " ") for entry in blob.values()]).casefold()
+        folded = fold("\n".join([_texts_in(entry).replace("\n", " ") for entry in blob.values()]))
         yield digest, LinkTexts(array("i", map(int, blob)), folded, shared)
 
 
+def _texts_in(entry: list[Any]) -> str:
+    text: str = entry[2]
+    return "\t".join([text, *(other for _, other in entry[_OTHER_TEXTS])]) if len(entry) > _OTHER_TEXTS else text
+
+
 def _entry(source: Source, first: int) -> tuple[Any, ...]:
-    _, line, href, text, element, other_lines, _, region, is_copy, pdf_page, _, context = source
+    _, line, href, text, element, other_lines, _, region, is_copy, pdf_page, _, context, texts = source
     if first and line:
         line, other_lines = line - first, other_lines and tuple(other - first for other in other_lines)
-    return line, href, text, element, other_lines, "", region, is_copy, pdf_page, "", context
+    entry = line, href, text, element, other_lines, "", region, is_copy, pdf_page, "", context
+    return (*entry, [(at - first, other) for at, other in texts]) if texts else entry

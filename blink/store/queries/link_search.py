@@ -19,19 +19,24 @@ _STATUSES = range(100, 1000)
 
 
 class Choice(NamedTuple):
-    """A filter that admits any of `include`, or anything if that is empty, but none of `exclude`."""
+    """A filter that admits any of `include`, or anything if that is empty, but none of `exclude`. `4xx` is a class."""
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
 
     def admits(self, value: str) -> bool:
-        return value not in self.exclude and (not self.include or value in self.include)
+        return value not in _expanded(self.exclude) and (not self.include or value in _expanded(self.include))
 
     def conditions(self, column: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
         if self.include:
-            yield column.in_(self.include)
+            yield column.in_(_expanded(self.include))
         if self.exclude:
-            yield column.not_in(self.exclude)
+            yield column.not_in(_expanded(self.exclude))
+
+
+def _expanded(values: Sequence[str]) -> list[str]:
+    classes = (value[0] for value in values if value[1:] == "xx")
+    return [*values, *(f"{first}{rest:02}" for first in classes for rest in range(100))]
 
 
 class LinkFilter(NamedTuple):

@@ -14,10 +14,10 @@ from blink.reports.from_store import reported_links, shown_url
 from blink.reports.model import Report
 from blink.reports.ranking import editable_first, prioritize
 from blink.reports.writers import csv
-from blink.store.alerts.records import alerts_on
+from blink.store.alerts.records import active_alerts, alerts_on
 from blink.store.db.job_db import JobDb
 from blink.store.history.runs import Status, StoredRun, find_run, run_history
-from blink.store.queries.link_results import PastOutcome, link_history, results_by_number, results_on
+from blink.store.queries.link_results import PastOutcome, link_history, results_on
 from blink.store.queries.link_search import BROKEN, IGNORED, SKIPPED, LinkFilter, matching_links
 from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot, SomeLinks, latest_results
 from blink.store.queries.sources import MAX_LISTED_PAGES, linking_pages, sources_of
@@ -25,9 +25,9 @@ from blink.store.server.users import Role
 from blink.store.upkeep.whole_job import job_totals
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
-from blink.web.params import failed_pages, requested_filter, requested_results
+from blink.web.params import failed_pages, requested_filter, requested_results, search_text
 from blink.web.routes.alerts import alert_panel
-from blink.web.routing import Response, Routes, as_download
+from blink.web.routing import CSV, Response, Routes, as_download
 from blink.web.snapshot import Results
 
 routes = Routes()
@@ -90,7 +90,8 @@ def run_page(ctx: RequestContext, run_id: int | None = None) -> Response:
         limit, wanted = fetch_limit(ctx), requested_filter(ctx)
         listed = listed_links(ctx, results, limit)
         paging = paged(ctx, listed.numbers, fetched=limit)
-        rows, may_act = results.rows(paging.items), not results.run and ctx.viewer.can(Role.SOLVER, ctx.job.meta.job_id)
+        rows = results.rows(paging.items, wanted.search)
+        may_act = not results.run and ctx.viewer.can(Role.SOLVER, ctx.job.meta.job_id)
         alerts = alerts_on(results.db, [row.result.url for row in rows] if may_act else [])
         return ctx.page(
             "run.html",
@@ -117,10 +118,13 @@ def totals(ctx: RequestContext) -> Response:
 def links_as_csv(ctx: RequestContext, run_id: int | None = None) -> Response:
     with requested_results(ctx, run_id) as results:
         listed, traffic = listed_links(ctx, results, None), results.traffic
-        found = results_by_number(listed.snapshot, listed.numbers)
-        links = reported_links(results.snapshot, found.values(), traffic, MAX_LISTED_PAGES)
+        rows = results.rows(listed.numbers, search_text(ctx))
+        links = reported_links(results.snapshot, [row.result for row in rows], traffic, MAX_LISTED_PAGES)
         prioritize(links, traffic)
-        for number, link in zip(found, links, strict=True):
+        alerts = {} if results.run else {alert.url: alert for alert in active_alerts(results.db)}
+        for number, row, link in zip(listed.numbers, rows, links, strict=True):
+            if row.source:  # the one that the list shows
+                link.sources = [row.source, *(each for each in link.sources if each.page != row.source.page)]
             link.url = shown_url(ctx.job, link.url)
             link.priority = results.priorities.get(number)  # among all broken links, whatever the filter
             link.known, link.fails = results.compares and number in results.still, number in results.broken
@@ -128,7 +132,13 @@ def links_as_csv(ctx: RequestContext, run_id: int | None = None) -> Response:
         redact(ctx.job.target.base_url), RunStats(), {}, links, 0, lists_all=True, has_traffic=bool(traffic)
     )
     of_run = f"-{results.run.kind}-{results.run.number}" if results.run else ""
-    return as_download(csv.write(report), f"{ctx.job.meta.job_id}{of_run}-{listed.show}.csv", "text/csv; charset=utf-8")
+    header, lines = csv.table(report)
+    for row, line in zip(rows, lines, strict=True):
+        since, alert = row.result.outcome.failing_since, alerts.get(row.result.url)
+        line += [row.is_new, since and f"{since:%Y-%m-%d %H:%M}", alert and alert.state]
+        line.append(alert.owner.name if alert and alert.owner else None)
+    content = csv.for_excel([*header, "new", "first_failed", "alert", "owner"], lines)
+    return as_download(content, f"{ctx.job.meta.job_id}{of_run}-{listed.show}.csv", CSV)
 
 
 class VerdictSpan(NamedTuple):

@@ -1,16 +1,15 @@
 """The pages of a site or a crawl: by their broken links, as a tree, one by one, and by how their text changed."""
 
-import csv
-import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from blink.errors import Refusal
 from blink.model.pages import Source
 from blink.model.runs import RunKind
-from blink.reports.writers.csv import cell
+from blink.reports.from_store import shown_url
+from blink.reports.writers.csv import for_excel
 from blink.store.db.listing import Listing
-from blink.store.db.urls import url_number
+from blink.store.db.urls import url_number, urls_numbered
 from blink.store.history.runs import last_finished
 from blink.store.history.texts import TextVersion, last_version, page_html, text_summaries
 from blink.store.history.verdicts import FAILING
@@ -18,11 +17,11 @@ from blink.store.queries.diffs import page_changes
 from blink.store.queries.link_results import LinkResult, results_by_number
 from blink.store.queries.link_search import LinkFilter, matching_links
 from blink.store.queries.page_links import LinksByPage, PageRow, page_rows, positions_on
-from blink.store.queries.text_search import folded
+from blink.util.folding import fold_url
 from blink.web.context import RequestContext
 from blink.web.paging import fetch_limit, paged
 from blink.web.params import requested_results, search_text
-from blink.web.routing import Response, Routes, as_download
+from blink.web.routing import CSV, Response, Routes, as_download
 from blink.web.snapshot import Results
 from blink.web.text_diff import TextDiff, text_diff
 
@@ -30,6 +29,7 @@ routes = Routes()
 
 MAX_CHARACTERS = 400_000
 _LINKS_SHOWN_FOR_A_PAGE = 5
+_LINKS_EXPORTED_FOR_A_PAGE = 100
 _MIN_CHANGE_PERCENT = 0.0001
 _PAGES_AT_ONCE = 25  # each comes with its broken links
 
@@ -42,9 +42,10 @@ class PageListing(NamedTuple):
 
 
 def _listed(ctx: RequestContext, results: Results) -> PageListing:
-    broken, traffic, search = results.broken_by_page, results.traffic, folded(search_text(ctx))
+    broken, traffic, search = results.broken_by_page, results.traffic, fold_url(search_text(ctx))
     filters: dict[str, Callable[[PageRow], bool]] = {
-        "broken": lambda page: page.number in broken,
+        "broken": lambda page: page.is_page and page.number in broken,
+        "files": lambda page: not page.is_page and page.number in broken,
         "failed": lambda page: not page.loaded and not page.stylesheet,
         "stale": lambda page: page.is_stale and not page.stylesheet,
         "all": lambda page: page.is_page,
@@ -59,7 +60,7 @@ def _listed(ctx: RequestContext, results: Results) -> PageListing:
     show = ctx.query.get("show", "") if ctx.query.get("show") in filters else "broken"
     sort = ctx.query.get("sort", "") if ctx.query.get("sort") in orders else "views" if traffic else "broken"
     descending = ctx.query.get("order", "desc" if sort in ("broken", "views") else "asc") == "desc"
-    pages = sorted(page for page in results.pages if filters[show](page) and search in folded(page.url))
+    pages = sorted(page for page in results.pages if filters[show](page) and search in fold_url(page.url))
     return PageListing(show, sort, descending, sorted(pages, key=orders[sort], reverse=descending))
 
 
@@ -86,16 +87,15 @@ def page_list(ctx: RequestContext, run_id: int | None = None) -> Response:
 
 @routes.of_run("/pages.csv")
 def pages_as_csv(ctx: RequestContext, run_id: int | None = None) -> Response:
-    output = io.StringIO()
-    table = csv.writer(output)
-    table.writerow(["url", "depth", "http_status", "loaded", "broken_links", "views"])
+    header, rows = ("url", "depth", "http_status", "loaded", "broken_links", "views", "stale", "broken_urls"), []
     with requested_results(ctx, run_id) as results:
-        broken, traffic = results.broken_by_page, results.traffic
-        for number, url, depth, status, loaded, *_ in _listed(ctx, results).pages:
-            views = traffic.views_of(url) if traffic else None
-            table.writerow(map(cell, (url, depth, status, loaded, broken.count(number), views)))
+        broken, traffic, urls = results.broken_by_page, results.traffic, urls_numbered(results.db, results.broken)
+        for page in _listed(ctx, results).pages:
+            links, views = sorted(broken.on([page.number])), traffic.views_of(page.url) if traffic else None
+            named = [shown_url(ctx.job, urls[link]) for link in links[:_LINKS_EXPORTED_FOR_A_PAGE]]
+            rows.append((page.url, page.depth, page.http_status, page.loaded, len(links), views, page.is_stale, named))
     name = ctx.job.meta.job_id + (f"-crawl-{results.run.crawl}" if results.run else "") + "-pages.csv"
-    return as_download(output.getvalue(), name, "text/csv; charset=utf-8")
+    return as_download(for_excel(header, rows), name, CSV)
 
 
 def _named_page(ctx: RequestContext, results: Results) -> PageRow:
@@ -169,8 +169,10 @@ def structure(ctx: RequestContext, run_id: int | None = None) -> Response:
 def text_changes(ctx: RequestContext, run_id: int | None = None) -> Response:
     with requested_results(ctx, run_id) as results:
         db, crawl, limit = results.db, results.crawl_number, fetch_limit(ctx)
-        listing = Listing(search_text(ctx), "similarity", limit=limit)
-        changes = text_summaries(db, crawl, listing, min_change_percent=_MIN_CHANGE_PERCENT)
+        search = fold_url(search_text(ctx))
+        listing = Listing(sort="similarity", limit=None if search else limit)
+        changed = text_summaries(db, crawl, listing, min_change_percent=_MIN_CHANGE_PERCENT)
+        changes = [page for page in changed if search in fold_url(page.url)][:limit]
         return ctx.page(
             "changes.html",
             results=results,

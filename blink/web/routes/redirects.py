@@ -12,11 +12,12 @@ from blink.runs.moves.decisions import accept_guesses, drop_pairs, set_pair
 from blink.store.queries.snapshots import SiteState
 from blink.store.server.users import Role
 from blink.store.state.site import Site
+from blink.util.folding import fold_url
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.paging import paged
 from blink.web.params import NoRunYet, search_text
-from blink.web.routing import TEXT, Response, Routes, as_download, redirect
+from blink.web.routing import CSV, TEXT, Response, Routes, as_download, redirect
 
 routes = Routes()
 
@@ -26,10 +27,10 @@ _PAGE = "/dashboard/results/<job_id>/redirects"
 @routes.get(_PAGE, Role.WATCHER)
 def redirects(ctx: RequestContext) -> Response:
     site, found = _redirects(ctx)
-    lists, search = found._asdict(), search_text(ctx).lower()
+    lists, search = found._asdict(), fold_url(search_text(ctx))
     first = next((name for name, moves in lists.items() if moves), "pairs")
     show = ctx.query["show"] if ctx.query.get("show") in lists else first
-    shown = [move for move in lists[show] if search in f"{move.source} {move.target or ''}".lower()]
+    shown = [move for move in lists[show] if search in fold_url(f"{move.source} {move.target or ''}")]
     hosts = by_host(rules_for(found.pairs))
     host = ctx.query.get("host") or next(iter(hosts), "")
     if show == "pairs":
@@ -50,7 +51,7 @@ def redirects_download(ctx: RequestContext, hosts: Mapping[str, Sequence[Redirec
     if not (chosen := REDIRECT_FORMATS.get(name)):
         raise Refusal(400, "invalid_format", f"The format is one of {', '.join(REDIRECT_FORMATS)}.")
     # A browser would add .txt to the name of a text file that has no extension.
-    content_type = {"csv": "text/csv; charset=utf-8", "_redirects": "application/octet-stream"}.get(name, TEXT)
+    content_type = {"csv": CSV, "_redirects": "application/octet-stream"}.get(name, TEXT)
     rules = hosts.get(ctx.query.get("host") or next(iter(hosts), ""), [])
     return as_download(chosen.write(rules), chosen.file_name, content_type)
 

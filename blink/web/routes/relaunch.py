@@ -21,6 +21,7 @@ from blink.store.queries.snapshots import SiteState
 from blink.store.server.users import Role
 from blink.store.state.relaunch_checks import last_relaunch_check
 from blink.store.state.site import find_site
+from blink.util.folding import fold_url
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.paging import paged
@@ -51,8 +52,8 @@ def _page(ctx: RequestContext, error: str = "") -> Response:
         return ctx.page("relaunch.html", 400 if error else 200, report=None, **form)
     checked_at, result, report = last
     groups = {name: links for name in _GROUPS if (links := [each for each in report.links if _group(each) == name])}
-    show, search = ctx.query.get("show", ""), search_text(ctx).lower()
-    links = [link for link in groups.get(show, report.links) if search in link.url.lower()]
+    show, search = ctx.query.get("show", ""), fold_url(search_text(ctx))
+    links = [link for link in groups.get(show, report.links) if search in fold_url(link.url)]
     return ctx.page(
         "relaunch.html",
         400 if error else 200,
@@ -97,7 +98,7 @@ def relaunch_as_report(ctx: RequestContext) -> Response:
     if name not in writers.FORMATS:
         raise Refusal(400, "invalid_format", f"The format is one of {', '.join(writers.FORMATS)}.")
     extension = next(iter(writers.FORMATS[name]), ".txt")
-    content = writers.write(_stored_check(ctx)[2], name)
+    content = writers.write_for_file(_stored_check(ctx)[2], name)
     return as_download(content, f"{ctx.job.meta.job_id}-relaunch{extension}", "application/octet-stream")
 
 

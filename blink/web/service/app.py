@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
+from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
@@ -19,7 +20,7 @@ from blink.links.verdicts import Reason
 from blink.runs.checker import open_checker
 from blink.service.batch import Batch, entries_in
 from blink.service.check_queue import CheckQueue
-from blink.service.pasted_text import links_in
+from blink.service.pasted_text import read_pasted
 from blink.service.plugin_chain import PluginChain, job_of, session_options
 from blink.service.settings import Settings
 from blink.service.stats import Stats
@@ -131,7 +132,8 @@ class Service:
             try:
                 if not answer.called:
                     assert request.content
-                    batch.begin(entries_in(request.content.read(), self._settings["maxURLsInRequest"]))
+                    use_cache = (request.args or {}).get(b"cache") != [b"false"]
+                    batch.begin(entries_in(request.content.read(), self._settings["maxURLsInRequest"]), use_cache)
             except Refusal as refusal:
                 answer.errback(refusal)
 
@@ -145,8 +147,8 @@ class Service:
         self._access.check_rate(request)
         self._access.check_token(request)
         assert request.content
-        urls = await asyncio.to_thread(links_in, request.content.read().decode(errors="replace"))
-        return self._respond(request, _JSON, json.dumps({"urls": urls}))
+        found = await asyncio.to_thread(read_pasted, request.content.read().decode(errors="replace"))
+        return self._respond(request, _JSON, json.dumps(asdict(found)))
 
     def _stats_respond(self, request: Request, content: Callable[[], Any]) -> bytes:
         self._access.check_origin(request)

@@ -7,15 +7,33 @@ function ago(seconds) {
   return `${Math.floor(seconds / size)} ${unit} ago (cached)`;
 }
 
-function show(result, asked) {
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+function addRow(kind, cells) {
   // What is not fine goes to the top.
-  const row = field("tbody").insertRow(result.verdict === "ok" ? -1 : 0);
-  // The protocol has a status even where no response came.
+  const row = field("tbody").insertRow(kind === "ok" ? -1 : 0);
+  for (const text of cells) row.insertCell().textContent = text;
+  row.cells[0].className = kind;
+  field("table").hidden = false;
+}
+
+function show(result, note = "") {
+  // The protocol has a status even where no response came, and an error that only repeats the status.
   const status = result.http_status === 528 || result.reason === "timeout" ? "" : result.http_status;
-  const why = result.error || reasons[result.reason] || "";
-  const age = ago(Math.max(0, asked - result.timestamp));
-  for (const text of [result.verdict, result.url, status, why, age]) row.insertCell().textContent = text;
-  row.cells[0].className = result.verdict;
+  const why = (!result.error.startsWith(`${status} status`) && result.error) || reasons[result.reason] || "";
+  addRow(result.verdict, [result.verdict, result.url, status, `${why} ${note}`.trim(), ago(result.age)]);
+}
+
+// What seems meant as a link gets a row. The other lines are listed below the table.
+function showUnchecked(unchecked) {
+  const list = document.createDocumentFragment();
+  for (const { line, text, reason, is_address } of unchecked) {
+    if (is_address) addRow("unchecked", ["not checked", text, "", `Line ${line}: ${reason}`, ""]);
+    else list.append(Object.assign(document.createElement("li"), { textContent: `Line ${line}, “${text}”: ${reason}` }));
+  }
+  field("summary").textContent = `${counted(list.childElementCount, "line")} with nothing to check`;
+  field("details").hidden = !list.childElementCount;
+  field("ul").replaceChildren(list);
 }
 
 async function post(path, body, signal) {
@@ -29,23 +47,46 @@ async function post(path, body, signal) {
   return response;
 }
 
-async function check(text, signal) {
-  const { urls } = await (await post("findUrls", text, signal)).json();
-  field("#progress").textContent = urls.length ? `Checking ${urls.length}…` : "There is no link in that text. A link starts with http://, https:// or www.";
+async function* results(urls, useCache, signal) {
   if (!urls.length) return;
-  reasons ??= await (await fetch("reasons.json", { signal })).json();
-  const response = await post("checkUrls/stream", JSON.stringify({ urls: urls.map((url) => ({ url })) }), signal);
+  const body = JSON.stringify({ urls: urls.map((url) => ({ url })) });
+  const response = await post(`checkUrls/stream${useCache ? "" : "?cache=false"}`, body, signal);
   const asked = Date.parse(response.headers.get("Date")) / 1000; // by the service's clock
-  field("table").hidden = false;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "", done = 0, broken = 0;
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk, rest = ""; !(chunk = await reader.read()).done; ) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
-    for (const result of lines.map((line) => JSON.parse(line))) {
-      show(result, asked);
-      broken += result.verdict === "broken";
-      field("#progress").textContent = `${++done} of ${urls.length} checked, ${broken} broken`;
+    for (const result of lines.map((line) => JSON.parse(line))) yield { ...result, age: asked - result.timestamp };
+  }
+}
+
+async function check(text, useCache, signal) {
+  const { urls, alternatives, unchecked } = await (await post("findUrls", text, signal)).json();
+  reasons ??= await (await fetch("reasons.json", { signal })).json();
+  showUnchecked(unchecked);
+  const unclear = unchecked.filter((each) => each.is_address).length;
+  let done = 0, broken = 0;
+  const tell = () => {
+    const counts = urls.length ? `${done} of ${urls.length} checked, ${broken} broken` : "There is no link to check";
+    field("#progress").textContent = counts + (unclear ? `, ${unclear} not understood` : "");
+  };
+  const finish = (result, note) => {
+    show(result, note);
+    done++;
+    broken += result.verdict === "broken";
+    tell();
+  };
+  tell();
+  const doubtful = [];
+  for await (const result of results(urls, useCache, signal)) {
+    if (result.verdict === "broken" && result.url in alternatives) doubtful.push(result);
+    else finish(result);
+  }
+  const byOther = Map.groupBy(doubtful, (first) => alternatives[first.url]);
+  for await (const other of results([...byOther.keys()], useCache, signal)) {
+    for (const first of byOther.get(other.url)) {
+      if (other.verdict === "ok") finish(other, `The line could also mean ${first.url}, which is broken.`);
+      else finish(first, `Read as ${other.url}, it is ${other.verdict}.`);
     }
   }
 }
@@ -55,8 +96,8 @@ field("form").addEventListener("submit", (event) => {
   current?.abort();
   current = new AbortController();
   field("tbody").replaceChildren();
-  field("table").hidden = true;
-  check(field("#urls").value, current.signal).catch((error) => {
+  field("table").hidden = field("details").hidden = true;
+  check(field("#urls").value, event.submitter?.id !== "again", current.signal).catch((error) => {
     if (error.name !== "AbortError") field("#progress").textContent = error.message;
   });
 });
