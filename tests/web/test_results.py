@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from blink.util.folding import fold
 from tests.support.chromium import in_chromium
 from tests.support.serving import until
-from tests.support.web import html, links
+from tests.support.web import Answer, file, html, links
 from tests.web.test_dashboard import JOB, texts
 
 API = "/api/results/jobs/site"
@@ -54,7 +54,7 @@ def test_a_row_and_its_export_show_what_matched(either_database, serve, jobs_roo
     site.page("/", f'{sheet}{links("/café/a", "/café/spring")}<a href="/costs">What it costs</a>{team}{footer}')
     site.page("/caf%C3%A9/a", f'\n\n<a href="/costs">Price list</a>{footer}')
     site.page("/caf%C3%A9/spring", footer)
-    site.add("/a.css", html()._replace(body=b"a{background:url(/no.png)}", headers={"Content-Type": "text/css"}))
+    site.add("/a.css", file("text/css", b"a{background:url(/no.png)}"))
     site.page("/costs", status=410)
     run_now(server := start(serve, jobs_root, site))
 
@@ -67,11 +67,11 @@ def test_a_row_and_its_export_show_what_matched(either_database, serve, jobs_roo
         ]
         return shown
 
-    assert found("our team") == ["/ lines 2, 4 · “Our team”"]
-    assert found("meet the keepers") == ["/ line 4 · “Meet the keepers”"]
-    assert found("creme brulee") == ["/ line 4 · “Crème brûlée”"]
-    assert found("price list") == ["/café/a line 3 · “Price list”"]
-    assert found("/cafe/spring") == ["/café/spring footer · line 2 · “Imprint”"]
+    assert found("our team") == ["/ lines 5, 7 · “Our team”"]
+    assert found("meet the keepers") == ["/ line 7 · “Meet the keepers”"]
+    assert found("creme brulee") == ["/ line 7 · “Crème brûlée”"]
+    assert found("price list") == ["/café/a line 5 · “Price list”"]
+    assert found("/cafe/spring") == ["/café/spring footer · line 4 · “Imprint”"]
     for query, count in {"include_status=4xx": 4, "include_status=404+410": 4, "exclude_status=4XX": 0}.items():
         assert len(texts(server, f"{JOB}/latest?{query}", "#links td.third")) == count, query
     assert texts(server, f"{JOB}/latest/structure", "summary")[0].startswith("café ")
@@ -90,8 +90,8 @@ def test_a_site_that_was_never_read_looks_clean_nowhere(serve, jobs_root, site):
 
 
 def test_a_page_that_was_requested_is_no_cache_hit(serve, jobs_root, site):
-    page = html()._replace(headers={"Content-Type": "text/html", "ETag": '"1"'})
-    site.add("/", lambda request: page._replace(status=304, body=b"") if "If-None-Match" in request.headers else page)
+    page = html(headers={"ETag": '"1"'})
+    site.add("/", lambda request: Answer(304) if "if-none-match" in map(str.lower, request.headers) else page)
     server = start(serve, jobs_root, site)
     run_now(server), run_now(server)
     assert "(1 page unchanged), 0 cache hits" in server.get(f"{JOB}/runs/2").text
@@ -123,6 +123,6 @@ def test_live_pages_follow_a_run_to_its_end_and_keep_the_focus(serve, jobs_root,
 
 def test_a_csv_has_a_byte_order_mark_in_a_file_and_none_in_a_pipe(site, run_blink, tmp_path):
     site.page("/", links("/gone"))
-    run_blink("scan", site.url(), "--output", file := tmp_path / "links.csv")
-    assert file.read_text("utf-8")[:4] == "\ufeffurl"
+    run_blink("scan", site.url(), "--output", saved := tmp_path / "links.csv")
+    assert saved.read_text("utf-8")[:4] == "\ufeffurl"
     assert run_blink("scan", site.url(), "--format", "csv").stdout[:3] == "url"
