@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
-from blink.alerts.destinations import ASSIGNEES, named_destinations
+from blink.alerts.destinations import ASSIGNEES, REPORT_READERS, named_destinations
 from blink.alerts.transports.email.drafts import readdressed
 from blink.job.model import EmailDestination, Job
 from blink.store.alerts import outbox
@@ -71,7 +71,7 @@ def _recipients(job: Job) -> dict[str, tuple[str, ...]]:
 
 
 def _has_lost_its_recipient(message: Message, recipients: dict[str, tuple[str, ...]]) -> bool:
-    is_mail = "to" in message.body and message.destination != ASSIGNEES.id
+    is_mail = "to" in message.body and message.destination not in (ASSIGNEES.id, REPORT_READERS.id)
     return is_mail and message.body["to"] not in recipients.get(message.destination, ())
 
 

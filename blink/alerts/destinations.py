@@ -12,8 +12,9 @@ from blink.job.model import Destination, EmailDestination, Job, SlackDestination
 from blink.job.paths import public_url_path
 from blink.store.alerts.outbox import Wait
 
-# The queue of mails to people who are assigned an alert. Every job has it.
+# The queues of mails to people who are assigned an alert, and to those who get the report. Every job has them.
 ASSIGNEES = EmailDestination(type="email", id="(assignees)", enabled=True, to=(), after_runs=False, weekly_digest=False)
+REPORT_READERS = replace(ASSIGNEES, id="(readers of the report)")
 
 TIMEOUT_SECONDS = 10
 SEND_TIMEOUT_SECONDS = 60  # a destination that is left too soon may keep the message, and then gets it again
@@ -57,7 +58,7 @@ def destinations_of(job: Job) -> list[Destination]:
 
 def queues_of(job: Job) -> list[Destination]:
     """Return all that the job's outbox delivers to."""
-    return [*destinations_of(job), ASSIGNEES]
+    return [*destinations_of(job), ASSIGNEES, REPORT_READERS]
 
 
 def has_threads(destination: SlackDestination) -> bool:
@@ -113,12 +114,17 @@ def unreachable(error: Exception) -> DeliveryError:
     return DeliveryError(f"unreachable: {getattr(cause, 'strerror', None) or type(cause).__name__}")
 
 
-def dashboard_page(job: Job, path: str) -> str | None:
-    """Return the URL of a page of the dashboard, or None if no server has run and no address is set."""
+def public_url(job: Job) -> str:
+    """Return the server's address, or "" if no server has run and no address is set."""
     base = variable("BLINK_PUBLIC_BASE_URL").rstrip("/")
     with suppress(OSError):
         base = base or public_url_path(job.root).read_text()
-    return f"{base}/dashboard{path}" if base else None
+    return base
+
+
+def dashboard_page(job: Job, path: str) -> str | None:
+    """Return the URL of a page of the dashboard, if the server's address is known."""
+    return f"{base}/dashboard{path}" if (base := public_url(job)) else None
 
 
 def job_page(job: Job, path: str = "") -> str | None:

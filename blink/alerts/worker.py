@@ -15,6 +15,7 @@ from blink.alerts import workflow
 from blink.alerts.delivery import deliver_to
 from blink.alerts.destinations import MAX_WAIT_SECONDS, queues_of
 from blink.alerts.job_health import JOB_FILE, close_incident, open_incident
+from blink.alerts.report_mail import queue_monthly_report
 from blink.alerts.transports.slack.channels import channel_conflicts
 from blink.errors import BlinkError
 from blink.job.catalog import Jobs
@@ -151,6 +152,7 @@ class AlertWorker:
                 close_incident(job, db, JOB_FILE)
         if job.meta.enabled:
             workflow.check_deadlines(job, store, now())
+            queue_monthly_report(job, store)
         self.wake()
 
     def _report_invalid_file(self, job: Job, error: str) -> None:

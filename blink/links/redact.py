@@ -24,7 +24,7 @@ _SECRET_ENDINGS = (
 )
 _CURSOR_ENDINGS = ("pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "skiptoken", "synctoken")
 _HEADER_TABLES = ("headers", "extra_http_headers")
-_HARMLESS_HEADERS = ("accept", "accept-encoding", "accept-language", "cache-control", "user-agent")
+HARMLESS_HEADERS = ("accept", "accept-encoding", "accept-language", "cache-control", "user-agent")
 # These also name ordinary things, so the value decides.
 _AMBIGUOUS_NAMES = ("key", "sig", "code", "auth", "pass", "sid", "session", "sessionid", "ticket")
 _SELECTING_NAMES = ("key", "code", "pass", "sid", "session", "ticket")  # as are most that end in `token`
@@ -238,7 +238,7 @@ def redact_settings(value: Any, key: str = "") -> Any:
     """Copy settings for display, with URLs redacted and without the value of any header that may hold a secret."""
     if isinstance(value, dict):
         if key in _HEADER_TABLES:
-            return {name: text if name.lower() in _HARMLESS_HEADERS else MASK for name, text in value.items()}
+            return {name: text if name.lower() in HARMLESS_HEADERS else MASK for name, text in value.items()}
         return {name: redact_settings(child, name) for name, child in value.items()}
     if isinstance(value, list):
         return [redact_settings(child) for child in value]

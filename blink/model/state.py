@@ -42,6 +42,9 @@ class ChangeKind(StrEnum):
     EXTERNAL_REMOVED = "external_removed"
 
 
+FAULT_CHANGES = (ChangeKind.BROKE, ChangeKind.FIXED, ChangeKind.EXCLUDED)
+
+
 @dataclass(frozen=True)
 class SiteRules:
     """The job's settings that decide what belongs to its site."""

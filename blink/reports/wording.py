@@ -41,6 +41,12 @@ def readable(url: str) -> str:
     return printable(_ENCODED_TEXT.sub(decoded, url))
 
 
+def short(url: str, site: str) -> str:
+    """Shorten a URL on the job's own site to its path."""
+    origin = "/".join(site.split("/", 3)[:3])
+    return readable(url.removeprefix(origin) if url.startswith(f"{origin}/") else url)
+
+
 def is_file(source: Source) -> bool:
     return source.element != VISITOR and not is_web(source.page)
 

@@ -13,6 +13,7 @@ from blink.extract.parser_worker import SourceDetail
 from blink.items import LinkItem
 from blink.job import paths
 from blink.job.model import Job
+from blink.job.site_login import has_login
 from blink.links.urls import page_of
 from blink.links.verdicts import Reason
 from blink.model.runs import IncompleteReason, RunKind
@@ -31,6 +32,7 @@ from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import Status, existing_run, find_run, run_history, start_check, start_crawl
 from blink.store.history.verdicts import FAILING
+from blink.store.periodic_reports import note_read_with_login
 from blink.store.queries.link_results import link_results, link_urls, working_addresses
 from blink.store.queries.read_order import read_order
 from blink.store.queries.snapshots import RunSnapshot, SiteState, Snapshot
@@ -67,6 +69,8 @@ def start_job_crawl(
         with store.write() as transaction:
             latest = find_run(transaction, RunKind.CRAWL)
             crawl = start_crawl(transaction, resume)
+            if has_login(job):
+                note_read_with_login(transaction)
             its_check = start_check(transaction, crawl.step.number) if check else None
         resumed = latest and latest.number == crawl.step.number
         with store.read() as transaction:

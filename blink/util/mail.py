@@ -58,6 +58,12 @@ class Smtp:
     oauth: OAuthClient | None
 
 
+class Attachment(NamedTuple):
+    name: str
+    content_type: str
+    content: bytes
+
+
 class Mail(NamedTuple):
     """A mail to one address. Give `id` and `date` if it may be sent again, so that a mailbox can tell a copy."""
 
@@ -67,6 +73,7 @@ class Mail(NamedTuple):
     html: str = ""
     id: str = ""
     date: datetime | None = None
+    attachment: Attachment | None = None
 
 
 class Refusal(Enum):
@@ -190,6 +197,9 @@ def _message(sender: str, recipient: str, mail: Mail, domain: str) -> EmailMessa
     message.set_content(mail.text, cte="quoted-printable" if mail.html else None)
     if mail.html:
         message.add_alternative(mail.html, subtype="html", cte="quoted-printable")
+    if attached := mail.attachment:
+        maintype, subtype = attached.content_type.split("/")
+        message.add_attachment(attached.content, maintype=maintype, subtype=subtype, filename=attached.name)
     return message
 
 

@@ -35,6 +35,7 @@ from blink.web.routes import (
     mine,
     overview,
     pages,
+    periodic_report,
     recheck,
     redirects,
     relaunch,
@@ -44,6 +45,7 @@ from blink.web.routes import (
     site_login,
     slack,
     state_api,
+    team,
     users,
 )
 from blink.web.routing import Response, Route, as_json, redirect
@@ -75,6 +77,8 @@ GROUPS = (
     fixing.routes,
     redirects.routes,
     relaunch.routes,
+    periodic_report.routes,
+    team.routes,
     api.routes,
     state_api.routes,
     metrics.routes,
@@ -84,7 +88,7 @@ ROUTES = [route for group in GROUPS for route in group]
 _THREADS = 32  # the default is 6 on two cores, which a few requests that wait for a lock would use up
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",

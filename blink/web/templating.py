@@ -12,7 +12,8 @@ from blink import __version__
 from blink.job.schedule_words import in_words
 from blink.links.redact import redact
 from blink.model.alerts import FOREVER
-from blink.reports.wording import counted, printable, readable, requests
+from blink.reports.periodic.render import stylesheet
+from blink.reports.wording import counted, printable, readable, requests, short
 from blink.reports.work_list import editor_of
 from blink.util.clock import now
 from blink.web import wording
@@ -22,7 +23,8 @@ _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
 @cache
 def static_files() -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir() if file.is_file()}
+    own = {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir() if file.is_file()}
+    return own | {"report.css": stylesheet().encode()}
 
 
 @cache
@@ -49,12 +51,6 @@ def _time(moment: datetime | None, relative: bool = False) -> Markup:
         shown = shown if ago >= 0 else f"in {duration(-ago // 1 + 1)}"
     exact = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(*exact, shown)
-
-
-def short(url: str, site: str) -> str:
-    """Shorten a URL on the job's own site to its path."""
-    origin = "/".join(site.split("/", 3)[:3])
-    return readable(url.removeprefix(origin) if url.startswith(f"{origin}/") else url)
 
 
 templates = Environment(

@@ -9,7 +9,7 @@ from blink.store.server.users import Role
 from tests.support.serving import SIGN_IN
 from tests.support.stores import SITE
 
-OPEN = re.compile(r"/$|/health$|/static/|/auth/|/notifications/slack/")
+OPEN = re.compile(r"/$|/health$|/static/|/auth/|/shared/|/notifications/slack/")
 
 
 def every_route():

@@ -25,7 +25,7 @@ _EVIDENCE = tuple(field.name for field in fields(Evidence))
 
 def _source(stored: list[Any]) -> Source:
     source = Source(*stored)
-    return source._replace(other_lines=tuple(source.other_lines), other_texts=tuple(map(tuple, source.other_texts)))
+    return source._replace(other_lines=tuple(source.other_lines), other_texts=())
 
 
 def _alert(row: Row[*tuple[Any, ...]]) -> Alert:

@@ -1,12 +1,14 @@
 """Delete runs, and whatever only they needed."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Select, Table, delete, exists, func, select
 
 from blink.errors import BlinkError
 from blink.model.runs import RunKind
+from blink.model.state import FAULT_CHANGES
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import Status, StoredRun, live_runs, mark_stale_runs, run_history
@@ -25,6 +27,9 @@ from blink.store.tables.pages import (
 )
 from blink.store.tables.state import site_changes, site_links, site_pages
 from blink.store.tables.verdicts import streaks, verdicts
+from blink.util.clock import now
+
+_FAULTS_KEPT_FOR = timedelta(days=400)  # enough for a report on last year
 
 
 class Purged(NamedTuple):
@@ -131,11 +136,12 @@ def _purge_pages(db: JobDb) -> dict[str, int]:
 
 
 def _purge_changes(db: JobDb) -> int:
-    """Delete the changes from before every run, unless they still count as new or fixed."""
+    """Delete the changes from before every run, unless they still count as new or fixed, or a report needs them."""
     oldest = db.execute(select(func.min(runs.c.started_at)).where(db.owns(runs))).scalar()
     site = find_site(db)
     before = [site_changes.c.at < time for time in (oldest, site and site.changes_since) if time]
-    return _delete(db, site_changes, *before)
+    is_unneeded = site_changes.c.kind.not_in(FAULT_CHANGES) | (site_changes.c.at < now() - _FAULTS_KEPT_FOR)
+    return _delete(db, site_changes, *before, is_unneeded)
 
 
 def forget_unused_urls(db: JobDb) -> None:

@@ -259,6 +259,8 @@ async function load(holder) {
   }
 }
 
+document.addEventListener("click", ({ target }) => target.matches("[data-print]") && print());
+
 document.addEventListener("toggle", (event) => {
   const holder = event.target.querySelector(":scope > [data-load]");
   if (holder) load(holder);

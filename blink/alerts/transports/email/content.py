@@ -1,6 +1,7 @@
 """Write a draft as a mail: its subject, its text and its HTML."""
 
 import json
+import logging
 from datetime import datetime
 from hashlib import sha256
 from urllib.parse import quote
@@ -15,15 +16,19 @@ from blink.alerts.transports.email.drafts import (
     EXCLUDED,
     FIXED,
     REPLACED,
+    REPORT,
     SECTIONS,
     STILL_BROKEN,
 )
+from blink.download.browser.printing import PrintError, to_pdf
 from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import is_web
 from blink.reports.wording import counted, printable
 from blink.store.alerts.outbox import Draft
-from blink.util.mail import Mail
+from blink.util.mail import Attachment, Mail
+
+logger = logging.getLogger(__name__)
 
 _templates = Environment(
     loader=PackageLoader(__package__, "."),
@@ -39,6 +44,12 @@ _templates.tests["web"] = is_web
 
 def mail_for(job: Job, draft: Draft) -> Mail:
     body = draft.body
+    # The id and the date are the same at each try.
+    identity = sha256(json.dumps([job.meta.job_id, body], sort_keys=True).encode()).hexdigest()[:32]
+    date = datetime.fromisoformat(body["at"]) if "at" in body else None
+    if draft.kind == REPORT:
+        report = _attached(body["document"], body["file_name"])
+        return Mail(body["to"], printable(body["subject"]), body["text"], body["html"], identity, date, report)
     sections = [
         {"name": name, "title": _title(name, section["count"]), **section}
         for name in SECTIONS
@@ -58,10 +69,15 @@ def mail_for(job: Job, draft: Draft) -> Mail:
         "sections": sections,
     }
     text, html = (_templates.get_template(name).render(context) for name in ("mail.txt.jinja", "mail.html"))
-    # The id and the date are the same at each try.
-    identity = sha256(json.dumps([job.meta.job_id, body], sort_keys=True).encode()).hexdigest()[:32]
-    date = datetime.fromisoformat(body["at"]) if "at" in body else None
     return Mail(body["to"], printable(f"[{job.meta.name[:80]}] {headline}"), text, html, identity, date)
+
+
+def _attached(document: str, name: str) -> Attachment:
+    try:
+        return Attachment(f"{name}.pdf", "application/pdf", to_pdf(document))
+    except PrintError as error:
+        logger.warning("A report is attached as HTML, since no PDF could be made: %s", error)
+        return Attachment(f"{name}.html", "text/html", document.encode(errors="replace"))
 
 
 def _title(section: str, count: int) -> str:

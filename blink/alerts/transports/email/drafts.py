@@ -13,7 +13,7 @@ from blink.reports.work_list import editor_of
 from blink.store.alerts.outbox import Draft
 from blink.util.clock import now
 
-NEWS, DIGEST = "news", "digest"
+NEWS, DIGEST, REPORT = "news", "digest", "report"
 SECTIONS = ("assigned", "broken", "replaced", "still_broken", "fixed", "excluded")
 ASSIGNED, BROKEN, REPLACED, STILL_BROKEN, FIXED, EXCLUDED = SECTIONS
 
