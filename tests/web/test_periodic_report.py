@@ -70,7 +70,7 @@ def test_the_figures_add_up_and_outlast_a_purge(either_database, worked):
         assert (figures, report.lacks_runs) == ((3, 2, 2, 1, 2, 1), not has_runs)
         assert [count for _, count in report.trend] == [3] * 11 + [2] * 19
         fixed = {worked.path_of(link.url): round(link.fixed_after / timedelta(days=1)) for link in report.fixed_links}
-        assert fixed == {"/brief": 2, "/mended": 20}
+        assert (fixed, overview(report)[-1]) == ({"/brief": 2, "/mended": 20}, "A fix typically took 11 days.")
         assert [worked.path_of(link.url) for link in report.left_links] == ["/old", "/new"]
         assert (
             worked.run("jobs purge", "--task-type", "crawl", "--run-id", 3, "--and-older", "--yes")[0] == 0

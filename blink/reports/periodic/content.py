@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from statistics import median_low
+from statistics import median
 from typing import NamedTuple
 
 from blink.job.model import Job
@@ -119,8 +119,8 @@ def _count(job: Job, state: SiteState, report: PeriodReport, faults: list[Fault]
         len(ended) - len(fixed),
         len(left),
     )
-    durations = [fault.duration for fault in fixed if fault.duration is not None]
-    report.usual_fix = median_low(durations) if durations else None
+    durations = [fault.duration.total_seconds() for fault in fixed if fault.duration is not None]
+    report.usual_fix = timedelta(seconds=median(durations)) if durations else None
     report.at_start, *counts = _broken_before(faults, [period.start, *map(period.end_of, period.days)], known_since)
     report.trend = list(zip(period.days, counts, strict=True))
 

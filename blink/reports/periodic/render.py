@@ -40,6 +40,10 @@ def overview(report: PeriodReport) -> list[str]:
         sentences.append(f"{found} found broken, and {fixed} fixed.")
     elif report.days_checked:
         sentences.append("No link broke, and none was fixed." if report.left else "No link broke.")
+    if report.excluded:
+        sentences.append(
+            f"{counted(report.excluded, 'broken link was', 'broken links were')} taken out of the checks, which is no fix."
+        )
     if report.usual_fix is not None:
         sentences.append(f"A fix typically took {span_in_words(report.usual_fix)}.")
     if not (report.days_checked or report.lacks_runs):
