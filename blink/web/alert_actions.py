@@ -15,13 +15,12 @@ from blink.alerts.lifecycle import Action, ActionError, ActionRequest, end_of, p
 from blink.auth.accounts import validate_email
 from blink.errors import BlinkError, Refusal
 from blink.model.alerts import FOREVER, Actor, Alert, State, Triage
-from blink.reports.wording import counted
+from blink.reports.wording import counted, short
 from blink.store.alerts.records import alerts_numbered, triages
 from blink.store.db.job_db import JobDb
 from blink.util.clock import now
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
-from blink.web.templating import short
 
 ASSIGN = "assign"
 

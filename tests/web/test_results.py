@@ -65,6 +65,7 @@ def test_a_row_and_its_export_show_what_matched(either_database, serve, jobs_roo
         assert [place.replace("footer · ", "") for place in shown] == [
             f"{page.replace('%C3%A9', 'é')} {lines} · “{text}”" for page, lines, text in places
         ]
+        assert texts(server, f"{JOB}/alerts?q={quote(search)}", ".matched") == shown
         return shown
 
     assert found("our team") == ["/ lines 5, 7 · “Our team”"]

@@ -41,9 +41,8 @@ def overview(report: PeriodReport) -> list[str]:
     elif report.days_checked:
         sentences.append("No link broke, and none was fixed." if report.left else "No link broke.")
     if report.excluded:
-        sentences.append(
-            f"{counted(report.excluded, 'broken link was', 'broken links were')} taken out of the checks, which is no fix."
-        )
+        excluded = counted(report.excluded, "broken link was", "broken links were")
+        sentences.append(f"{excluded} taken out of the checks, which is no fix.")
     if report.usual_fix is not None:
         sentences.append(f"A fix typically took {span_in_words(report.usual_fix)}.")
     if not (report.days_checked or report.lacks_runs):

@@ -13,6 +13,7 @@ from blink.alerts.wording import INCIDENT_TITLES, describe_event, describe_state
 from blink.errors import Refusal
 from blink.job.model import Job
 from blink.model.alerts import Alert, Event, EventType, State
+from blink.model.pages import Source
 from blink.store.alerts.incidents import open_incidents
 from blink.store.alerts.records import (
     ACTIVE,
@@ -25,8 +26,9 @@ from blink.store.alerts.records import (
     state_counts,
 )
 from blink.store.db.job_db import JobDb
+from blink.store.db.urls import url_numbers
 from blink.store.queries.snapshots import SiteState
-from blink.store.queries.text_search import links_with_text, status_matches
+from blink.store.queries.text_search import links_with_text, matching_sources, status_matches
 from blink.store.server.users import Role
 from blink.util.clock import now
 from blink.web.alert_actions import ASSIGN, Acted, act, parse_selection, selection_of
@@ -80,6 +82,15 @@ def _listed(ctx: RequestContext, db: JobDb, found: Collection[int] | None) -> li
     return numbers if found is None else [number for number in numbers if number in found]
 
 
+def _matched_places(ctx: RequestContext, db: JobDb, alerts: list[Alert]) -> dict[str, Source]:
+    """Return, by link, the place whose page or text the request's search has found."""
+    if not (search := search_text(ctx)):
+        return {}
+    numbers = url_numbers(db, [alert.url for alert in alerts])
+    found = matching_sources(SiteState(db, with_ignores=False), numbers.values(), search)
+    return {url: found[number] for url, number in numbers.items() if number in found}
+
+
 def _retest_results(db: JobDb, alerts: list[Alert]) -> dict[int, Event]:
     """Return, by alert id, the retests that are the last thing to have happened to their alert."""
     last = last_events(db, [alert.id for alert in alerts if alert.active])
@@ -103,13 +114,13 @@ def page(ctx: RequestContext) -> Response:
         has_more = len(numbers) > len(paging.items) and state not in ("resolved", "all")
         whole_list = selection_of(db, numbers) if has_more and ctx.viewer.can(Role.SOLVER, ctx.job.meta.job_id) else ""
         alerts = alerts_numbered(db, paging.items)
-        retests = _retest_results(db, alerts)
+        retests, matched = _retest_results(db, alerts), _matched_places(ctx, db, alerts)
         fixed = _just_fixed(db) if state != State.RESOLVED else []
         incidents = [(INCIDENT_TITLES[incident.subject], incident) for incident in open_incidents(db).values()]
         undelivered = backlogs(ctx.job, db)
     totals = {name: sum(counts[each] for each in states) for name, states in _FILTERS.items() if name != "all"}
     listed: dict[str, Any] = {"state": state, "totals": totals, "paging": paging, "alerts": alerts}
-    listed |= {"retests": retests, "fixed": fixed, "whole_list": whole_list}
+    listed |= {"retests": retests, "fixed": fixed, "whole_list": whole_list, "matched": matched}
     return ctx.page("alerts.html", incidents=incidents, backlogs=undelivered, limits=limits_of(ctx.job), **listed)
 
 
