@@ -15,7 +15,7 @@ _FIELD_END = re.compile(r"[,;|]")
 _ENDS_AS_PATH = re.compile(r"https?://[^/\s]+/[^,;|]*(?:\.[a-z]\w{1,4}|/)", re.IGNORECASE)
 _CODE_MARKS = re.compile(r"^[ \t]+|`|^~~~", re.MULTILINE)
 _TAG = re.compile(r"</?[a-zA-Z][\w-]*(?:\s[^<>]*)?>")
-_HYPERLINK = re.compile(r"<a\s[^<>]*\bhref(?:(?!</?a[\s>]).)*+</a>", re.IGNORECASE | re.DOTALL)
+_HYPERLINK = re.compile(r"<a\s(?=[^<>]*\bhref)(?:(?!</?a[\s>]).)*+</a>", re.IGNORECASE | re.DOTALL)
 _CSS_URL = re.compile(r"""url\(\s*["']?([^\s"'()]*+)["']?\s*\)""")
 # A word that starts as an address does, whether or not it is a valid one.
 _ADDRESS_LIKE = re.compile(r"(?:[a-z]{3,6}(?:[:;]/|:?//|:\\)|https?:|//\w|[\w-]++(?:\.[\w-]++)++(?::\d|/))\S*", re.I)

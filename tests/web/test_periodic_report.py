@@ -68,6 +68,7 @@ def test_the_figures_add_up_and_outlast_a_purge(either_database, worked):
         report = report_of(worked)
         figures = report.at_start, report.found, report.fixed, report.excluded, report.left, report.ignored
         assert (figures, report.lacks_runs) == ((3, 2, 2, 1, 2, 1), not has_runs)
+        assert report.coverage[:3] == (2, 4, 2)
         assert [count for _, count in report.trend] == [3] * 11 + [2] * 19
         fixed = {worked.path_of(link.url): round(link.fixed_after / timedelta(days=1)) for link in report.fixed_links}
         assert (fixed, overview(report)[-1]) == ({"/brief": 2, "/mended": 20}, "A fix typically took 11 days.")

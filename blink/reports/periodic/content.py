@@ -48,7 +48,8 @@ class Coverage(NamedTuple):
     """What was known of the site at the end of the period."""
 
     pages: int
-    links: int
+    links: int  # without the skipped ones
+    skipped: int
     unverified: int
     is_whole: bool
 
@@ -145,13 +146,14 @@ def _coverage(job: Job, state: SiteState, runs: list[StoredRun], end: datetime) 
     if state.site and min(state.site.updated_at, now()) < end:
         counts, pages = verdict_counts(state), page_counts(state)
         is_whole &= not (state.site.outage or pages.unreadable or (job.link_check.external and count_unchecked(state)))
-        return Coverage(pages.read, sum(counts.values()), counts[Verdict.UNVERIFIED], is_whole)
-    if not (crawl := next((run for run in crawls if run.has_results), None)):
+        pages_read = pages.read
+    elif crawl := next((run for run in crawls if run.has_results), None):
+        last = max((run for run in runs if run.crawl == crawl.number and run.has_results), key=lambda run: run.as_of)
+        counts, pages_read = last.counts.verdicts, crawl.stats.pages_read
+    else:
         return None
-    last = max((run for run in runs if run.crawl == crawl.number and run.has_results), key=lambda run: run.as_of)
-    return Coverage(
-        crawl.stats.pages_read, crawl.stats.links, last.counts.verdicts.get(Verdict.UNVERIFIED, 0), is_whole
-    )
+    skipped = counts.get(Verdict.SKIPPED, 0)
+    return Coverage(pages_read, sum(counts.values()) - skipped, skipped, counts.get(Verdict.UNVERIFIED, 0), is_whole)
 
 
 class _Details:
