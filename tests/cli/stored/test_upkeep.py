@@ -1,5 +1,8 @@
 import io
 from dataclasses import replace
+from datetime import timedelta
+
+import pytest
 
 from blink.job import paths
 from blink.runs.retention import apply_retention
@@ -72,7 +75,8 @@ def test_a_purge_waits_for_a_running_crawl(history):
     assert (status, error) == (2, "blink: crawl 2 is still running. Wait for it, or stop it.\n")
 
 
-def test_retention_keeps_a_changing_site_flat(history):
+@pytest.mark.parametrize(("days_apart", "growth"), [(1, {"site_changes": 4, "urls": 2}), (500, {})])
+def test_retention_keeps_a_changing_site_flat_but_for_a_years_faults(history, clock, days_apart, growth):
     history.configure(retention={"keep_runs": 2})
     counts = []
     for day in range(5):
@@ -80,8 +84,9 @@ def test_retention_keeps_a_changing_site_flat(history):
         history.crawl(site, {f"{A}{day}": NOT_FOUND}, texts={"/": f"Day {day}"}, check=True)
         apply_retention(history.job, history.store)
         counts.append(history.rows())
+        clock.error += timedelta(days=days_apart)
 
-    assert counts[2] == counts[4]
+    assert {table: rows - counts[2][table] for table, rows in counts[4].items() if rows != counts[2][table]} == growth
     assert history.column("run_id", "jobs history") == [5, 4]
     assert history.column("url", "jobs pages-diff", "--change", "all") == ["/4", "/3"]
 
