@@ -125,7 +125,8 @@ def test_an_older_cache_loses_its_secrets(site, other, scan, tmp_path):
     stored["verdicts"] |= {f"{key}?token={GOOD}": entry for key, entry in stored["verdicts"].items()}
     path.write_text(json.dumps(stored))
 
-    assert scan(site, **cached).stats.cache_hits == 1
+    stats = scan(site, **cached).stats
+    assert stats.cache_hits - stats.pages_unchanged == 1
     assert not files_with_secret(tmp_path)
 
 

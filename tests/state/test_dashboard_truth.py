@@ -135,7 +135,7 @@ def test_an_outage_is_named_and_makes_nothing_new(monitor, server):
     monitor.site.fail(html(status=502))
     monitor.crawl()
     assert texts(server, "/dashboard/results", "td .badge, td[data-label=Broken]") == ["site is down", "2"]
-    assert texts(server, JOB, ".notice b") == ["The site is down"]
+    assert texts(server, JOB, "#dead-end h2") == ["The site is down"]
     assert 'blink_site_up{job_id="site"} 0.0' in server.get("/metrics").text
 
     monitor.site.recover()
