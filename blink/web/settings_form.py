@@ -87,10 +87,9 @@ def _rules_in(form: Mapping[str, str]) -> list[dict[str, str]]:
 
 def recipients_in(typed: str) -> list[str]:
     """Split addresses, also as mail programs copy them: `Ada <ada@example.org>; bob@example.org`."""
-    if "<" in typed:
-        found = [address for _, address in getaddresses([re.sub(r"[;\n]+", ",", typed).strip(", ")])]
-        return list(dict.fromkeys(found)) if all(found) else [typed.strip()]
-    return list(dict.fromkeys(re.findall(r"[^\s,;]+", typed)))
+    entries = re.findall(r'(?:"[^"]*"|[^,;\n])+', typed)
+    found = ([getaddresses([each])[0][1] or each.strip()] if "<" in each else each.split() for each in entries)
+    return list(dict.fromkeys(address for some in found for address in some))
 
 
 def _value(key: str, typed: str, shown: Any) -> Any:

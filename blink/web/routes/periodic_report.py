@@ -1,8 +1,6 @@
 """A site's report on a period: its tab, its PDF, its settings, and the links that show it with no sign-in."""
 
 import logging
-import re
-from email.utils import getaddresses
 from typing import Any
 
 from markupsafe import Markup
@@ -35,7 +33,7 @@ from blink.util.clock import now
 from blink.web.context import RequestContext
 from blink.web.flash import Flash
 from blink.web.routing import Access, Response, Routes, as_download, redirect
-from blink.web.settings_form import shown_in
+from blink.web.settings_form import recipients_in, shown_in
 
 logger = logging.getLogger(__name__)
 
@@ -123,19 +121,13 @@ def report_as_pdf(ctx: RequestContext) -> Response:
 def save_settings(ctx: RequestContext) -> Response:
     with ctx.server.stores.of(ctx.job, create=True).write() as db:
         current = _editable(db)
-        typed = {"naming": ctx.form.get("naming", ""), "recipients": _addresses_in(ctx.form.get("recipients", ""))}
+        recipients = dict.fromkeys(map(normalize_email, recipients_in(ctx.form.get("recipients", ""))))
+        typed = {"naming": ctx.form.get("naming", ""), "recipients": list(recipients)}
         changes, clashes = merge(shown_in(ctx, current), typed, current)
         mistakes = {key: f"Someone else has chosen “{_NAMINGS[value]}” meanwhile." for key, value in clashes.items()}
         if not (mistakes := mistakes or _mistakes_in(**current | changes)):
             change_report_settings(db, **current | changes)
     return _page(ctx, changes, mistakes, 409 if clashes else 400) if mistakes else _back(ctx, Flash("Saved."))
-
-
-def _addresses_in(typed: str) -> list[str]:
-    """Return the addresses of a list as people type or paste it. What is no address stays, and is refused later."""
-    entries = re.findall(r'(?:"[^"]*"|[^,;\n])+', typed)
-    found = ([getaddresses([each])[0][1] or each] if "<" in each else each.split() for each in entries)
-    return list(dict.fromkeys(normalize_email(address) for some in found for address in some))
 
 
 def _mistakes_in(naming: str, recipients: list[str]) -> dict[str, str]:
