@@ -76,4 +76,4 @@ def was_read_with_login(db: JobDb) -> bool:
 
 def note_read_with_login(db: JobDb) -> None:
     if not was_read_with_login(db):
-        db.execute(insert(logins_used).values(job_id=db.job_id))
+        db.execute(insert(logins_used).values(job_id=db.job_id, since=now()))

@@ -1,6 +1,7 @@
 """blink as a Scrapy project: its settings, feeds, stats and commands, and a user's own components."""
 
 import json
+import re
 
 import pytest
 
@@ -57,7 +58,8 @@ def chain(site, length):
 
 
 def pages_requested(site):
-    return [path for path in site.hits if path not in ("/robots.txt", "/sitemap.xml")]
+    """Without the addresses that blink makes up, to see what the site does with those."""
+    return [path for path in site.hits if not re.fullmatch(r"/(robots\.txt|sitemap\.xml|x?\d{9})", path)]
 
 
 def read_lines(path):

@@ -8,6 +8,7 @@ def upgrade(op: Operations) -> None:
     op.create_table(
         "logins_used",
         sa.Column("job_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("job_id", name=op.f("pk_logins_used")),
     )
     op.create_table(

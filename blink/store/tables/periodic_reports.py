@@ -28,4 +28,4 @@ report_links = Table(
 )
 
 # A job has a row once it has been crawled with a login, since its store may then name private pages.
-logins_used = Table("logins_used", metadata, key("job_id"))
+logins_used = Table("logins_used", metadata, key("job_id"), Column("since", UtcMillis, nullable=False))
