@@ -20,10 +20,10 @@ from blink.store.history import runs
 from blink.store.state.site import find_site, save_site
 
 _PAGES, _API = "/dashboard/results/site", "/api/results/jobs/site"
-# These read nothing of a job's history, or only one file.
+# These read nothing of a job's history, or only one file, or they show the Report tab's content again.
 _NOT_TIMED = (
     *("/auth/", "/static/", "/notifications/", "/dashboard/account", "/dashboard/admin/users"),
-    *("/page-source", "/artifacts/"),
+    *("/page-source", "/artifacts/", "/relaunch", "/report.pdf", "/shared/"),
 )
 
 
@@ -53,7 +53,7 @@ def page_paths(job: Job, site: LargeSite) -> list[str]:
     of_job += [f"/latest?show=all&q={text}" for text in ("article/8999", "note+8999", "herons", "part7/", "404")]
     of_job += ["/latest?q=herons", "/latest?show=all&sort=url", "/latest?include_status=404&page=20"]
     of_job += ["/latest/pages?show=all&sort=url", "/latest/pages?show=all&q=page89", f"/fix?owner={OWNER}"]
-    of_job += ["/fix?q=page89", "/alerts", "/alerts?state=all", "/alerts?q=herons"]
+    of_job += ["/report", "/fix?q=page89", "/alerts", "/alerts?state=all", "/alerts?q=herons"]
     of_job += [f"/link?url={footer}", f"/link?url={quote(site.link_url(7))}"]
     of_job += [f"/reports/{max(paths.reports_dir(job).iterdir()).name}", f"/logs/{time.strftime('%F', time.gmtime())}"]
     of_api = ["/runs", f"/runs/{site.runs}", f"/runs/{old + 10}", f"/runs/{site.runs}/page-main-text?url={home}"]
@@ -61,7 +61,12 @@ def page_paths(job: Job, site: LargeSite) -> list[str]:
     of_api += ["/state", "/links", "/links?show=all", "/links?q=herons", f"/sources?url={footer}"]
     of_api += ["/alerts", "/alerts/1", "/settings", "/settings/exclusions?pattern=article/89", "/settings/changes"]
     others = ["/", "/health", "/metrics", "/dashboard", "/dashboard/results", "/dashboard/schedule", "/dashboard/mine"]
-    others += ["/dashboard/admin/runtime", "/dashboard/admin/add-site"]
+    others += [
+        "/dashboard/admin/runtime",
+        "/dashboard/admin/add-site",
+        "/dashboard/admin/mail",
+        "/dashboard/admin/team",
+    ]
     others += ["/api/schedule", "/api/results/jobs", f"/api/alerts/mine?owner={OWNER}"]
     return [*(_PAGES + path for path in of_job), *(_API + path for path in of_api), *others]
 
