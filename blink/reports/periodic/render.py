@@ -5,12 +5,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
-
 from blink.reports.periodic.content import PeriodReport
 from blink.reports.periodic.period import day_in_words
 from blink.reports.periodic.team import Team
-from blink.reports.wording import counted, printable, short
+from blink.reports.templating import templates_in
+from blink.reports.wording import counted, short
 
 # Nothing in the document may run or load, in a browser or while it is printed.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -50,15 +49,8 @@ def overview(report: PeriodReport) -> list[str]:
     return sentences
 
 
-_templates = Environment(
-    loader=PackageLoader(__package__, "."),
-    autoescape=select_autoescape(["html"]),
-    finalize=lambda value: printable(value) if type(value) is str else value,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-)
-_templates.filters.update(n="{:,}".format, counted=counted, day=day_in_words, span=span_in_words, short=short)
+_templates = templates_in(__package__)
+_templates.filters.update(n="{:,}".format, day=day_in_words, span=span_in_words, short=short)
 
 
 @cache

@@ -6,8 +6,6 @@ from datetime import datetime
 from hashlib import sha256
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
-
 from blink.alerts.destinations import dashboard_page, job_page
 from blink.alerts.transports.email.drafts import (
     ASSIGNED,
@@ -24,21 +22,14 @@ from blink.download.browser.printing import PrintError, to_pdf
 from blink.job.model import Job
 from blink.links.redact import redact
 from blink.links.urls import is_web
+from blink.reports.templating import templates_in
 from blink.reports.wording import counted, printable
 from blink.store.alerts.outbox import Draft
 from blink.util.mail import Attachment, Mail
 
 logger = logging.getLogger(__name__)
 
-_templates = Environment(
-    loader=PackageLoader(__package__, "."),
-    autoescape=select_autoescape(["html"]),
-    finalize=lambda value: printable(value) if type(value) is str else value,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-)
-_templates.filters["counted"] = counted
+_templates = templates_in(__package__)
 _templates.tests["web"] = is_web
 
 
