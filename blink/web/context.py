@@ -61,6 +61,11 @@ class Viewer:
         roles = set() if not self.user or self.is_admin else set(self.user.roles.values())
         return "/dashboard/mine" if Role.SOLVER in roles and Role.JOB_ADMIN not in roles else "/dashboard"
 
+    def must_administer(self) -> None:
+        """Refuse others, such as the visitors of a public dashboard, who may otherwise read every page."""
+        if not self.administers:
+            raise Refusal(403, "forbidden", "You are not allowed to do this.")
+
     def can(self, role: str, job_id: str) -> bool:
         if self.user:
             return self.user.has(Role(role), job_id)

@@ -4,7 +4,7 @@ import logging
 
 from blink.auth.accounts import validate_email
 from blink.auth.settings import PUBLIC_URL
-from blink.errors import BlinkError, Refusal
+from blink.errors import BlinkError
 from blink.job.formats import check_network_or_host
 from blink.job.merge import merge
 from blink.job.paths import server_dir
@@ -23,8 +23,7 @@ _MAIL = "/dashboard/admin/mail"
 
 
 def _saved(ctx: RequestContext) -> SavedMail:
-    if not ctx.viewer.administers:
-        raise Refusal(403, "forbidden", "You are not allowed to do this.")
+    ctx.viewer.must_administer()
     return read_saved_mail(server_dir(ctx.server.options.jobs_root))
 
 
@@ -90,7 +89,7 @@ def _mistakes_in(mail: SavedMail) -> dict[str, str]:
 
 @routes.post(f"{_MAIL}/test", Access.GLOBAL_ADMIN)
 def send_test(ctx: RequestContext) -> Response:
-    _saved(ctx)
+    ctx.viewer.must_administer()
     settings = ctx.server.sign_in
     body = f"Mail from blink works. Its dashboard is at {settings.public_url}/dashboard\n"
     try:

@@ -3,7 +3,7 @@
 import threading
 from hashlib import sha256
 
-from blink.errors import BlinkError, Refusal
+from blink.errors import BlinkError
 from blink.job.merge import merge
 from blink.reports.periodic.team import MAX_LOGO_BYTES, Team, logo_from, read_team, save_team
 from blink.web.context import RequestContext
@@ -19,8 +19,7 @@ _saving = threading.Lock()
 
 
 def _saved(ctx: RequestContext) -> Team:
-    if not ctx.viewer.administers:
-        raise Refusal(403, "forbidden", "You are not allowed to do this.")
+    ctx.viewer.must_administer()
     return read_team(ctx.server.options.jobs_root)
 
 

@@ -25,8 +25,7 @@ _GLOBAL_ADMIN = "global_admin"
 
 
 def _everyone(ctx: RequestContext) -> list[User]:
-    if not ctx.viewer.administers:
-        raise Refusal(403, "forbidden", "You are not allowed to do this.")
+    ctx.viewer.must_administer()
     with ctx.server.accounts.database.read() as db:
         return users.all_users(db)
 
