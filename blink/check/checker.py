@@ -169,9 +169,9 @@ class Checker:
             return finding
         if finding.suggestion:
             finding = replace(finding, suggestion=with_fragment(finding.suggestion, url))
-        if result.anchors is None or not self.wants_anchors(url, target):
+        if result.anchors is None or not self.targets.checks_fragment(target):
             return finding
-        anchor = result.anchor_for(anchor_in(url))
+        anchor = (named := anchor_in(url)) and result.anchor_for(named)
         if not anchor or has_anchor(finding.final_url or target, anchor, result.anchors, bool(result.template)):
             return finding
         if result.unread:

@@ -35,14 +35,13 @@ async def check_file(session: Session, fetch: Fetch, result: FetchResult, findin
         return finding.because(Reason.DAMAGED_FILE)
     if page is None or not _HAS_HTML.match(page.body):
         return finding
-    dead = replace(finding, warnings=(), suggestion=None).because(Reason.WRONG_TYPE)
-    if await _is_loaded_by_a_page(session, fetch):
-        return dead
-    if extension_of(fetch.url) != ".pdf" or _presents_file(page, fetch.url):
-        return finding
-    # Publishers send a link to a paper on to its abstract.
-    is_sent_on = finding.redirects and not session.scope.is_internal(fetch.url)
-    return finding.warn(WarningCode.MAYBE_DEAD) if is_sent_on or page.asks_for_password else dead
+    if not await _is_loaded_by_a_page(session, fetch):
+        if extension_of(fetch.url) != ".pdf" or _presents_file(page, fetch.url):
+            return finding
+        # Publishers send a link to a paper on to its abstract.
+        if page.asks_for_password or (finding.redirects and not session.scope.is_internal(fetch.url)):
+            return finding.warn(WarningCode.MAYBE_DEAD)
+    return replace(finding, warnings=(), suggestion=None).because(Reason.WRONG_TYPE)
 
 
 async def _is_loaded_by_a_page(session: Session, fetch: Fetch) -> bool:

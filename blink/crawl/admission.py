@@ -21,6 +21,7 @@ from blink.links.urls import as_path, page_of, without_query
 from blink.links.verdicts import Finding, Reason, WarningCode, by_rule
 from blink.model.runs import IncompleteReason
 
+_NO_MARK = Mark(0)
 _BROUGHT_NOTHING = "Samples of its family brought no new text and no new link. --read-family reads them all."
 _ENDLESS = "Its family seems to have no end. --read-family reads on, and --drop-family leaves it out."
 
@@ -79,23 +80,24 @@ class Admission:
         seen, held, actions, marks = self._tracker.seen, self._families.held, self._actions, dict(page.outline.marks)
         depth = holder.depth if page.content_type == "text/css" else holder.depth + 1
         entries, found = cache(lambda: entries_among(page.links)), []
+        is_internal, remapped = self._session.scope.is_internal, self._targets.remapped
         for url in [url for url in links if url not in seen or url in held]:
             if marks.get(url) is Mark.ASSET:
                 self._session.assets.add(self._targets.of_link(url))
-            if not self._session.scope.is_internal(self._targets.remapped(url)):
+            if not is_internal(remapped(url)):
                 continue
-            mark = Mark(marks.get(address := page_of(url), 0))
-            link = CrawlRequest(
-                address, depth, holder=page.url, is_tool=bool(mark & Mark.TOOL), check_only=holder.is_reread
-            )
+            mark = marks.get(address := page_of(url), _NO_MARK)
             if mark < Mark.RECORD_CONTROL and url not in seen and action_sign(url, tokens=False) and url in entries():
                 actions.access.setdefault(self._targets.of_link(url), Access.ANONYMOUS)
             if actions.signed_in and not mark & Mark.TITLE and may_act(as_path(url)):
                 mark |= Mark.UNCLEAR
-            if mark >= Mark.UNCLEAR and address != page.url and not actions.is_allowed(url):
+            is_control = mark >= Mark.UNCLEAR and address != page.url and not actions.is_allowed(url)
+            if not (target := address if is_control else url if url in held else self.add_readable(url)):
+                continue
+            link = CrawlRequest(target, depth, holder=page.url, is_tool=Mark.TOOL in mark, check_only=holder.is_reread)
+            if is_control:
                 self._hold_control(url, mark, link, holder)
-            elif target := url if url in held else self.add_readable(url):
-                link.url = target
+            else:
                 found.append(link)
         return self._in_turn(self._families.admit(holder, page.url, found, html, is_barren))
 

@@ -9,6 +9,7 @@ import re
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from blink.check.checker import Checker
@@ -96,7 +97,7 @@ class Families:
             return None
         pattern, is_view = self._pattern_of(link, holder, page, holder.is_in_doubt)
         is_series = pattern in holder.lineage and self._checker.job.crawl.max_depth is None
-        link.lineage = holder.lineage if is_series else holder.lineage | {pattern}
+        link.lineage = _extended(holder.lineage, pattern)
         if is_view or is_series:
             if (pattern, is_view) not in self._families:
                 allowance = (0, VIEW_SAMPLE) if is_view else (FREE_SERIES, SERIES_SAMPLE)
@@ -246,6 +247,11 @@ class Families:
         found = re.compile(r"(.*\D)\d+").match(url, start) or re.compile(r"(.*[/=])[\w-]+").match(url, start)
         number = 10**8 + secrets.randbelow(10**8)
         return await self._checker.load(f"{url[: found.end(1)]}{number}{url[found.end() :]}" if found else url)
+
+
+@lru_cache(maxsize=1024)  # so that the links which wait share a few sets
+def _extended(lineage: frozenset[str], pattern: str) -> frozenset[str]:
+    return lineage | {pattern}
 
 
 def _natural_order(url: str) -> list[str]:

@@ -48,7 +48,7 @@ class CrawlRequest:
 
 
 class Frontier(Generic[T]):
-    """A priority queue that hands out at most `width()` requests at a time. Each carries a payload."""
+    """A priority queue that hands out at most `width()` requests at a time. Each may carry a payload."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Frontier(Generic[T]):
         """
         self._ranks = {url: rank for rank, url in enumerate(read_order, 1)}
         self._width, self._views_of, self._level_by_level = width, views_of, level_by_level
-        self._waiting: list[tuple[tuple[int, int, int], int, CrawlRequest, T]] = []
+        self._waiting: list[tuple[int, int, int, int, CrawlRequest, T | None]] = []
         self._order = count()
         self.downloading: set[CrawlRequest] = set()
         self._unfinished: Counter[int] = Counter()  # by depth; a page may be rendered long after its download
@@ -75,21 +75,21 @@ class Frontier(Generic[T]):
     def in_progress(self) -> bool:
         return bool(self._unfinished)
 
-    def add(self, request: CrawlRequest, payload: T) -> None:
+    def add(self, request: CrawlRequest, payload: T | None = None) -> None:
         views, rank = self._views_of(request.url), self._ranks.get(request.url, 0)
         order = (request.depth, rank, -views) if self._level_by_level else (rank, -views, request.depth)
-        heapq.heappush(self._waiting, (order, next(self._order), request, payload))
+        heapq.heappush(self._waiting, (*order, next(self._order), request, payload))
 
     def peek(self) -> CrawlRequest | None:
         """Return the next request, if it may start now."""
         if not self._waiting or len(self.downloading) >= self._width():
             return None
-        request = self._waiting[0][2]
+        request = self._waiting[0][-2]
         if self._level_by_level and request.depth > min(self._unfinished, default=request.depth):
             return None
         return request
 
-    def pop(self) -> T:
+    def pop(self) -> T | None:
         """Start the request that `peek` returned."""
         *_, request, payload = heapq.heappop(self._waiting)
         self.downloading.add(request)

@@ -113,14 +113,14 @@ class SiteCrawl:
             return None
         while True:
             if not frontier and not caps.is_reserved and (listed := self._next_listed()):
-                frontier.add(listed, self._make_request(listed))
+                frontier.add(listed)
             if (crawl := frontier.peek()) is None:
                 self._look_ahead.fill()
                 return None
             is_page = self._settings.max_pages_per_run and caps.would_crawl(crawl)
             if is_page and caps.is_reserved:
                 return None
-            request = frontier.pop()
+            request = frontier.pop() or self._make_request(crawl)
             if self._tracker.is_resolved(crawl.url) and not crawl.is_reread:  # a redirect led there meanwhile
                 frontier.finished(crawl)
                 continue

@@ -193,8 +193,9 @@ class Credentials:
 
     def shares_cookies_with(self, url: str) -> bool:
         """Return whether a browser would send the site's cookies to this other port or scheme of its host."""
-        is_same_host = any(host_of(url) == host_of(f"http://{netloc}") for netloc in self._own_hosts)
-        return self.has_credentials and is_same_host and not self.is_own(url)
+        if not self.has_credentials or self.is_own(url):
+            return False
+        return any(host_of(url) == host_of(f"http://{netloc}") for netloc in self._own_hosts)
 
     def proxy_for(self, url: str) -> str | None:
         return proxy_for(url, self._proxies) if self._proxies else None

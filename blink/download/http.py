@@ -29,6 +29,7 @@ from blink.download.session import Session, session_of
 from blink.download.throttle import max_connections
 from blink.download.tls import link_context, no_trust
 from blink.extract.registry import EXTRACTORS
+from blink.job.scrapy_settings import is_customised
 from blink.links.response import HTML_TYPES, HttpResult, NetworkError, Truncation
 from blink.links.urls import host_of
 
@@ -105,14 +106,15 @@ class HttpHandler:
 
     lazy = True
 
-    def __init__(self, session: Session) -> None:
-        self._run, self._guard = session, session.guard
+    def __init__(self, session: Session, is_watched: bool) -> None:
+        """`is_watched` says that a component of the user's may read the responses."""
+        self._run, self._guard, self._is_watched = session, session.guard, is_watched
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._trust = cache(link_context if session.options.verifies_tls else lambda _: no_trust())
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(session_of(crawler))
+        return cls(session_of(crawler), is_customised(crawler.settings))
 
     def _session(self, proxied: bool) -> aiohttp.ClientSession:
         """Return the client. The one for proxies has no guard: a proxy is the user's own choice, and often private."""
@@ -142,10 +144,12 @@ class HttpHandler:
         fetch.hop.transfer, fetch.hop.is_connected = asyncio.current_task(), False
         _current_fetch.set(fetch)
         try:
-            fetch.hop.result = await self._download(request, fetch)
+            fetch.hop.result = result = await self._download(request, fetch)
         finally:
             fetch.hop.transfer = None
-        return _response_of(fetch.hop.result)
+        if self._is_watched or not fetch.is_screened:
+            return _response_of(result)
+        return Response(result.url, result.status or 0, body=result.body)  # blink itself reads the result
 
     async def _download(self, request: Request, fetch: Fetch) -> HttpResult:
         run, url = self._run, request.url
@@ -225,15 +229,15 @@ def _result_of(url: str, response: aiohttp.ClientResponse) -> HttpResult:
         result.address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     if response.tls:
         with suppress(ValueError, AttributeError):  # the connection has closed already
-            result.certificate = response.tls.getpeercert(binary_form=True) or b""
-            result.certificate_ends = _end_of_certificate(response.tls)
+            result.certificate, result.certificate_ends = _certificate_of(response.tls)
     return result
 
 
 @lru_cache(maxsize=MAX_CONCURRENCY)  # for each of the site's connections
-def _end_of_certificate(connection: ssl.SSLObject) -> float | None:
+def _certificate_of(connection: ssl.SSLObject) -> tuple[bytes, float | None]:
+    """Return the peer's certificate, and the time at which it ends."""
     ends = (connection.getpeercert() or {}).get("notAfter")
-    return ssl.cert_time_to_seconds(str(ends)) if ends else None
+    return connection.getpeercert(binary_form=True) or b"", ssl.cert_time_to_seconds(str(ends)) if ends else None
 
 
 async def _read_body(
@@ -249,13 +253,16 @@ async def _read_body(
     if not (bounds := (max_bytes, timeout) if whole else _bounds_of_part(response, result, wanted, max_bytes, timeout)):
         result.truncation = Truncation.ENOUGH
         return
+    if response.content.at_eof():
+        return
     limit, seconds = bounds
     may_be_page = not whole and not result.content_type and wanted is BodyLimit.PAGE
     chunks: list[bytes] = []
     size = 0
     deadline = asyncio.get_running_loop().time() + seconds
     try:
-        async with asyncio.timeout_at(deadline) as timer:
+        # Most bodies come with their headers, and then need no timer.
+        async with asyncio.timeout_at(None if response.content.is_eof() else deadline) as timer:
             async for chunk in decoded_chunks(response):
                 if may_be_page and not chunks and HttpResult("", body=chunk).is_html:
                     whole, limit = True, max_bytes

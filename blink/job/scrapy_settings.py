@@ -36,9 +36,10 @@ _NUMBERS: dict[str, tuple[Callable[[Any], float], float]] = {
     "RETRY_TIMES": (int, 0),
 }
 _SWITCHES = ("ROBOTSTXT_OBEY", "RETRY_ENABLED")
+_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
 # Scrapy applies these itself.
 _NATIVE = (
-    *("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS"),
+    *_COMPONENTS,
     *("DOWNLOAD_SLOTS", "RANDOMIZE_DOWNLOAD_DELAY", "CONCURRENT_ITEMS", "DEFAULT_DROPITEM_LOG_LEVEL"),
     *("FEEDS", "FEED_*", "AWS_*", "GCS_*", "MAIL_*", "LOG_*", "STATS_*"),
     *("BOT_NAME", "EDITOR", "SPIDER_MODULES", "ASYNCIO_EVENT_LOOP"),
@@ -48,6 +49,11 @@ _NATIVE = (
 def accepted_settings() -> list[str]:
     """Return the names, or patterns of names, of the Scrapy settings that a user may set."""
     return [*JOB_KEYS, *_NUMBERS, *_SWITCHES, *_NATIVE]
+
+
+def is_customised(settings: BaseSettings) -> bool:
+    """Return whether a component or a setting of the user's acts on requests, which then take no short cut."""
+    return any(map(settings.get, (*_COMPONENTS, "DOWNLOAD_SLOTS"))) or settings.getfloat("DOWNLOAD_DELAY") > 0
 
 
 def user_settings(settings: BaseSettings) -> dict[str, Any]:

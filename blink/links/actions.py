@@ -7,11 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntFlag, auto
+from functools import lru_cache
 from urllib.parse import unquote
 
 from blink.links.families import COMMAND_PARAMETERS, parameters_of, record_pattern
 from blink.links.scope import looks_like_page
-from blink.links.urls import extension_of, path_of
+from blink.links.urls import extension_of, path_of, without_fragment
 
 
 class Mark(IntFlag):
@@ -74,6 +75,8 @@ def action_sign(url: str, tokens: bool = True) -> str | None:
 
     Without `tokens`, a one-time token is no sign: a page's scripts send one with every request.
     """
+    if "?" not in url and not _may_hold_verb(without_fragment(url)):
+        return None
     parameters = {name.lower(): value for name, value in parameters_of(url)}
     for name, value in parameters.items():
         # A script's URL and a single sign-on also carry a `nonce`.
@@ -88,10 +91,15 @@ def action_sign(url: str, tokens: bool = True) -> str | None:
         if _names_action(name) or (name in COMMAND_PARAMETERS and _is_command(value)):
             return f"{name}={value[:40]}"
     has_object = not all(map(_DISPLAY_PARAMETER.fullmatch, parameters))
-    if not (has_object or (_MAY_HOLD_VERB.search(url) and extension_of(url) not in STATIC_PAGES)):
+    if not (has_object or _may_hold_verb(without_fragment(url))):
         return None
     segments = segments_of(url) if looks_like_page(url) else []
     return next((f"/{name}" for index, name in enumerate(segments) if _is_action(segments, index, has_object)), None)
+
+
+@lru_cache(maxsize=1024)  # many links differ only in their fragments
+def _may_hold_verb(address: str) -> bool:
+    return bool(_MAY_HOLD_VERB.search(address)) and extension_of(address) not in STATIC_PAGES
 
 
 def may_act(url: str) -> bool:

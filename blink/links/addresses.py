@@ -28,6 +28,12 @@ def is_private(address: str) -> bool:
     return not _unwrapped(address).is_global
 
 
+@lru_cache(maxsize=1024)
+def _is_never_a_site(address: str) -> bool:
+    target = _unwrapped(address)
+    return target.is_link_local or target.is_multicast or target in _METADATA
+
+
 class AddressPolicy:
     """Permits public addresses, and the private ones that the user allowed."""
 
@@ -48,6 +54,6 @@ class AddressPolicy:
         target = _unwrapped(address)
         if host.rstrip(".") in self._hosts or any(target in network for network in self._networks):
             return True
-        if target.is_link_local or target.is_multicast or target in _METADATA:
+        if _is_never_a_site(address):
             return False
         return self.site_is_private or target.is_global or (self.site_is_local and target.is_loopback)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -18,10 +19,12 @@ class MadeUp(NamedTuple):
     folder: str
     shape: str = "x"  # `x` stands for a name, and `0` for a number
 
+    @lru_cache(maxsize=256)  # noqa: B019 (each page is compared with the same few)
     def name(self, which: int) -> str:
         """Return digits that are the same in each run, so that what the browser showed can be remembered."""
         return str(10**8 + int.from_bytes(sha256(f"{self}{which}".encode()).digest()[:8]) % (9 * 10**8))
 
+    @lru_cache(maxsize=256)  # noqa: B019
     def url(self, which: int) -> str:
         name = self.name(which)
         return self.folder + re.sub(r"(?<![^/])[x0]", lambda kind: f"x{name}" if kind[0] == "x" else name, self.shape)

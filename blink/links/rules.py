@@ -62,7 +62,7 @@ class LinkRules:
     def skip(self, url: str) -> Skip | None:
         """Return why `url` must not be requested, or None."""
         web = is_web(url)
-        if excluded := self.excluded(url):
+        if self.exclude and (excluded := self.excluded(url)):
             return excluded
         if url == EMPTY_HREF or (self.on_web_pages and url.startswith(NO_ADDRESS)):
             warning = WarningCode.EMPTY_HREF if url == EMPTY_HREF else WarningCode.NO_ADDRESS

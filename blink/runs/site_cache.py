@@ -3,6 +3,7 @@
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 from blink import __version__
 from blink.download.credentials import Credentials
@@ -33,37 +34,38 @@ class CachedPages:
         last_crawl: tuple[list[str], int | None] = cache.get("crawl") or ([], None)
         self.known_urls, self.concurrency = last_crawl
         self._read: list[str] = []
+        self._requested: dict[str, tuple[Any, ...]] = {}  # the entries of the pages in progress, less their outlines
         self.sizes: dict[str, int] = {}  # of the pages that have not changed
 
     def known_page(self, url: str) -> KnownPage | None:
         if not (entry := self._cache.get(f"page {url}")):
             return None
         self._cache.keep(f"body {url}")
+        self._requested[url] = entry[1:]
         links, embedded, anchors, template, marks, variants = entry[0]
         marks = tuple((link, Mark(mark)) for link, mark in marks)
         return KnownPage(Outline(links, embedded, anchors, template, marks, variants), *entry[1])
 
     def add(self, page: PageItem) -> None:
         """Keep a page that was downloaded, or give one that has not changed the positions of its links."""
-        url, outline = page.url, page.outline
+        url, outline, kept = page.url, page.outline, self._requested.pop(page.url, None)
         if page.finding.reason:
             return
-        known, kept = (page.content_type, page.etag, page.last_modified, page.script_links, page.digest), None
-        if page.body is None and (kept := self._cache.get(f"page {url}")):
-            page.positions, self.sizes[url] = kept[-2:]
-        if kept and kept[1] == known:
-            pass
-        elif redact(links := "\n".join((url, *page.links))) != links:
-            return
-        elif kept:
-            self._cache.put(f"page {url}", (kept[0], known, *kept[-2:]))
-        elif page.body and (page.etag or page.last_modified or page.digest):
+        known = (page.content_type, page.etag, page.last_modified, page.script_links, page.digest)
+        if kept := kept if page.body is None else None:
+            page.positions, self.sizes[url] = kept[1:]
+        if not kept or kept[0] != known:
+            if redact(links := "\n".join((url, *page.links))) != links:
+                return
             marks = [(link, mark.value) for link, mark in outline.marks]
             plain = (outline.links, outline.embedded, outline.anchors, outline.template, marks, outline.variants)
-            self._cache.put(f"body {url}", (page.body, page.encoding))
-            self._cache.put(f"page {url}", (plain, known, page.positions, len(page.body)))
-        elif self.known_urls:
-            self._cache.put(f"page {url}", None)
+            if kept:
+                self._cache.put(f"page {url}", (plain, known, *kept[1:]))
+            elif page.body and (page.etag or page.last_modified or page.digest):
+                self._cache.put(f"body {url}", (page.body, page.encoding))
+                self._cache.put(f"page {url}", (plain, known, page.positions, len(page.body)))
+            elif self.known_urls:
+                self._cache.put(f"page {url}", None)
         self._read.append(url)
 
     def with_body(self, page: PageItem) -> PageItem:

@@ -15,6 +15,7 @@ from blink.crawl.frontier import CrawlRequest
 from blink.crawl.site import SiteCrawl
 from blink.download.fetch import BodyLimit, Fetch
 from blink.items import ExternalLinks, PageItem
+from blink.job.scrapy_settings import is_customised
 from blink.job.start_url import start_addresses
 from blink.runs.job_run import plan_crawl_from_arguments
 from blink.runs.plan import Retest, RunPlan
@@ -32,6 +33,7 @@ class SiteSpider(RunSpider):
     def __init__(self, run: Run, settings: BaseSettings, leads: bool) -> None:
         super().__init__(run, settings, leads)
         self.site = SiteCrawl(run.checker, run.tracker, run.plan.views_of, run.plan.read_order, self._request)
+        self._yields_requests = is_customised(settings)
 
     @classmethod
     def plan_job(cls, job: str, arguments: dict[str, str], overrides: dict[str, Any]) -> RunPlan:
@@ -93,7 +95,10 @@ class SiteSpider(RunSpider):
                         self.count("ITEMCOUNT")
                         yield output
                     elif self._within_depth_limit(output):
-                        yield self._request(output)
+                        if self._yields_requests:
+                            yield self._request(output)
+                        else:
+                            self._schedule(output)
             for resumed in self.site.resumed_requests() if crawl.is_start else ():
                 yield self._request(resumed)
             for item in self.link_items(in_callback=True):
@@ -102,6 +107,13 @@ class SiteSpider(RunSpider):
             self.run.control.fail(error)
         finally:
             self.site.finished(crawl)
+
+    def _schedule(self, crawl: CrawlRequest) -> None:
+        """Add an address to the frontier. Its request is made when its turn comes, as that takes ten times the room."""
+        if self.site.frontier:
+            self.site.frontier.add(crawl)
+        else:
+            self.crawler.engine.crawl(self._request(crawl))  # this wakes the engine
 
     async def _crawl(self, requests: Iterable[CrawlRequest]) -> AsyncIterator[Any]:
         """Yield requests, and wait until they and all that they lead to are done."""

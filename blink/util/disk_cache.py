@@ -41,7 +41,7 @@ class DiskCache:
         self._file: sqlite3.Connection | None = None
         self._batch: list[tuple[bytes, bytes]] = []
         self._batch_bytes = 0
-        self._used: set[bytes] = set()
+        self._used: set[int] = set()  # hashes of keys, which take less room
 
     def get(self, key: str) -> Any:
         if self._reads:
@@ -60,15 +60,16 @@ class DiskCache:
 
     def keep(self, key: str) -> None:
         """Count an entry as used, without reading it."""
-        self._used.add(_encoded(key))
+        if self._reads:
+            self._used.add(hash(_encoded(key)))
 
     def close(self, drop_unused: bool = False) -> None:
         """Store what was put, and delete the folder's files that no run has used for a month."""
         self._flush()
         if drop_unused and self._reads:
             with self._opened() as file:
-                unused = file and [row for row in file.execute("SELECT key FROM entries") if row[0] not in self._used]
-                if file and unused:
+                keys = file.execute("SELECT key FROM entries") if file else ()
+                if file and (unused := [row for row in keys if hash(row[0]) not in self._used]):
                     file.executemany("DELETE FROM entries WHERE key = ?", unused)
         if self._file:
             self._file.close()
