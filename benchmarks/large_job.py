@@ -25,11 +25,11 @@ from blink.model.alerts import Actor
 from blink.model.pages import Outline
 from blink.model.runs import RunKind, RunStats
 from blink.runs.after_run import after_run
-from blink.runs.job_recorder import writer_config
 from blink.runs.job_store import open_store
 from blink.runs.text_worker import work_off_some
+from blink.runs.writer.config import writer_config
 from blink.runs.writer.messages import WriteBatch
-from blink.runs.writer.process import Writer
+from blink.runs.writer.results import Writer
 from blink.store.alerts.records import active_alerts
 from blink.store.db.database import URL_VARIABLE, Database
 from blink.store.db.job_store import JobStore
@@ -142,7 +142,7 @@ def _write_runs(job: Job, store: JobStore, site: LargeSite) -> None:
             links.append(LinkItem(url := site.link_url(number), findings[number], url.startswith(site.url)))
         with store.write() as db:
             claims = runs.start_crawl(db), runs.start_check(db, run)
-        writer = Writer(store, writer_config(job, store, *claims))
+        writer = Writer(store, writer_config(job, *claims))
         # To save time, only some of the runs update the state and the alerts, and count their verdicts.
         applied = run in (1, site.runs // 2, site.runs - 1, site.runs)
         writer.save(WriteBatch(pages, links, stats, last=applied))

@@ -20,7 +20,8 @@ from blink.store.db.urls import url_numbers
 from blink.store.history.verdicts import Decision
 from blink.store.queries.link_results import LinkResult, link_results, results_on
 from blink.store.queries.snapshots import SiteState
-from blink.store.state.ignore_rules import IgnoreRule, all_rules, rule_for
+from blink.store.state.ignore_matching import IgnoreRule, rule_for
+from blink.store.state.ignore_rules import all_rules
 from blink.store.state.site import last_changes
 from blink.store.updates.replacements import replaced_links
 

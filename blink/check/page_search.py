@@ -18,7 +18,7 @@ from blink.extract.sitemap import read_sitemap
 from blink.links.candidates import Candidates
 from blink.links.fingerprints import Fingerprint, same_section, words_in
 from blink.links.fragments import anchor_in, with_anchor
-from blink.links.matching import Confidence, Match, Page, likeness, match_pages, stems
+from blink.links.matching import Confidence, LostPage, Match, Page, likeness, match_pages, stems
 from blink.links.response import HttpResult
 from blink.links.rewrites import folders_above, path_words, slug_words
 from blink.links.scope import looks_like_page
@@ -34,14 +34,6 @@ _PROMISING = 0.6  # a candidate's score, from which it goes before the parent pa
 _MOST_OF_THE_TEXT = 0.7
 _SPENT = by_rule(Reason.NOT_CHECKED)
 _WALLS = (Reason.RATE_LIMITED, Reason.BOT_WALL, Reason.TIMEOUT, Reason.HOST_UNREACHABLE, Reason.NETWORK_ERROR)
-
-
-class LostPage(NamedTuple):
-    """A dead address, or a link to a missing anchor, and what is known of the page that was there."""
-
-    url: str
-    fingerprint: Fingerprint | None = None
-    link_text: str = ""
 
 
 class SearchResult(NamedTuple):

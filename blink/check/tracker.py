@@ -124,6 +124,10 @@ class LinkTracker:
         findings = ((target, result.finding) for target, result in self._results.items())
         return {url: without_fragment(each.suggestion) for url, each in findings if each.suggestion and not each.reason}
 
+    def redirected(self) -> list[str]:
+        """Return the addresses that answered with a redirect of any kind."""
+        return [target for target, result in self._results.items() if result.finding.redirects]
+
     def is_resolved(self, target: str) -> bool:
         return target in self._results and target not in self._waiting
 

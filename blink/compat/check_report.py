@@ -15,13 +15,13 @@ from blink.job import paths
 from blink.job.model import Job
 from blink.links.categories import CATEGORIES, category_of
 from blink.links.redact import redact
-from blink.links.verdicts import Reason, Verdict
+from blink.links.verdicts import FAILING, Reason, Verdict
 from blink.model.runs import RunKind
 from blink.reports.from_store import shown_url
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import StoredRun, find_run, note_report
-from blink.store.history.verdicts import FAILING, Decision
+from blink.store.history.verdicts import Decision
 from blink.store.queries.link_results import LinkResult, link_results
 from blink.store.queries.snapshots import RunSnapshot
 from blink.store.queries.sources import MAX_LISTED_PAGES, Sources, sources_of

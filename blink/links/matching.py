@@ -33,6 +33,14 @@ class Page(NamedTuple):
     fingerprint: Fingerprint
 
 
+class LostPage(NamedTuple):
+    """A dead address, or a link to a missing anchor, and what is known of the page that was there."""
+
+    url: str
+    fingerprint: Fingerprint | None = None
+    link_text: str = ""
+
+
 class Match(NamedTuple):
     target: str
     confidence: Confidence

@@ -15,6 +15,9 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
 
 
+FAILING = (Verdict.BROKEN, Verdict.UNVERIFIED)
+
+
 class Reason(StrEnum):
     """Why a link is not `ok`. The codes are stable; the docs' list is made from this class."""
 
@@ -307,7 +310,7 @@ class Finding:
     @property
     def noteworthy(self) -> bool:
         """Whether the link fails or has a warning, so that its position in the page is worth finding."""
-        return self.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED) or bool(self.warnings)
+        return self.verdict in FAILING or bool(self.warnings)
 
     def because(self, reason: Reason, message: str = "") -> "Finding":
         """Return a copy with `reason`, and the verdict that goes with it."""

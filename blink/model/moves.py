@@ -33,6 +33,11 @@ class Move(NamedTuple):
     announced: bool = False
 
     @property
+    def is_unprobed(self) -> bool:
+        """Whether it is not known yet what the old address does."""
+        return self.response == Response.UNKNOWN
+
+    @property
     def is_confirmed(self) -> bool:
         """Whether the target rests on the pages' content, or on a person's word."""
         return self.target is not None and self.confidence != Confidence.GUESS

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from blink.items import CheckedPage
 from blink.links.fingerprints import MAX_BYTES
+from blink.links.matching import LostPage
 from blink.links.scope import looks_like_page
 from blink.links.suggestions import with_fragment
 from blink.links.urls import is_route, is_web, without_fragment
@@ -67,7 +68,7 @@ async def search_by_link_text(checker: "Checker", tracker: "LinkTracker", texts_
     """Return the new address of each lost page that can be found with no fingerprint, if the job asks for that."""
     if checker.job.link_check.find_moved != "all" or not (links := to_search_for(checker, tracker)):
         return {}
-    from blink.check.page_search import LostPage, PageSearch
+    from blink.check.page_search import PageSearch
 
     texts = texts_of(list(links.values()))
     lost = (LostPage(address, link_text=texts.get(url, "")) for address, url in links.items())

@@ -11,6 +11,7 @@ from blink.job.load import load_job
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.traffic import traffic_of
+from blink.runs.job_failure import announce_failure
 from blink.runs.recorder import Listener
 from blink.runs.writer.client import WriterClient
 from blink.util.files import SWITCHES
@@ -89,11 +90,7 @@ def _notifying_of_failure(job: Job, db: str | Path | None, kind: RunKind) -> Ite
         yield
     except (BlinkError, OSError) as error:
         if job.notifications.enabled:
-            from blink.runs.after_run import after_failure
-            from blink.runs.job_store import open_store
-
-            with open_store(job, db) as store:
-                after_failure(job, store, kind, error)
+            announce_failure(job, db, kind, error)
         raise
 
 

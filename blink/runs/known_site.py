@@ -32,8 +32,8 @@ _LINKED_ASSETS = (".css", ".ico", ".js", ".png", ".svg")
 class StoredSite:
     """A `KnownSite` that reads the store when it is first asked. On most sites no page is small enough for that."""
 
-    def __init__(self, store: JobStore, is_crawl: bool = False) -> None:
-        self._store, self.is_crawl = store, is_crawl
+    def __init__(self, store: JobStore) -> None:
+        self._store, self.is_crawl = store, False
 
     @cached_property
     def sizes(self) -> dict[str, int | None]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from blink.check.checker import Checker
-from blink.check.page_search import LostPage, PageSearch
+from blink.check.page_search import PageSearch
 from blink.download.fetch import BodyLimit, Fetch
 from blink.errors import BlinkError
 from blink.extract.fingerprint import fingerprint_of
@@ -18,7 +18,7 @@ from blink.job.model import Job
 from blink.links.fingerprints import Fingerprint, resemblance
 from blink.links.judge import judge
 from blink.links.landings import may_be_same_page, right_landing, wrong_landing
-from blink.links.matching import Confidence, Match, Page, match_pages
+from blink.links.matching import Confidence, LostPage, Match, Page, match_pages
 from blink.links.replacement import is_telling
 from blink.links.rewrites import split_address
 from blink.links.urls import is_home, netloc_of, origin_of, query_of, same_site, without_fragment, without_query

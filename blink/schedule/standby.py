@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from blink.runs.writer.preload import preloaded_writer
 from blink.util.subprocesses import ErrorFile, start_module
 
 MODULE = "blink.schedule.standby"
@@ -35,6 +36,7 @@ class Standby:
         self.errors.file.close()
 
 
+@preloaded_writer()
 def main() -> int:
     command = import_module("blink.cli.main")
     for name in _IMPORTS:

@@ -11,7 +11,7 @@ from blink.alerts.lifecycle import LinkState, Observation
 from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.links.urls import without_fragment
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import FAILING, Verdict
 from blink.model.alerts import Alert
 from blink.runs.retest_run import RetestRun, in_thread, links_on
 from blink.spiders.runner import run_plan
@@ -19,7 +19,6 @@ from blink.store.alerts.records import alerts_on
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.db.urls import url_number
-from blink.store.history.verdicts import FAILING
 from blink.store.queries.link_results import link_urls
 from blink.store.queries.page_links import page_rows
 from blink.store.queries.snapshots import SiteState

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from blink.errors import BlinkError
 from blink.job.model import Job
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import FAILING, Verdict
 from blink.model.pages import Source
 from blink.model.runs import IncompleteReason, RunKind
 from blink.model.state import ChangeKind, SiteStatus
@@ -20,7 +20,6 @@ from blink.reports.ranking import prioritize
 from blink.reports.traffic import Traffic, read_traffic
 from blink.store.db.urls import url_numbers
 from blink.store.history.runs import StoredRun, find_run, run_history
-from blink.store.history.verdicts import FAILING
 from blink.store.queries.link_results import LinkResult, results_by_number, verdict_counts
 from blink.store.queries.link_search import (
     BROKEN,

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import quote_plus
 
-from blink.store.history.verdicts import FAILING
+from blink.links.verdicts import FAILING
 from blink.store.queries.link_results import results_by_number
 from blink.store.queries.link_search import LEFT_OUT, LinkFilter, matching_links
 from blink.store.queries.page_links import count_by_page

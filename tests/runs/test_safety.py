@@ -4,7 +4,6 @@ import itertools
 
 import pytest
 
-from blink.runs import job_recorder
 from blink.store.history.files import robots_copies
 from tests.runs.test_end_to_end import run
 from tests.support.stores import OK, History
@@ -43,7 +42,7 @@ def test_a_check_and_an_unchanged_crawl_request_no_action(job, site):
 def test_links_that_an_earlier_release_stored_are_covered(job, site, monkeypatch):
     stored = [site.url("/item/1/delete"), site.add("/n")]
     monkeypatch.setattr("tests.support.stores.SITE", site.url(""))
-    monkeypatch.setattr(job_recorder, "__version__", "1.0.0")
+    monkeypatch.setattr("blink.runs.writer.config.__version__", "1.0.0")
     job.crawl({"/": stored}, dict.fromkeys(stored, OK))
     site.add("/")
 

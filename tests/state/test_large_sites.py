@@ -10,7 +10,7 @@ from blink.compat.check_report import write_check_report
 from blink.job import paths
 from blink.model.pages import Source
 from blink.model.runs import RunKind
-from blink.runs.job_recorder import settings_fingerprint
+from blink.runs.writer.config import settings_fingerprint
 from blink.store.db.database import Database
 from blink.store.db.job_store import JobStore
 from blink.store.db.urls import urls_numbered

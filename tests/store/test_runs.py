@@ -10,7 +10,7 @@ from blink.errors import BlinkError
 from blink.items import LinkItem, PageItem
 from blink.links.verdicts import Finding
 from blink.model.runs import RunKind, RunStats
-from blink.runs.job_recorder import settings_fingerprint
+from blink.runs.writer.config import settings_fingerprint
 from blink.runs.writer.messages import WriteBatch
 from blink.store.db.database import Database
 from blink.store.db.job_store import JobStore

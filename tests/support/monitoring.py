@@ -14,7 +14,7 @@ from blink.alerts.lifecycle import Action, ActionRequest
 from blink.job.defaults import overlay
 from blink.model.alerts import Actor
 from blink.runs.job_run import plan_check, plan_crawl
-from blink.runs.writer import client, process
+from blink.runs.writer import preload, process
 from blink.store.alerts.incidents import open_incidents
 from blink.store.alerts.records import alerts_on
 from blink.store.queries.snapshots import SiteState
@@ -171,7 +171,7 @@ class WriterThread:
 @pytest.fixture
 def monitor(jobs_root, capsys, site, other, monkeypatch, clock):
     """Name `either_database` first to run on both."""
-    monkeypatch.setattr(client, "Child", WriterThread)
+    monkeypatch.setattr(preload, "Child", WriterThread)
     made = Monitor(jobs_root, capsys, site, other)
     yield made
     made.store.database.close()

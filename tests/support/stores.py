@@ -10,11 +10,11 @@ from blink.job.load import load_job
 from blink.links.verdicts import Finding, Reason, by_rule
 from blink.model.pages import Outline
 from blink.model.runs import RunKind, RunStats
-from blink.runs.job_recorder import writer_config
 from blink.runs.job_store import open_store
 from blink.runs.recorder import SiteSummary
+from blink.runs.writer.config import writer_config
 from blink.runs.writer.messages import WriteBatch
-from blink.runs.writer.process import Writer
+from blink.runs.writer.results import Writer
 from blink.store.db.database import URL_VARIABLE
 from blink.store.history import runs
 from tests.support.postgres import Postgres, postgres_programs
@@ -71,7 +71,7 @@ class History:
         with self.store.write() as db:
             crawling = runs.start_crawl(db, resume) if crawl else None
             checking = runs.start_check(db, runs.find_run(db, RunKind.CRAWL).number) if check else None
-        return Writer(self.store, writer_config(self.job, self.store, crawling, checking))
+        return Writer(self.store, writer_config(self.job, crawling, checking))
 
     def crawl(self, site, findings=None, *, texts=None, gap=None, check=False, resume=False):
         """`site` gives each page's links, or the finding on a page that fails."""

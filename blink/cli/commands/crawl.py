@@ -6,10 +6,9 @@ from typing import Any
 
 from blink.cli.command import add_subcommands
 from blink.cli.job_options import job_from_args
-from blink.cli.live_run import LivePrinter, carry_out, log_to_terminal
 from blink.cli.store_options import add_store_command, count
 from blink.options import positive_duration
-from blink.runs.job_run import plan_crawl
+from blink.runs.writer.preload import preloaded_writer
 
 
 def _minutes(text: str) -> float:
@@ -52,7 +51,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.add_argument("--debug", action="store_true", help="log in detail, to standard error too")
 
 
+@preloaded_writer()
 def _crawl(args: argparse.Namespace) -> int:
+    from blink.cli.live_run import LivePrinter, carry_out, log_to_terminal  # these load while the writer does
+    from blink.runs.job_run import plan_crawl
+
     overrides: dict[str, Any] = {"crawl": {}}
     if args.max_pages is not None:
         overrides["crawl"]["max_pages_per_run"] = args.max_pages

@@ -1,31 +1,25 @@
-"""The part of a job's run that follows lost pages: its requests, and what it stores once the run has ended."""
+"""Store what a job's run has found of lost pages, once the run has ended."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from blink.items import PageItem
+from blink.alerts.moved_pages import announce_moves
 from blink.job.model import Job
-from blink.links.urls import is_route, without_fragment
-from blink.links.verdicts import Verdict
+from blink.links.urls import without_fragment
+from blink.links.verdicts import Finding, Verdict
+from blink.model.moves import Move
 from blink.reports.wording import counted, printable
 from blink.runs.dead_links import with_target
 from blink.runs.moves.external import ExternalMoves
 from blink.runs.moves.own import OwnMoves
-from blink.runs.writer.fingerprints import suggested_targets
 from blink.store.db.database import retry_if_busy
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
 from blink.store.history.runs import Claim, StoredRun
 from blink.store.queries.link_results import link_urls
 from blink.store.queries.snapshots import SiteState
-from blink.store.state.ignore_rules import IgnoreRule
-from blink.store.state.moves import amend_findings
+from blink.store.state.moves import amend_findings, suggested_targets
 from blink.store.updates.replacements import replaced_links
-
-if TYPE_CHECKING:
-    from blink.check.checker import Checker
-    from blink.check.tracker import LinkTracker
 
 
 class JobMoves:
@@ -34,38 +28,27 @@ class JobMoves:
     def __init__(self, job: Job, store: JobStore, crawl: Claim | None, check: Claim | None) -> None:
         self._job, self._store = job, store
         self._claims = [claim for claim in (crawl, check) if claim]
-        self._own = OwnMoves(job, store) if crawl else None
-        self._external = ExternalMoves(job, store)
+        self._is_crawl = crawl is not None
+        self.own, self.external = OwnMoves(job, store), ExternalMoves(job, store)
 
-    def add_page(self, page: PageItem) -> None:
-        if self._own and not page.finding.reason and not (page.is_asset or is_route(page.url)):
-            self._own.read.add(page.url)
-
-    async def look(self, checker: "Checker", tracker: "LinkTracker", ignored: Sequence[IgnoreRule]) -> None:
-        if self._own:
-            await self._own.probe(checker, tracker)
-        await self._external.search(checker, tracker, ignored)
-
-    def record(self, run: StoredRun) -> list[str]:
+    def record(self, run: StoredRun, probes: Mapping[str, Finding], searched: Sequence[Move]) -> list[str]:
         """Store what has moved, and return the lines that say so. `run` has been applied to the state. Blocks."""
         if not run.has_results:
             return []
-        if self._own:
-            self._own.match(run)
+        if self._is_crawl:
+            self.own.match(run)
 
         def write() -> list[str]:
             with self._store.write() as db:
-                changed = self._external.save(db, run) + (self._own.save(db) if self._own else [])
+                changed = self.external.save(db, run, searched) + (self.own.save(db, probes) if self._is_crawl else [])
                 suggest_targets(db, changed, self._claims)
                 return [*self._announce(db), *_replaced_lines(db)]
 
         return retry_if_busy(write)
 
     def _announce(self, db: JobDb) -> list[str]:
-        if not (self._own and self._own.has_news):
+        if not self.own.has_news:
             return []
-        from blink.alerts.moved_pages import announce_moves
-
         return announce_moves(self._job, db)
 
 

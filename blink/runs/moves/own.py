@@ -1,20 +1,18 @@
 """Match the pages that have left a job's site with those that have come, and see what their old addresses do."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from blink.job.model import Job
 from blink.links.fingerprints import Fingerprint
 from blink.links.matching import Confidence, Match, Page, match_pages
-from blink.links.redact import is_redacted, redact
+from blink.links.redact import redact
 from blink.links.rewrites import split_address
 from blink.links.urls import folder_of, is_home, without_fragment
 from blink.links.verdicts import Finding, Verdict
 from blink.model.moves import Move, Response
-from blink.model.runs import IncompleteReason, RunKind
+from blink.model.runs import RunKind
 from blink.model.state import ChangeKind, is_gone
 from blink.store.db.job_db import JobDb
 from blink.store.db.job_store import JobStore
@@ -32,56 +30,27 @@ from blink.store.state.moves import (
 from blink.store.state.site import changes_between
 from blink.util.clock import now
 
-if TYPE_CHECKING:
-    from blink.check.checker import Checker
-    from blink.check.tracker import LinkTracker
-
 _REMEMBERED = timedelta(days=90)  # for so long a deleted page may come back elsewhere
 _MAX_REMEMBERED = 5000
 _MAX_WAIT = timedelta(days=14)
-_MAX_REPEATED_PROBES = 200
-_AT_ONCE = 32
 _RECENT_CRAWLS = 5
 _REWRITTEN = 0.6  # a text that is less like its last version may have come from another page
 _NEIGHBOURS, _NAMESAKES, _LAST_ADDED, _MAX_STAYED = 20, 12, 50, 2000
-_CUT_SHORT = (IncompleteReason.CAP, IncompleteReason.BLOCKED, IncompleteReason.ROBOTS, IncompleteReason.SESSION_LOST)
 
 
 class OwnMoves:
-    """Its steps are `probe` at the end of a crawl, and `match` and `save` once that has been applied to the state."""
+    """Its steps are `match` and `save`, once a crawl has been applied to the state."""
 
     def __init__(self, job: Job, store: JobStore) -> None:
         self._store, self._fingerprints = store, SiteFingerprints(job.content.extract_main_text)
-        self.read: set[str] = set()  # the pages that the crawl has read
-        self._probes: dict[str, Finding] = {}
         self._lost: list[Move] = []
         self._matches: dict[str, Match] = {}
         self._to_keep: dict[str, SeenPage] = {}
         self.has_news = False
 
-    async def probe(self, checker: "Checker", tracker: "LinkTracker") -> None:
-        """Request the pages that the crawl no longer came to, and the old addresses that are due."""
-
-        def read() -> tuple[dict[str, int], dict[str, Move]]:
-            with self._store.read() as db:
-                return site_page_urls(db), stored_moves(db, internal=True)
-
-        pages, moves = await asyncio.to_thread(read)
-        unread, stats = pages.keys() - self.read, checker.session.stats
-        self._probes = {url: found for url in unread | moves.keys() if (found := tracker.finding_on(url))}
-        due = sorted((move.due_at, url) for url, move in moves.items() if _is_due(move) and url not in self._probes)
-        urls = [url for n, (_, url) in enumerate(due) if n < _MAX_REPEATED_PROBES or _is_unknown(moves[url])]
-        # A crawl that missed part of the site cannot tell which pages have left it. The next asks for those that did.
-        if not stats.incomplete or (self.read - pages.keys() and not stats.message_for(*_CUT_SHORT)):
-            urls += sorted(unread - self._probes.keys())
-        waiting, session = (url for url in urls if self.read and not is_redacted(url)), checker.session
-
-        async def work() -> None:
-            for url in waiting:
-                session.use_stored_access(url)
-                self._probes[url] = (await checker.check(url)).finding
-
-        await asyncio.gather(*(work() for _ in range(min(len(urls), _AT_ONCE))))
+    def known(self) -> tuple[set[str], dict[str, Move]]:
+        with self._store.read() as db:
+            return set(site_page_urls(db)), stored_moves(db, internal=True)
 
     def match(self, crawl: StoredRun) -> None:
         """Find what the pages that have left the state have become. That may be slow, so it holds no lock."""
@@ -113,7 +82,7 @@ class OwnMoves:
         self._lost = [Move(url, True, now(), now(), response=Response.UNKNOWN.value) for url in urls.values()]
         self._to_keep = {url: SeenPage(0, known[number]) for number, url in urls.items() if number in known}
 
-    def save(self, db: JobDb) -> list[str]:
+    def save(self, db: JobDb, probes: Mapping[str, Finding]) -> list[str]:
         """Store the new and changed moves, and return the sources that have a new target."""
         before = stored_moves(db, internal=True)
         if not (before or self._lost):
@@ -124,7 +93,7 @@ class OwnMoves:
         after, pages = {move.source: move for move in self._lost} | before, site_page_urls(db)
         for url, move in after.items():
             move = move if move.decided_by else move.matched(self._matches.get(url))
-            after[url] = _after_probe(move, self._probes[url]) if url in self._probes else move
+            after[url] = _after_probe(move, probes[url]) if url in probes else move
         after |= _without_dead_targets(after, pages)
         over = {url for url, move in after.items() if not move.decided_by and (url in pages or _has_expired(move))}
         forget_moves(db, over)
@@ -146,14 +115,6 @@ def _is_sure(match: Match | None) -> bool:
     return match is not None and match.confidence is Confidence.CERTAIN
 
 
-def _is_unknown(move: Move) -> bool:
-    return move.response == Response.UNKNOWN
-
-
-def _is_due(move: Move) -> bool:
-    return move.due_at <= now() and (move.is_confirmed or _is_unknown(move))
-
-
 def _has_expired(move: Move) -> bool:
     return not move.is_confirmed and now() - move.found_at > _REMEMBERED
 
@@ -169,7 +130,7 @@ def _after_probe(move: Move, finding: Finding) -> Move:
         return move
     if end is None or end == move.source:
         return move._replace(response=Response.WORKS.value, leads_to=None)
-    if move.confidence == Confidence.LIKELY and end != move.target and _is_unknown(move):
+    if move.confidence == Confidence.LIKELY and end != move.target and move.is_unprobed:
         move = move._replace(confidence=Confidence.GUESS.value)  # the site's own redirect may know better
     return move._replace(response=Response.REDIRECTS.value, leads_to=end)
 

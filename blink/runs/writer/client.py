@@ -1,17 +1,24 @@
 """Send a run's results to the writer process in batches, without blocking the reactor."""
 
 import asyncio
+import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, Any, cast
 
 from blink.errors import BlinkError
 from blink.items import CheckedPage, LinkItem, PageItem
 from blink.model.runs import RunStats
 from blink.runs.recorder import SiteSummary
-from blink.runs.writer.messages import WriteBatch, WriterConfig
-from blink.util.subprocesses import Child
+from blink.runs.writer.messages import LogLine, WriteBatch
+from blink.runs.writer.preload import take_writer
+
+if TYPE_CHECKING:
+    from blink.runs.writer.run_store import RunStore
 
 _BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn
 _BATCH_LINKS = 10_000
@@ -24,11 +31,34 @@ def _weight(page: PageItem) -> int:
     return len(page.body or b"") + len(page.rendered or b"") + len(page.positions) + 100 * len(page.links) + 1000
 
 
+class _Calls:
+    """Stands for the writer's `RunStore`. Each call blocks until its answer has come, and any thread may make one."""
+
+    def __init__(self, line: Connection) -> None:
+        self._line, self._turn = line, threading.Lock()
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._call, method)
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            with self._turn:
+                self._line.send((method, arguments))
+                while isinstance(answer := self._line.recv(), LogLine):
+                    logging.getLogger(answer.logger).log(answer.level, "%s", answer.message)
+        except (EOFError, OSError) as error:
+            raise BlinkError("the process that writes the results has died. Go on with --resume.") from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
 class WriterClient:
-    """Starts the writer process and feeds it. Make it early: the writer takes half a second to load."""
+    """Starts the writer process, and feeds it."""
 
     def __init__(self) -> None:
-        self._writer = Child("blink.runs.writer.process")
+        self._writer = take_writer()
+        self.store = cast("RunStore", _Calls(self._writer.connection))
         self._pages: deque[PageItem] = deque()
         self._links: deque[LinkItem] = deque()
         self._checked: deque[CheckedPage] = deque()
@@ -38,12 +68,17 @@ class WriterClient:
         self._done: Future[None] = Future()
         self._done.set_running_or_notify_cancel()
 
-    def start(self, config: WriterConfig, stats: RunStats) -> None:
-        threading.Thread(target=self._run, args=(config, stats), daemon=True).start()
+    def start(self, stats: RunStats) -> None:
+        threading.Thread(target=self._run, args=(stats,), daemon=True).start()
 
     def discard(self) -> None:
-        """End a writer that was never started."""
+        """End a writer whose run could not start."""
         self._writer.kill()
+
+    def close(self) -> None:
+        """Wait until the writer has ended. It marks a run that is unfinished as interrupted."""
+        self._writer.connection.close()
+        self._writer.process.wait()
 
     async def add_page(self, page: PageItem) -> None:
         self._pages.append(page)
@@ -65,25 +100,21 @@ class WriterClient:
     def add_link(self, link: LinkItem) -> None:
         self._links.append(link)
 
-    async def close(self, summary: SiteSummary) -> None:
+    async def flush(self, summary: SiteSummary) -> None:
         """Send what is left, and wait until the run has ended in the database."""
         self._summary = summary
         self._wake.set()
         await asyncio.wrap_future(self._done)
 
-    def _run(self, config: WriterConfig, stats: RunStats) -> None:
+    def _run(self, stats: RunStats) -> None:
         try:
-            self._send_all(config, stats)
+            self._send_all(stats)
         except Exception as error:
-            self._writer.kill()
             self._done.set_exception(error)
         else:
-            self._writer.process.wait()
-            self._writer.connection.close()
             self._done.set_result(None)
 
-    def _send_all(self, config: WriterConfig, stats: RunStats) -> None:
-        self._exchange(config, answered=False)
+    def _send_all(self, stats: RunStats) -> None:
         pauses = 0
         while True:
             summary = self._summary
@@ -95,7 +126,7 @@ class WriterClient:
             last = summary is not None and not more
             if pages or links or checked or last or pauses >= _HEARTBEAT_PAUSES:
                 pauses = 0
-                self._exchange(WriteBatch(pages, links, stats, last, summary if last else None, checked))
+                self.store.save(WriteBatch(pages, links, stats, last, summary if last else None, checked))
             if last:
                 return
             if not more and self._summary is None:
@@ -110,15 +141,3 @@ class WriterClient:
             size += _weight(pages[-1])
         self._bytes_out += size
         return pages, [self._links.popleft() for _ in range(min(len(self._links), _BATCH_LINKS))]
-
-    def _exchange(self, message: WriterConfig | WriteBatch, answered: bool = True) -> None:
-        line = self._writer.connection
-        try:
-            # A writer that gave up has left its reason on the line.
-            with suppress(ConnectionError):
-                line.send(message)
-            answer: BlinkError | None = line.recv() if answered else None
-        except (EOFError, OSError) as error:
-            raise BlinkError("the process that writes the results has died. Go on with --resume.") from error
-        if answer:
-            raise answer

@@ -12,15 +12,10 @@ from blink.links.replacement import is_replaced, is_telling, may_be_interstitial
 from blink.links.urls import without_fragment
 from blink.links.verdicts import Verdict, WarningCode
 from blink.runs.dead_links import with_target
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.state.fingerprints import SeenPage, replaced_pages, seen_pages
-from blink.store.state.moves import stored_moves
-
-
-def suggested_targets(db: JobDb) -> dict[str, str | None]:
-    """Return the confirmed target of each lost page and anchor, or None where a person has dropped the pair."""
-    return {url: move.target for url, move in stored_moves(db).items() if move.is_confirmed or move.decided_by}
+from blink.store.state.moves import suggested_targets
 
 
 class PageMemory:

@@ -8,7 +8,7 @@ from blink.items import LinkItem, PageItem
 from blink.links.redact import is_redacted, redact, redact_finding
 from blink.links.verdicts import Finding, Reason, Verdict
 from blink.model.pages import Source, redact_source
-from blink.store.db.blobs import pack, unpack
+from blink.store.db.packing import pack, unpack
 
 
 class RunRedactor:

@@ -7,8 +7,8 @@ from blink.items import PageItem
 from blink.job.model import Content
 from blink.links.redact import redact_bytes
 from blink.model.runs import RunKind
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.db.urls import url_numbers
 from blink.store.history.runs import last_finished
 from blink.store.history.texts import NewText, TextVersion, last_versions

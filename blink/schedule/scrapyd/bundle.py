@@ -8,7 +8,7 @@ from typing import Any
 from blink.job.load import SUFFIX, JobFile, load_job, merged_settings
 from blink.job.model import Job
 from blink.job.paths import login_path, public_url_path
-from blink.store.db.blobs import pack, unpack
+from blink.store.db.packing import pack, unpack
 from blink.util.files import write_atomic
 
 _STATE_FILE = "browser-state.json"

@@ -25,8 +25,8 @@ from blink.links.redact import is_redacted, redact, redact_bytes, redact_json
 from blink.links.verdicts import Verdict
 from blink.model.alerts import State
 from blink.model.runs import RunKind
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.tables import metadata
 from blink.store.tables.alerts import alerts
 from blink.store.tables.base import SafeText

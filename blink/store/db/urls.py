@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, FromClause, ScalarSelect, and_, select
 
 from blink.links.redact import redact
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.tables.jobs import urls
 from blink.util.clock import now
 

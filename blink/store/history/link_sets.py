@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, select
 
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.db.urls import UrlNumbers
 from blink.store.history.shared_links import SharedLinks
 from blink.store.tables.pages import link_set_parts, link_set_urls, link_sets

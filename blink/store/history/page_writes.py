@@ -1,25 +1,24 @@
 """Store what a crawl reads, and give the next crawl what it can reuse."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import and_, delete, select, update
 
 from blink.items import PageItem
-from blink.links.actions import Mark
-from blink.model.pages import KnownPage, Outline, Source
-from blink.store.db.blobs import digest_of, pack, read_blobs, save_blobs, unpack
+from blink.model.pages import Source
+from blink.store.db.blobs import read_blobs, save_blobs
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of, pack
 from blink.store.db.spans import RunPosition, covers, record_spans
 from blink.store.db.urls import UrlNumbers, url_of
 from blink.store.history.link_sets import PageLinks, save_link_sets
+from blink.store.history.outlines import PackedPage, pack_outline
 from blink.store.history.positions import PositionWriter, read_positions
 from blink.store.history.shared_links import SharedLinks
 from blink.store.tables.base import storable
 from blink.store.tables.jobs import urls
 from blink.store.tables.pages import known_pages, pages
-
-OUTLINE_FORMAT = 6  # raise it when outlines or positions gain a field, so that every page is read again
 
 _STATE = ("depth", "stylesheet", "loaded", "http_status", "reason", "message", "link_set", "places")
 _KNOWN = (
@@ -52,59 +51,6 @@ class PageRecord(NamedTuple):
     page: PageItem
     loaded: bool
     new_body: NewBody | None = None
-
-
-class PackedPage(NamedTuple):
-    """A `KnownPage`, small enough for a whole site's to wait in memory."""
-
-    outline: bytes
-    shared: Sequence[Sequence[str]]
-    content_type: str
-    etag: str | None
-    last_modified: str | None
-    finished: bool
-
-    def unpacked(self) -> KnownPage:
-        links, embedded, anchors, template, script_links, marks, variants, digest = unpack(self.outline)
-        if self.shared:
-            runs = (
-                [entry] if isinstance(entry, str) else self.shared[entry[0]][entry[1] : entry[2]] for entry in links
-            )
-            links = [url for run in runs for url in run]
-        outline = Outline(
-            tuple(links),
-            tuple(embedded),
-            frozenset(anchors),
-            template,
-            tuple((url, Mark(mark)) for url, mark in marks),
-            tuple(map(tuple, variants)),
-        )
-        headers = (self.content_type, self.etag, self.last_modified)
-        return KnownPage(outline, *headers, tuple(script_links), digest, self.finished)
-
-
-def _pack_outline(page: PageItem, shared: Sequence[SharedLinks]) -> bytes:
-    outline = page.outline
-    links = _with_ranges(outline.links, shared) if shared else outline.links
-    rest = (outline.template, page.script_links, outline.marks, outline.variants, page.digest)
-    return pack([links, outline.embedded, sorted(outline.anchors), *rest])
-
-
-def _with_ranges(links: Sequence[str], shared: Sequence[SharedLinks]) -> list[Any]:
-    """Replace each run of shared links with the index of its group, and its start and end in that group."""
-    entries: list[Any] = []
-    for url in links:
-        for which, group in enumerate(shared):
-            if (index := group.index.get(url)) is not None:
-                last = entries[-1] if entries else None
-                if isinstance(last, list) and last[0] == which and last[2] == index:
-                    last[2] += 1
-                else:
-                    entries.append([which, index, index + 1])
-                break
-        else:
-            entries.append(url)
-    return entries
 
 
 def reusable_pages(db: JobDb, fingerprint: str, crawl: int) -> dict[str, PackedPage]:
@@ -177,7 +123,7 @@ def _save_known_pages(
                 where = {url: old.get(numbers[url], source) for url, source in where.items()}
         positions[number] = digest = writer.add(where, body.shared)
         headers = (page.content_type, page.etag, page.last_modified)
-        outline = (_pack_outline(page, body.shared), [digest_of(groups[group]) for group in body.shared])
+        outline = (pack_outline(page, body.shared), [digest_of(groups[group]) for group in body.shared])
         rows.append((number, body.digest, fingerprint, *headers, digest, *outline))
     writer.save(db)
     save_blobs(db, {digest_of(data): data for data in groups.values()})

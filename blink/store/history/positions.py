@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from blink.model.pages import Source
-from blink.store.db.blobs import digest_of, pack, read_blobs, save_blobs
+from blink.store.db.blobs import read_blobs, save_blobs
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of, pack
 from blink.store.history.shared_links import SharedLinks
 from blink.store.tables.pages import blob_parts
 from blink.util.folding import fold

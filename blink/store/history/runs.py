@@ -13,10 +13,11 @@ from sqlalchemy import ColumnElement, Row, and_, func, insert, select, update
 from blink.errors import BlinkError
 from blink.links.redact import redact
 from blink.model.runs import Incomplete, IncompleteReason, RunKind, RunStats, UnreadFamily
-from blink.store.db.blobs import digest_of, pack, read_blobs, save_blobs
+from blink.store.db.blobs import read_blobs, save_blobs
 from blink.store.db.event_order import next_update
 from blink.store.db.job_db import JobDb
 from blink.store.db.owners import is_alive, this_machine
+from blink.store.db.packing import digest_of, pack
 from blink.store.db.spans import RunPosition
 from blink.store.tables.jobs import runs
 from blink.util.clock import now

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blink.store.db.blobs import digest_of
+from blink.store.db.packing import digest_of
 
 _MIN_LINKS = 24  # fewer cost less to repeat than to refer to
 _MAX_REMEMBERED = 16

@@ -23,7 +23,6 @@ OUTCOME_FIELDS = (
     *("category", "decision", "decision_reason", "ignore_rule", "failing_since", "stage"),
 )
 STATE_COLUMNS = tuple(verdicts.c[name] for name in OUTCOME_FIELDS)
-FAILING = (Verdict.BROKEN, Verdict.UNVERIFIED)
 
 
 class Decision(StrEnum):

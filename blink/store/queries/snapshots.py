@@ -8,20 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, case, cast, literal, select, union_all
 from sqlalchemy.sql import Subquery
 
-from blink.links.verdicts import Reason, Verdict, by_rule
+from blink.links.verdicts import FAILING, Reason, Verdict, by_rule
 from blink.model.runs import RunKind
 from blink.store.db.job_db import JobDb
 from blink.store.db.spans import covers
 from blink.store.history.runs import Status, StoredRun, checks_of
-from blink.store.history.verdicts import (
-    FAILING,
-    OUTCOME_FIELDS,
-    STATE_COLUMNS,
-    Decision,
-    Outcome,
-    of_run,
-    outcome_values,
-)
+from blink.store.history.verdicts import OUTCOME_FIELDS, STATE_COLUMNS, Decision, Outcome, of_run, outcome_values
 from blink.store.state.ignored_links import Ignore, Ignores
 from blink.store.state.site import Site, find_site
 from blink.store.tables.jobs import urls

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, select, update
 
 from blink.links.fingerprints import Fingerprint
-from blink.store.db.blobs import digest_of
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import digest_of
 from blink.store.db.urls import UrlNumbers, page_url, url_number, url_of
 from blink.store.history.texts import all_versions, last_versions
 from blink.store.tables.jobs import urls

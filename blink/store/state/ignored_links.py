@@ -7,12 +7,13 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from blink.links.redact import MASK
-from blink.links.verdicts import Reason
+from blink.links.verdicts import FAILING, Reason
 from blink.model.alerts import FOREVER
 from blink.store.db.job_db import JobDb
 from blink.store.db.urls import url_of
-from blink.store.history.verdicts import FAILING, Decision, Outcome
-from blink.store.state.ignore_rules import all_rules, rule_for
+from blink.store.history.verdicts import Decision, Outcome
+from blink.store.state.ignore_matching import rule_for
+from blink.store.state.ignore_rules import all_rules
 from blink.store.tables.alerts import alerts
 from blink.store.tables.jobs import urls
 from blink.store.tables.state import site_links

@@ -10,12 +10,12 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from blink.links.categories import category_of
 from blink.links.urls import netloc_of
-from blink.links.verdicts import Reason, Verdict, by_rule
+from blink.links.verdicts import FAILING, Reason, Verdict, by_rule
 from blink.model.runs import RunKind
 from blink.model.state import Circumstances, SiteRules, Strength
 from blink.store.db.job_db import JobDb
 from blink.store.db.urls import urls_numbered
-from blink.store.history.verdicts import FAILING, OUTCOME_FIELDS, Decision, Outcome, outcome_from, outcome_values
+from blink.store.history.verdicts import OUTCOME_FIELDS, Decision, Outcome, outcome_from, outcome_values
 from blink.store.tables.pages import link_set_parts, link_set_urls
 from blink.store.tables.state import site_links
 

@@ -117,3 +117,8 @@ def amend_findings(
         rows = db.execute(query.where(db.among(verdicts.c.url_id, by_number)))
         outcomes = {row[0]: outcome_from(row[1:]) for row in rows}
         save_outcomes(db, [claim], {n: o._replace(finding=amend(by_number[n], o.finding)) for n, o in outcomes.items()})
+
+
+def suggested_targets(db: JobDb) -> dict[str, str | None]:
+    """Return the confirmed target of each lost page and anchor, or None where a person has dropped the pair."""
+    return {url: move.target for url, move in stored_moves(db).items() if move.is_confirmed or move.decided_by}

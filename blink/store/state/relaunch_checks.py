@@ -6,8 +6,8 @@ from sqlalchemy import delete, insert, select
 
 from blink.links.redact import redact_json
 from blink.model.relaunch import Landing, RelaunchResult
-from blink.store.db.blobs import pack, unpack
 from blink.store.db.job_db import JobDb
+from blink.store.db.packing import pack, unpack
 from blink.store.history.runs import stats_from_json, stats_to_json
 from blink.store.history.verdicts import Decision, Outcome, outcome_from, outcome_values
 from blink.store.tables.moves import relaunch_checks

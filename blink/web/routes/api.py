@@ -8,12 +8,11 @@ from typing import Any
 
 from blink.errors import Refusal
 from blink.job.model import Job
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import FAILING, Verdict
 from blink.model.runs import KINDS_BY_TASK_TYPE, RunKind
 from blink.reports.from_store import shown_url
 from blink.store.history.runs import StoredRun, run_history
 from blink.store.history.texts import page_text
-from blink.store.history.verdicts import FAILING
 from blink.store.queries.link_results import LinkResult, results_by_number
 from blink.store.queries.link_search import LEFT_OUT, NO_STATUS, LinkFilter, LinkGroup, link_groups, matching_links
 from blink.store.queries.snapshots import RunSnapshot, Snapshot, latest_results

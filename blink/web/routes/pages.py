@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from blink.errors import Refusal
+from blink.links.verdicts import FAILING
 from blink.model.pages import Source
 from blink.model.runs import RunKind
 from blink.reports.from_store import shown_url
@@ -12,7 +13,6 @@ from blink.store.db.listing import Listing
 from blink.store.db.urls import url_number, urls_numbered
 from blink.store.history.runs import last_finished
 from blink.store.history.texts import TextVersion, last_version, page_html, text_summaries
-from blink.store.history.verdicts import FAILING
 from blink.store.queries.diffs import page_changes
 from blink.store.queries.link_results import LinkResult, results_by_number
 from blink.store.queries.link_search import LinkFilter, matching_links

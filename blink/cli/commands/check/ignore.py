@@ -26,7 +26,8 @@ from blink.store.alerts.records import state_counts
 from blink.store.queries.link_results import links_containing
 from blink.store.queries.snapshots import Snapshot
 from blink.store.queries.sources import sources_of
-from blink.store.state.ignore_rules import IgnoreRule, add_rule, all_rules, remove_rule
+from blink.store.state.ignore_matching import IgnoreRule
+from blink.store.state.ignore_rules import add_rule, all_rules, remove_rule
 from blink.util.clock import now
 
 _COLUMNS = {"active": "Active", "expires_at": "Ends (UTC)", "match_type": "Match", "pattern": "Pattern"}

@@ -3,10 +3,9 @@
 import argparse
 
 from blink.cli.job_options import job_from_args
-from blink.cli.live_run import LivePrinter, carry_out, log_to_terminal
 from blink.cli.store_options import add_crawl_option, add_store_options, count, number
 from blink.errors import NothingToCheckError
-from blink.runs.job_run import plan_check
+from blink.runs.writer.preload import preloaded_writer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
 
 
+@preloaded_writer()
 def run(args: argparse.Namespace) -> int:
+    from blink.cli.live_run import LivePrinter, carry_out, log_to_terminal  # these load while the writer does
+    from blink.runs.job_run import plan_check
+
     overrides = {"notifications": {"max_blinks_per_run": args.max_blinks}} if args.max_blinks else {}
     log_to_terminal(args.debug)
     listener = LivePrinter(failures=args.live_failures, progress_every=0)

@@ -10,14 +10,13 @@ from blink.cli.report_options import ReportOptions, add_report_options, present
 from blink.cli.store_options import add_crawl_option, add_limit_option, add_search_option, add_store_options
 from blink.errors import BlinkError
 from blink.job.model import Job
-from blink.links.verdicts import Verdict
+from blink.links.verdicts import FAILING, Verdict
 from blink.model.runs import RunKind
 from blink.reports.from_store import shown_url, stored_report
 from blink.reports.traffic import traffic_of
 from blink.reports.wording import counted, position
 from blink.reports.writers import FORMATS
 from blink.store.db.listing import Listing
-from blink.store.history.verdicts import FAILING
 from blink.store.queries.link_results import LinkResult, link_results
 from blink.store.queries.link_search import count_unchecked
 from blink.store.queries.sources import Sources, sources_of
