@@ -9,9 +9,10 @@ from enum import Enum, auto
 from blink.control import shared_task
 from blink.download.fetch import Download, Fetch
 from blink.download.hosts import Host
+from blink.download.validators import digest_of
 from blink.links.challenges import is_plain_challenge
 from blink.links.maintenance import count_links, has_few_links, has_lost_links, says_maintenance
-from blink.links.response import HttpResult
+from blink.links.response import HTML_TYPES, HttpResult
 from blink.links.scope import looks_like_page
 from blink.links.urls import origin_of, path_of
 from blink.links.verdicts import Finding, Reason
@@ -48,7 +49,7 @@ class _Reference:
     """A page that worked earlier in the run."""
 
     url: str
-    body_hash: int
+    digest: str
     links: int
     confirmed_at: float  # when the latest request in its section that succeeded was started
 
@@ -107,14 +108,16 @@ class OutageMonitor:
 
     def record_success(self, fetch: Fetch, result: HttpResult) -> None:
         self._good_at, started = clock.monotonic(), fetch.hop.started
-        if result.is_html or result.status == 304:
+        known = fetch.hop.known if result.status == 304 else None
+        if known.content_type in HTML_TYPES if known else result.is_html:
             for section in ("", _section_of(result.url)):
                 if reference := self._references.get(section):
                     reference.confirmed_at = max(started, reference.confirmed_at)
+                elif known:
+                    self._references[section] = _Reference(result.url, known.digest, len(known.outline.links), started)
                 else:
-                    known = fetch.hop.known if result.status == 304 else None
-                    links = len(known.outline.links) if known else count_links(result.body)
-                    self._references[section] = _Reference(result.url, hash(result.body), links, started)
+                    links = count_links(result.body)
+                    self._references[section] = _Reference(result.url, digest_of(result), links, started)
         self._bursts.record_success(started)
 
     def record_refusal(self, url: str, finding: Finding) -> None:
@@ -260,7 +263,7 @@ def _works(result: HttpResult, reference: _Reference, suspect: HttpResult | None
         return False
     if result.status in (401, 429):
         return True  # a lost session and a rate limit have rules of their own
-    if not result.succeeded or hash(result.body) == reference.body_hash:
+    if not result.succeeded or digest_of(result) == reference.digest:
         return result.succeeded
     if has_few_links(result.body) and has_lost_links(result.body, reference.links):
         return False

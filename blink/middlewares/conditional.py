@@ -1,7 +1,6 @@
 """Spare the download, or at least the parsing, of a page that has not changed."""
 
 from dataclasses import replace
-from hashlib import sha256
 
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
@@ -9,8 +8,7 @@ from scrapy.http import Response
 
 from blink.download.fetch import Fetch
 from blink.download.session import Session
-from blink.download.validators import conditions, validators_in
-from blink.links.response import HttpResult
+from blink.download.validators import conditions, digest_of, validators_in
 from blink.middlewares.session import Middleware
 
 
@@ -47,14 +45,10 @@ class ConditionalMiddleware(Middleware):
         result, known = fetch.record_response(response), fetch.hop.known
         if result.truncation or not result.is_html or fetch.hop.refusal:
             return response
-        result.digest = result.digest or _digest_of(result)
+        result.digest = result.digest or digest_of(result)
         if known is None or known.digest != result.digest or fetch.needs_body or not fetch.is_link:
             return response
         etag, last_modified = validators_in(result.headers)
         fetch.hop.known = replace(known, etag=etag, last_modified=last_modified)
         fetch.hop.result, fetch.hop.page = replace(result, status=304, body=b""), None
         return Response(request.url, 304, body=fetch.hop.result.body)
-
-
-def _digest_of(result: HttpResult) -> str:
-    return f"{result.charset} {sha256(result.body).hexdigest()[:24]}"

@@ -105,6 +105,9 @@ def template_region(sources: Sequence[Source], source_count: int) -> str | None:
 
 def redact_source(source: Source, url: str) -> Source:
     """Redact one occurrence of the link `url`, which is redacted already."""
+    texts = (source.page, source.href, source.text, source.title, source.edit_url)
+    if not source.other_texts and not is_redacted(url) and redact(joined := "\n".join(texts)) == joined:
+        return source  # one search clears most
     # As written, a secret may hold a space or a quote, and then nothing shows where it ends.
     href = url if is_redacted(url) else redact(source.href)
     page, title, edit_url = redact(source.page), redact(source.title), redact(source.edit_url)

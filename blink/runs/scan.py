@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -125,12 +126,9 @@ class Scan(Recorder):
             if not pages and (sitemap := self._summary.sitemap_of.get(url)):
                 links[-1].source_count, links[-1].sources = 1, [Source(sitemap, None, url, "", "loc")]
         order = sorted(wanted, key=lambda url: (-traffic.views_of(url), url))
-        unchanged = self._cached.sizes if self._cached else {}
-        needs_lines = (url for url in order if any(link.finding.noteworthy for link in wanted[url]))
-        to_parse = sum(unchanged.get(url) or self._spool.size_of(url) for url in needs_lines)
-        found = parallel_map(lambda url: self._sources_in(url, wanted[url]), order, to_parse > _WORTH_SHARING_BYTES)
-        for page_url, sources in zip(order, found, strict=True):
-            for reported, source in zip(wanted[page_url], sources, strict=True):
+        found = self._sources_by_page(wanted)
+        for page_url in order:
+            for reported, source in zip(wanted[page_url], found[page_url], strict=True):
                 reported.sources.append(source)
         blame_posts(links, self._pages_holding, traffic, max_sources)
         self._spool.close()
@@ -152,15 +150,43 @@ class Scan(Recorder):
                 holders[url].append(page_url)
         return holders
 
-    def _sources_in(self, page_url: str, links: list[ReportedLink]) -> list[Source]:
-        at_hand = self._spool.positions_of(page_url)
+    def _sources_by_page(self, wanted: Mapping[str, list[ReportedLink]]) -> dict[str, list[Source]]:
+        """Return where each page holds those links. Lines cost a parse, unless the last scan has found them."""
+        cached, found = self._cached, dict[str, list[Source]]()
+        needs_lines = {url for url, links in wanted.items() if any(link.finding.noteworthy for link in links)}
+        for url in needs_lines & cached.sizes.keys() if cached else ():
+            if cached and (sources := cached.sources(url, _version_of(self._spool.page_of(url), wanted[url]))):
+                found[url] = sources
+        rest = [url for url in wanted if url not in found]
+        sizes = cached.sizes if cached else {}
+        to_parse = sum(sizes.get(url) or self._spool.size_of(url) for url in needs_lines - found.keys())
+        results = parallel_map(lambda url: self._sources_in(url, wanted[url]), rest, to_parse > _WORTH_SHARING_BYTES)
+        for url, (found[url], version) in zip(rest, results, strict=True):
+            if cached and version:
+                cached.save_sources(url, version, found[url])
+        if cached:
+            cached.close()
+        return found
+
+    def _sources_in(self, page_url: str, links: list[ReportedLink]) -> tuple[list[Source], str]:
+        """Return the source of each link in a page, and the version under which to cache them, if they took a parse."""
+        at_hand, version = self._spool.positions_of(page_url), ""
         needs_line = {link.url for link in links if link.finding.noteworthy}
         positions = {}
         if wanted := [link.url for link in links if link.url in needs_line or link.url not in at_hand]:
             page = self._spool.page_of(page_url)
             positions = positions_in(self._cached.with_body(page) if self._cached else page, wanted, bool(needs_line))
+            version = _version_of(page, links) if needs_line else ""
         found = ((link.url, positions.get(link.url) or at_hand[link.url]) for link in links)
         return [
             place if url in needs_line or place.line is None else place._replace(line=None, other_lines=())
             for url, place in found
-        ]
+        ], version
+
+
+def _version_of(page: PageItem, links: list[ReportedLink]) -> str:
+    """Return a hash of all that the sources of these links depend on, or "" if that is more than the page's body."""
+    if not page.digest or page.rendered:
+        return ""
+    asked = (page.digest, page.is_unblamed, [(link.url, link.finding.noteworthy) for link in links])
+    return blake2b(ascii(asked).encode(), digest_size=12).hexdigest()

@@ -11,7 +11,7 @@ from blink.items import PageItem
 from blink.job.model import Job
 from blink.links.actions import Mark
 from blink.links.redact import has_secret, redact
-from blink.model.pages import KnownPage, Outline
+from blink.model.pages import KnownPage, Outline, Source
 from blink.util.disk_cache import SUFFIX, DiskCache
 
 
@@ -34,6 +34,7 @@ class CachedPages:
         last_crawl: tuple[list[str], int | None] = cache.get("crawl") or ([], None)
         self.known_urls, self.concurrency = last_crawl
         self._read: list[str] = []
+        self._with_secrets: set[str] = set()
         self._requested: dict[str, tuple[Any, ...]] = {}  # the entries of the pages in progress, less their outlines
         self.sizes: dict[str, int] = {}  # of the pages that have not changed
 
@@ -41,6 +42,7 @@ class CachedPages:
         if not (entry := self._cache.get(f"page {url}")):
             return None
         self._cache.keep(f"body {url}")
+        self._cache.keep(f"sources {url}")
         self._requested[url] = entry[1:]
         links, embedded, anchors, template, marks, variants = entry[0]
         marks = tuple((link, Mark(mark)) for link, mark in marks)
@@ -56,6 +58,7 @@ class CachedPages:
             page.positions, self.sizes[url] = kept[1:]
         if not kept or kept[0] != known:
             if redact(links := "\n".join((url, *page.links))) != links:
+                self._with_secrets.add(url)
                 return
             marks = [(link, mark.value) for link, mark in outline.marks]
             plain = (outline.links, outline.embedded, outline.anchors, outline.template, marks, outline.variants)
@@ -71,6 +74,18 @@ class CachedPages:
     def with_body(self, page: PageItem) -> PageItem:
         stored = page.body is None and self._cache.get(f"body {page.url}")
         return replace(page, body=stored[0], encoding=stored[1]) if stored else page
+
+    def sources(self, url: str, version: str) -> list[Source] | None:
+        """Return the sources that the last report needed of a page, if it needed the same."""
+        stored = version and self._cache.get(f"sources {url}")
+        return list(map(Source._make, stored[1])) if stored and stored[0] == version else None
+
+    def save_sources(self, url: str, version: str, sources: list[Source]) -> None:
+        if url not in self._with_secrets:
+            self._cache.put(f"sources {url}", (version, list(map(tuple, sources))))
+
+    def close(self) -> None:
+        self._cache.close()
 
     def save_crawl(self, concurrency: int | None) -> None:
         if self._read:

@@ -3,8 +3,8 @@
 import os
 import pickle
 import tempfile
+from array import array
 from collections.abc import Collection
-from itertools import accumulate
 
 from blink.extract.positions import unpacked_positions
 from blink.items import PageItem
@@ -21,29 +21,30 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(buffering=1_000_000)  # noqa: SIM115
-        self._bounds: dict[str, tuple[int, ...]] = {}  # where each part of a page starts, and the last ends
-        self._size = 0
+        self._first_parts: dict[str, int] = {}  # of each page
+        self._bounds = array("q", [0])  # where each part starts, and the last ends
         self._packer = zstd.ZstdCompressor(level=-1)
 
     @property
     def urls(self) -> Collection[str]:
-        return self._bounds
+        return self._first_parts
 
     def add(self, page: PageItem) -> None:
-        content = pickle.dumps((page.content_type, page.body, page.rendered, page.encoding, page.is_unblamed))
-        if self._size > _PLAIN_BYTES:
+        about = (page.content_type, page.body, page.rendered, page.encoding, page.is_unblamed, page.digest)
+        content = pickle.dumps(about)
+        if self._bounds[-1] > _PLAIN_BYTES:
             content = self._packer.compress(content, self._packer.FLUSH_FRAME)
-        parts = (pickle.dumps(page.links), page.positions, content)
-        self._bounds[page.url] = tuple(accumulate(map(len, parts), initial=self._size))
-        self._size = self._bounds[page.url][-1]
-        self._file.write(b"".join(parts))
+        self._first_parts[page.url] = len(self._bounds) - 1
+        for part in (pickle.dumps(page.links), page.positions, content):
+            self._bounds.append(self._bounds[-1] + self._file.write(part))
 
     def flush(self) -> None:
         """Make all that was added readable."""
         self._file.flush()
 
     def size_of(self, url: str) -> int:
-        return self._bounds[url][-1] - self._bounds[url][0]
+        first = self._first_parts[url]
+        return self._bounds[first + _PAGE + 1] - self._bounds[first]
 
     def links_of(self, url: str) -> tuple[str, ...]:
         return tuple(pickle.loads(self._read(url, _LINKS)))
@@ -53,17 +54,26 @@ class Spool:
 
     def page_of(self, url: str) -> PageItem:
         """Return a page with its content, and nothing that was worked out from it."""
-        content, compressed = self._read(url, _PAGE), self._bounds[url][0] > _PLAIN_BYTES
-        content_type, body, rendered, encoding, unblamed = pickle.loads(
+        content, compressed = self._read(url, _PAGE), self._bounds[self._first_parts[url]] > _PLAIN_BYTES
+        content_type, body, rendered, encoding, unblamed, digest = pickle.loads(
             zstd.decompress(content) if compressed else content
         )
         return PageItem(
-            url, 0, Finding(), content_type, body, rendered=rendered, encoding=encoding, is_unblamed=unblamed
+            url,
+            0,
+            Finding(),
+            content_type,
+            body,
+            rendered=rendered,
+            encoding=encoding,
+            is_unblamed=unblamed,
+            digest=digest,
         )
 
     def close(self) -> None:
         self._file.close()
 
     def _read(self, url: str, part: int) -> bytes:
-        start, end = self._bounds[url][part : part + 2]
+        at = self._first_parts[url] + part
+        start, end = self._bounds[at : at + 2]
         return os.pread(self._file.fileno(), end - start, start)

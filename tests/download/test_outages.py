@@ -6,7 +6,8 @@ import pytest
 
 from blink.download.concurrency import FIRST_CONCURRENCY
 from blink.util import clock
-from tests.support.web import NOT_FOUND, Answer, drop, html, links, redirect
+from tests.support.jobs import with_etag
+from tests.support.web import NOT_FOUND, Answer, drop, file, html, links, redirect
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -178,3 +179,24 @@ def test_a_job_starts_with_as_many_requests_as_the_site_took_last_time(site, job
         first_rounds.append(sum(arrival < arrivals[0] + 0.3 for arrival in arrivals))
 
     assert first_rounds[0] <= FIRST_CONCURRENCY < first_rounds[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "unchanged"),
+    [
+        ("/static/style.css", file("text/css", "a { background: url(/i.png) }")),
+        ("/static/old.html", html('<A HREF="/i.png">Image</A>')),
+    ],
+)
+def test_a_file_that_has_not_changed_is_no_sign_of_an_outage(site, job_folder, path, unchanged):
+    gone = [site.url(f"/static/gone{number}.js") for number in range(4)]
+    site.page("/", links(path, *gone))
+    site.add("/i.png", file("image/png"))
+    site.add(path, with_etag(unchanged))
+    site.fallback = Answer(404, "", delay=0.1)
+    job_folder.write(site.url())
+
+    for _ in range(2):
+        assert {url: found.reason for url, found in job_folder.crawl().items() if found.reason} == dict.fromkeys(
+            gone, "not_found"
+        )
