@@ -29,16 +29,16 @@ class StandInDetector:
     async def check(self, fetch: Fetch, result: FetchResult, finding: Finding) -> Finding:
         """Return `finding`, or one that says why the page is not believed."""
         site, http = self._site, result.http
-        if site is None or finding.reason or not fetch.is_link or result.anonymous or not _may_be_small(http):
+        if site is None or finding.reason or not fetch.is_link or result.anonymous or http.status == 304:
             return finding
-        if not self._session.scope.is_internal(fetch.url):
+        known = next((url for url in map(redact, (http.url, fetch.url)) if url in site.sizes), None)
+        is_comparable = self._session.scope.is_internal(fetch.url) and (known or site.was_broken(redact(fetch.url)))
+        if not (is_comparable and _may_be_small(http)):
             return finding
-        if known := next((url for url in map(redact, (http.url, fetch.url)) if url in site.sizes), None):
+        if known:
             message = await self._compare_with_last_read(site, known, result)
-        elif site.was_broken(redact(fetch.url)):
-            message = await self._compare_with_made_up_address(fetch.url, result)
         else:
-            return finding
+            message = await self._compare_with_made_up_address(fetch.url, result)
         if message:
             return Finding(http_status=http.status, stage=finding.stage).because(Reason.SITE_UNAVAILABLE, message)
         return finding

@@ -35,6 +35,7 @@ _SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 _MIN_KEY_LENGTH = 16
 _RANDOM_RUN = re.compile(r"[a-z\d]{24}|(?=[a-z]*\d)[a-z\d]{12}", re.ASCII | re.IGNORECASE)
 _MAX_NAME_LENGTH = 100
+_LONG_TEXT = 4000  # characters, from which one search for any secret repays its set-up
 _SAMPLE_LENGTH = 64  # of a value, to judge it by
 
 _FLAGS = re.ASCII | re.IGNORECASE
@@ -92,8 +93,26 @@ def _path_token(slash: str) -> re.Pattern[str]:
 _PATH_TOKENS = (("/", _path_token(r"\\?/")), ("%2F", _path_token("%2F")), ("%252F", _path_token("%252F")))
 
 
+@cache
+def _signs_of_secrets() -> Any:
+    """Match all that the rules can mask, and little else, in one pass that takes a fifth of their time."""
+    import re2
+
+    options = re2.Options()
+    options.encoding, options.case_sensitive = re2.Options.Encoding.LATIN1, False
+    tails = "|".join(tail.lstrip(".") for tail in _NAME_TAILS.split("|"))
+    signs = (
+        rf"""(?:{tails})(?:=[^"']|%(?:25)*3d|&#(?:x3d|0?61);|\\u003d)""",
+        r"""/[^\s/"<>\\]+@|://[\w.%+-]+:[^\s"<>\\]+@|%(?:25)?40""",
+        rf"(?:{_PURPOSES})[a-z_-]*(?:\\?/|%(?:25)?2f)",
+    )
+    return re2.compile("|".join(signs).encode(), options)
+
+
 def redact(text: str) -> str:
     """Replace the login of each URL in `text`, each credential parameter and each token in a path."""
+    if len(text) > _LONG_TEXT and not _signs_of_secrets().search(text.encode(errors="surrogatepass")):
+        return text
     for slash, path_token in _PATH_TOKENS if "%" in text else _PATH_TOKENS[:1]:
         if slash in text:
             text = path_token.sub(_mask_path_token, text)

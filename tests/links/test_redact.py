@@ -139,6 +139,20 @@ def test_redacted_json_is_still_json(text):
     assert json.loads(redact(json.dumps([text, "end"])))[1] == "end"
 
 
+@given(st.lists(st.sampled_from([*PIECES, *(url.replace("@@", KEY) for url in URLS)]), max_size=6).map("".join))
+def test_a_long_text_loses_the_same_secrets_as_a_short_one(text):
+    filler = "bees é " * 1000
+
+    for spelt in (
+        text,
+        text.upper(),
+        quote(text, ""),
+        quote(quote(text, ""), ""),
+        json.dumps(text).replace("/", r"\/"),
+    ):
+        assert redact(f"{filler}{spelt}") == filler + redact(spelt)
+
+
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_a_mask_stays_as_it_is(text):
     masked = redact(f"https://a.test/reset/{KEY}?ticket={KEY}")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from blink.runs.writer.run_store import RunStore
 
 _BATCH_BYTES = 4_000_000  # keeps each transaction short, so that other writers get their turn
-_BATCH_LINKS = 10_000
+_BATCH_LINKS, _WORTH_A_BATCH_LINKS = 10_000, 1500
 _BACKLOG_BYTES = 24_000_000
 _PAUSE_SECONDS = 0.25
 _HEARTBEAT_PAUSES = 4
@@ -99,6 +99,8 @@ class WriterClient:
 
     def add_link(self, link: LinkItem) -> None:
         self._links.append(link)
+        if len(self._links) == _WORTH_A_BATCH_LINKS:
+            self._wake.set()
 
     async def flush(self, summary: SiteSummary) -> None:
         """Send what is left, and wait until the run has ended in the database."""

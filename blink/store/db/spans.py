@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, FromClause, Table, and_, delete, select, update
+from sqlalchemy import ColumnElement, FromClause, Table, and_, delete, exists, select, update
 
 from blink.store.db.job_db import JobDb
 
@@ -43,8 +43,16 @@ def record_spans(
         table.c.last_run >= step.previous,
         table.c.first_run <= step.number,
     )
+    alike: dict[int, list[int]] = defaultdict(list)  # by the identity of their state
+    for url, state in states.items():
+        alike[id(state)].append(url)
+    left = set(states)
+    for urls in alike.values() if step.previous < step.number else ():
+        if len(urls) >= _MIN_ALIKE:
+            state = dict(zip(names[:compared], states[urls[0]], strict=False))
+            left -= _extend_alike(db, table, step, series, urls, state)
     query = select(table.c.url_id, table.c.last_run, *(table.c[name] for name in names[:compared]))
-    found = db.execute(query.where(near, db.among(table.c.url_id, states)).order_by(table.c.first_run)).all()
+    found = db.execute(query.where(near, db.among(table.c.url_id, left)).order_by(table.c.first_run)).all()
     latest = {row[0]: row for row in found}
     same = {url for url, row in latest.items() if row[2:] == states[url][:compared]}
     if replaced := [url for url, row in latest.items() if url not in same and row[1] >= step.number]:
@@ -54,14 +62,28 @@ def record_spans(
     if extended := [url for url in same if latest[url][1] < step.number]:
         db.execute(update(table).where(near, db.among(table.c.url_id, extended)).values(last_run=step.number))
     start = (*series.values(), step.number, step.number)
-    alike: dict[int, list[int]] = defaultdict(list)  # by the identity of their state
-    for url in sorted(states.keys() - same):
-        alike[id(states[url])].append(url)
-    rows, columns = [], (*series, "first_run", "last_run", *names)
-    for urls in alike.values():
+    new, rows, columns = left - same, [], (*series, "first_run", "last_run", *names)
+    for urls in filter(None, (sorted(new.intersection(urls)) for urls in alike.values())):
         values = (*start, *states[urls[0]])
         if len(urls) >= _MIN_ALIKE:
             db.insert_alike(table, table.c.url_id, urls, dict(zip(columns, values, strict=True)))
         else:
             rows += [(url, *values) for url in urls]
     db.insert(table, ("url_id", *columns), rows)
+
+
+def _extend_alike(
+    db: JobDb, table: Table, step: RunPosition, series: Mapping[str, str], urls: list[int], state: Mapping[str, Any]
+) -> set[int]:
+    """Advance the spans that have this state and ended with the run before, in one statement. Return their URLs."""
+    later = table.alias()
+    same_url = (later.c[name] == table.c[name] for name in ("job_id", *series, "url_id"))
+    statement = update(table).where(
+        db.owns(table),
+        db.among(table.c.url_id, urls),
+        table.c.last_run + 0 == step.previous,  # with `+ 0`, SQLite goes by the URLs
+        *(table.c[name] == value for name, value in series.items()),
+        *(table.c[name].is_not_distinct_from(value) for name, value in state.items()),
+        ~exists().where(*same_url, later.c.first_run > table.c.first_run),
+    )
+    return set(db.execute(statement.values(last_run=step.number).returning(table.c.url_id)).scalars())
