@@ -38,6 +38,7 @@ _HIDES_A_PAGE = (
     Reason.SITE_UNAVAILABLE,
 )
 _SERVER_FAILURES = (Reason.SERVER_ERROR, Reason.BAD_RESPONSE, Reason.CONNECTION_FAILED)
+_NO_ANCHORS = Anchors(())
 _MIN_FAILED_PAGES = 5  # fewer are broken links, and no part of the site
 _REDIRECT_WARNINGS = (WarningCode.PERMANENT_REDIRECT, WarningCode.HTTPS_TO_HTTP, WarningCode.MAYBE_DEAD)
 _DIAGNOSTIC_HEADERS = ("server", "cf-ray", "cf-mitigated", "x-vercel-id", "x-vercel-mitigated", "x-vercel-error")
@@ -248,7 +249,7 @@ def _target_of(page: PageItem, result: FetchResult) -> TargetResult:
     if anchor_for is None or not result.shows_fragments or result.may_hide_page:
         return target_result(replace(result, shows_fragments=False), with_anchors=False)
     template = "" if result.http.by_browser else page.outline.template
-    anchors = Anchors(page.outline.anchors)
+    anchors = Anchors(page.outline.anchors) if page.outline.anchors else _NO_ANCHORS
     return TargetResult(result.finding, anchors, template, result.http.truncation, anchor_for=anchor_for)
 
 

@@ -27,6 +27,8 @@ _ARGUMENTS = (
     "--no-first-run",
     "--disable-quic",
     "--disable-gpu",
+    # A tab keeps its frame from page to page. `--disable-features` would replace Playwright's own list.
+    "--enable-features=RenderDocument:level/crashed-frame",
     # Nothing leaves but through blink's proxy.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -25,6 +25,16 @@ class _BrowserFailed(Exception):
     """Chromium or its driver has died or hangs."""
 
 
+async def _without_routes(page: Page) -> None:
+    """Keep scrapy-playwright's route off a page. It sends each request through Python twice, and empties the cache."""
+
+    async def do_nothing(*_: object) -> None:
+        pass
+
+    await page.unroute("**")
+    page.route = page.unroute = do_nothing  # type: ignore[assignment]
+
+
 class _Session:
     """One Chromium, from its start to its end, with its idle tabs."""
 
@@ -73,8 +83,9 @@ class _Session:
         await tab.begin(load)
 
         async def prepare(page: Page, _: Request) -> None:
-            await page.unroute("**")  # scrapy-playwright's route, which would send every request through Python twice
-            await tab.attach(page)
+            if page is not tab.page:
+                await _without_routes(page)
+                await tab.attach(page)
             if cookies := list(self._setup.cookies):
                 await page.context.add_cookies(cookies)
                 self._setup.context["storage_state"] = {**self._setup.context["storage_state"], "cookies": cookies}

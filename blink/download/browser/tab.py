@@ -34,8 +34,6 @@ class Tab:
         self._still_loading = False
 
     async def attach(self, page: Page) -> None:
-        if page is self.page:
-            return
         self.page = page
         page.on("request", self._started)
         page.on("response", self._responded)

@@ -49,8 +49,8 @@ def record_spans(
     left = set(states)
     for urls in alike.values() if step.previous < step.number else ():
         if len(urls) >= _MIN_ALIKE:
-            state = dict(zip(names[:compared], states[urls[0]], strict=False))
-            left -= _extend_alike(db, table, step, series, urls, state)
+            wanted = dict(zip(names[:compared], states[urls[0]], strict=False))
+            left -= _extend_alike(db, table, step, series, urls, wanted)
     query = select(table.c.url_id, table.c.last_run, *(table.c[name] for name in names[:compared]))
     found = db.execute(query.where(near, db.among(table.c.url_id, left)).order_by(table.c.first_run)).all()
     latest = {row[0]: row for row in found}
