@@ -11,6 +11,7 @@ from blink.check.fetch_result import TargetResult
 from blink.check.unread import UnreadLinks
 from blink.items import LinkItem
 from blink.links.action_rules import Access
+from blink.links.fragments import NO_ANCHORS
 from blink.links.redact import has_secret
 from blink.links.response import Truncation
 from blink.links.suggestions import KnownAddresses, missing_scheme, with_fragment
@@ -21,6 +22,7 @@ from blink.model.pages import Outline
 _NO_RESPONSE = (Reason.DNS_FAILURE, Reason.CONNECTION_FAILED, Reason.TIMEOUT, Reason.HOST_UNREACHABLE)
 _NO_PAGE = (Reason.NOT_FOUND, Reason.SOFT_404, Reason.REDIRECTED_HOME, Reason.WRONG_TYPE)
 _PLAIN_OK = Finding(http_status=200)
+_PLAIN_PAGE = TargetResult(_PLAIN_OK, NO_ANCHORS)  # with no script, nothing changes it later
 
 
 def unless_network_is_down(finding: Finding, network_down: bool) -> Finding:
@@ -144,7 +146,7 @@ class LinkTracker:
         """Judge the links that wait for `target`. Return False if some need its anchors, and so another request."""
         if result.finding == _PLAIN_OK:
             result.finding = _PLAIN_OK  # one copy for most of a large site
-        self._results[target] = result
+        self._results[target] = result = _PLAIN_PAGE if result == _PLAIN_PAGE else result
         left = []
         for url in self._waiting.pop(target, ()):
             if self._lacks_anchors(url, target, result):

@@ -20,7 +20,7 @@ from blink.extract.html import HtmlPage
 from blink.extract.registry import EXTRACTORS
 from blink.items import PageItem
 from blink.links.challenges import is_login_url
-from blink.links.fragments import Anchors
+from blink.links.fragments import NO_ANCHORS, Anchors
 from blink.links.response import Truncation
 from blink.links.urls import page_of
 from blink.links.verdicts import Finding, Reason, Verdict, WarningCode
@@ -38,7 +38,6 @@ _HIDES_A_PAGE = (
     Reason.SITE_UNAVAILABLE,
 )
 _SERVER_FAILURES = (Reason.SERVER_ERROR, Reason.BAD_RESPONSE, Reason.CONNECTION_FAILED)
-_NO_ANCHORS = Anchors(())
 _MIN_FAILED_PAGES = 5  # fewer are broken links, and no part of the site
 _REDIRECT_WARNINGS = (WarningCode.PERMANENT_REDIRECT, WarningCode.HTTPS_TO_HTTP, WarningCode.MAYBE_DEAD)
 _DIAGNOSTIC_HEADERS = ("server", "cf-ray", "cf-mitigated", "x-vercel-id", "x-vercel-mitigated", "x-vercel-error")
@@ -249,7 +248,7 @@ def _target_of(page: PageItem, result: FetchResult) -> TargetResult:
     if anchor_for is None or not result.shows_fragments or result.may_hide_page:
         return target_result(replace(result, shows_fragments=False), with_anchors=False)
     template = "" if result.http.by_browser else page.outline.template
-    anchors = Anchors(page.outline.anchors) if page.outline.anchors else _NO_ANCHORS
+    anchors = Anchors(page.outline.anchors) if page.outline.anchors else NO_ANCHORS
     return TargetResult(result.finding, anchors, template, result.http.truncation, anchor_for=anchor_for)
 
 

@@ -53,6 +53,9 @@ def _packed(names: Iterable[str]) -> str:
     return "\0".join(["", *names, ""])
 
 
+NO_ANCHORS = Anchors(())
+
+
 def anchor_in(url: str) -> str:
     """Return the part of the fragment that must name an element, or "" if none must."""
     anchor = fragment_of(url).partition(":~:")[0]

@@ -100,21 +100,20 @@ def test_a_run_goes_on_when_its_server_is_back(serve, jobs_root, site, run_blink
     assert not survivors(tree)
 
 
-@pytest.mark.real_processes
 def test_two_servers_start_each_run_once(either_database, serve, jobs_root, web, run_blink):
     servers, release = [serve(), serve()], threading.Event()
-    jobs = {}
+    jobs, sites = {}, []
     for name in ("ants", "bees"):
-        site = web.host()
+        sites.append(site := web.host())
         site.add("/", lambda _: release.wait(100) and html())
         jobs[name] = write_job(jobs_root, name, site)
     until(lambda: all(runtime(server, name).get("pid") for server in servers for name in jobs))
 
-    children = [child for server in servers for child in psutil.Process(server.process.pid).children()]
-    until(lambda: sum(bool(child.children()) for child in children) == 2)  # one on standby has no writer
+    until(lambda: all(site.hits["/"] for site in sites))
     release.set()
     assert [ended(servers[0], name)["last_exit_code"] for name in jobs] == [0, 0]
     assert [crawls(run_blink, job) for job in jobs.values()] == [["finished"], ["finished"]]
+    assert [site.hits["/"] for site in sites] == [1, 1]
 
 
 def test_show_says_when_a_job_runs(jobs_root, site, run_blink):

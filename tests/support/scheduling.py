@@ -71,7 +71,8 @@ def kill(processes):
 
 def scrapyd_deploy(checkout, *words):
     command = [sys.executable, "-c", "from scrapyd_client.deploy import main; main()", *words]
-    return subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # or each run would compile the egg anew
+    return subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
 
 
 class Scrapyd:

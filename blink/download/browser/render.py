@@ -26,6 +26,7 @@ class BrowserSetup:
     log_request_failures: bool
     script: str = ""  # runs before those of each page
     cookies: list[Any] = field(default_factory=list)  # of a new sign-in, until the browser has taken them
+    cached: dict[str, Dependency] = field(default_factory=dict)  # scripts and data, by URL: a 304 need not repeat it
 
 
 @dataclass(slots=True)

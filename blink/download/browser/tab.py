@@ -87,7 +87,10 @@ class Tab:
             return
         if request.method == "GET":
             status, headers = (response.status, response.headers) if response else (None, {})
-            self.load.dependencies.add((without_fragment(request.url), status, *validators_in(headers)))
+            loaded = ((url := without_fragment(request.url)), status, *validators_in(headers))
+            if status == 200 and request.resource_type != "document":
+                self._setup.cached[url] = loaded
+            self.load.dependencies.add(self._setup.cached.get(url, loaded) if status == 304 else loaded)
         elif response:
             self.load.dependencies = None
 

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 
@@ -24,9 +26,9 @@ class _ToParent(logging.Handler):
             self._line.send(LogLine(record.name, record.levelno, self.format(record)))
 
 
-def serve(line: Connection) -> None:
+def serve(line: Connection, before_publishing: Callable[[], None] = lambda: None) -> None:
     """Call the methods of a `RunStore` as the run asks, until it closes the line. Each gets its result or error."""
-    with closing(RunStore()) as store, suppress(EOFError, OSError):
+    with closing(RunStore(before_publishing)) as store, suppress(EOFError, OSError):
         while True:
             method, arguments = line.recv()
             try:
@@ -36,6 +38,11 @@ def serve(line: Connection) -> None:
             line.send(answer)
 
 
+def _exit_when_closed(line: Connection) -> None:
+    line.poll(None)  # after `publish`, the run sends nothing more
+    os._exit(0)
+
+
 def main() -> None:
     ignore_stop_signals()
     tune_garbage_collector()
@@ -43,7 +50,8 @@ def main() -> None:
     line = parent_connection()
     logging.getLogger().addHandler(_ToParent(line))
     logging.getLogger("blink").setLevel(logging.DEBUG)
-    serve(line)
+    # Sending an alert can take minutes, and must not outlast a run that is killed.
+    serve(line, threading.Thread(target=_exit_when_closed, args=(line,), daemon=True).start)
     os._exit(0)  # the run waits for this, and nothing is left to clear up
 
 

@@ -1,6 +1,6 @@
 """All that one run of a job asks of its database, from its start to its alerts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +29,8 @@ from blink.store.state.link_access import save_access
 class RunStore:
     """Lives in the writer process. A run calls `start_crawl` or `start_check`, and then the rest in their order."""
 
-    def __init__(self) -> None:
+    def __init__(self, before_publishing: Callable[[], None]) -> None:
+        self._before_publishing = before_publishing
         self._opened: JobStore | None = None
         self._unfinished: Writer | None = None
 
@@ -90,11 +91,13 @@ class RunStore:
         return self._moves.record(self._ended[0], probes, searched)
 
     def publish(self) -> None:
-        """Write the report, raise the alerts, and clear up."""
-        after_run(self._job, self._store, self._ended)
-        if self._ended[0].status is Status.FINISHED:
-            apply_retention(self._job, self._store)
-        self._store.database.tidy()
+        """Write the report, raise the alerts, clear up, and close the store."""
+        self._before_publishing()
+        with self._store:
+            after_run(self._job, self._store, self._ended)
+            if self._ended[0].status is Status.FINISHED:
+                apply_retention(self._job, self._store)
+            self._store.database.tidy()
 
     def close(self) -> None:
         self._abandon(Status.INTERRUPTED)
