@@ -26,6 +26,14 @@ _INDEX = re.compile(r"/index(?:\.html?|\.php)?$")  # Matomo calls a folder's own
 _NOT_FOUND_TITLE = re.compile(r"(?i)^(error )?404\b|\bpage not found\b|^not found\b")
 
 
+class _Base(NamedTuple):
+    """The parts of the site's URL that each row needs. A `URL` works them out anew each time."""
+
+    protocol: str
+    host: str
+    origin: str
+
+
 class NotFound(NamedTuple):
     """The visitors who got a 404 at one address, coming from one page."""
 
@@ -94,7 +102,8 @@ def page_key(url: str) -> str:
 
 def read_traffic(path: str | Path, base_url: str) -> Traffic:
     """Read an analytics export. Its paths are taken to be on `base_url`'s host."""
-    base = URL(base_url)
+    parsed = URL(base_url)
+    base = _Base(parsed.protocol, parsed.host, parsed.origin)
     views: dict[int, Counter[str]] = defaultdict(Counter)
     not_found: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
     rows = 0
@@ -134,7 +143,7 @@ def _page_and_referrer(cells: dict[str, str]) -> tuple[str, str | None]:
     return page, referrer if missing else None
 
 
-def _absolute(written: str, base: URL, host: str = "", bare_host: bool = False) -> str:
+def _absolute(written: str, base: _Base, host: str = "", bare_host: bool = False) -> str:
     """Resolve a cell as a URL, or return "" for one such as `Total` or `(not set)`."""
     first = written.partition("/")[0].lower()
     if not first and written:
@@ -174,7 +183,7 @@ def _site(host: str) -> str:
     return host.removeprefix("www.")
 
 
-def _moved_to(base: URL, views: Counter[str], not_found: Counter[tuple[str, str]]) -> Traffic:
+def _moved_to(base: _Base, views: Counter[str], not_found: Counter[tuple[str, str]]) -> Traffic:
     """Move an export that never names the scanned host onto it. It is of the live site, and the scan is of a copy."""
     hosts: Counter[str] = Counter()
     for url, count in [*views.items(), *((target, count) for (target, _), count in not_found.items())]:

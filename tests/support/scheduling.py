@@ -71,8 +71,7 @@ def kill(processes):
 
 def scrapyd_deploy(checkout, *words):
     command = [sys.executable, "-c", "from scrapyd_client.deploy import main; main()", *words]
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # or each run would compile the egg anew
-    return subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
+    return subprocess.run(command, cwd=checkout, capture_output=True, text=True)
 
 
 class Scrapyd:

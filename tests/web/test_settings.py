@@ -147,7 +147,7 @@ def test_a_traffic_file_is_uploaded_as_a_spreadsheet_saves_it(recorded, serve, j
 
     status, answer = upload(b"no table here")
     assert (status, "/tmp" in answer["mistakes"]["traffic.file"]) == (400, False)
-    rows = f"Page{separator}Views\r\n/docs/a{separator}4321\r\n" + f"/elsewhere{separator}1\r\n" * 90_000
+    rows = f"Page{separator}Views\r\n/docs/a{separator}4321\r\n" + f"/{'elsewhere' * 12}{separator}1\r\n" * 11_000
     assert upload(rows.encode(encoding))[0] == 200
     assert "4,321" in server.get("/dashboard/results/site/latest").text
     assert upload(b"", "&remove=1")[1]["has_traffic"] is False

@@ -16,6 +16,7 @@ import threading
 import traceback
 import warnings
 from contextlib import suppress
+from pathlib import Path
 
 # Python or a library reads these as it starts, so a command that changes one gets a real process.
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "SSL_")
@@ -41,6 +42,7 @@ def preload():
                 importlib.import_module(name)
     del sys.modules[REACTOR]
     importlib.import_module("blink.web.templating").compile_templates()
+    runpy.run_path(str(Path(__file__).parent.with_name("warm.py")))["rehearse"]()
     gc.freeze()
 
 
@@ -49,37 +51,32 @@ def read_at_start(environment):
     return {name: environment[name] for name in names if name.startswith(READ_AT_START)}
 
 
-def supervise(client):
-    """Fork the client's command, pass its signals on, and tell it the exit status."""
+def fork_for(client, unwanted):
+    """Fork the client's command and return its pid, or None if the client must start a real process."""
     _, received, _, _ = socket.recv_fds(client, 1, 64)
     arguments, environment, folder, umask, numbers = marshal.load(client.makefile("rb"))
     path = [] if arguments[0] == "-P" else [folder]
     flag, module, *words = [*arguments[arguments[0] == "-P" :], ""]
     is_ours = flag == "-m" and module.split(".")[0] in ("blink", "scrapy", "tests") and module != LIMITS_ITS_MEMORY
-    if not is_ours or read_at_start(environment) != read_at_start(os.environ):
-        return
-    client.send(b".")
-    if not (pid := os.fork()):
-        client.close()
-        adopt_streams(dict(zip(numbers, received, strict=True)))
-        os.environ.clear()
-        os.environ.update(environment)
-        os.chdir(folder)
-        os.umask(umask)
-        sys.path[:0] = [*path, *filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))]
-        os._exit(run(module, words[:-1]))
+    pid = os.fork() if is_ours and read_at_start(environment) == read_at_start(os.environ) else None
+    if pid == 0:
+        try:
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            for each in (client, *unwanted):
+                each.close()
+            adopt_streams(dict(zip(numbers, received, strict=True)))
+            os.environ.clear()
+            os.environ.update(environment)
+            os.chdir(folder)
+            os.umask(umask)
+            sys.path[:0] = [*path, *filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))]
+            os._exit(run(module, words[:-1]))
+        finally:
+            os._exit(1)
     for descriptor in received:
         os.close(descriptor)
-    threading.Thread(target=pass_signals_on, args=(client, pid), daemon=True).start()
-    client.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-
-
-def pass_signals_on(client, pid):
-    with suppress(OSError):
-        while number := client.recv(1):
-            os.kill(pid, number[0])
-    with suppress(OSError):
-        os.kill(pid, signal.SIGKILL)  # the client was killed
+    return pid
 
 
 def adopt_streams(descriptors):
@@ -116,27 +113,40 @@ def run(module, words):
     return status
 
 
-def reap(*_):
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-
-
 def main():
     listener, sys.executable = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
+    (woken, waker), clients, killed = socket.socketpair(), {}, set()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGCHLD, reap)
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        if "blink" not in sys.modules:  # only now, so that a test that starts no process pays nothing
-            preload()
-        with listener.accept()[0] as client:
-            if not os.fork():
-                listener.close()
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                try:
-                    supervise(client)
-                finally:
-                    os._exit(0)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while sys.stdin not in (ready := select.select([listener, sys.stdin, woken, *clients], [], [])[0]):
+        for client in clients.keys() & ready:  # it passes a signal on, or has been killed
+            number = b""
+            with suppress(OSError):
+                number = client.recv(1)
+            os.kill(clients[client], number[0] if number else signal.SIGKILL)
+            if not number:
+                killed.add(clients.pop(client))
+                client.close()
+        if woken in ready:
+            woken.recv(4096)
+            killed = {pid for pid in killed if not os.waitpid(pid, os.WNOHANG)[0]}
+            for client, pid in list(clients.items()):
+                if (ended := os.waitpid(pid, os.WNOHANG))[0]:
+                    del clients[client]
+                    with client, suppress(OSError):
+                        client.send(b"%d" % os.waitstatus_to_exitcode(ended[1]))
+        if listener in ready:
+            if "blink" not in sys.modules:  # only now, so that a test that starts no process pays nothing
+                preload()
+            client = listener.accept()[0]
+            with suppress(OSError, EOFError):
+                if pid := fork_for(client, (listener, woken, waker, *clients)):
+                    clients[client] = pid
+                    client.send(b".")
+            if client not in clients:
+                client.close()
     os._exit(0)
 
 
