@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies
 
 from blink.download.cookies import Cookies
-from blink.download.fetch import Chain, Fetch
 from blink.errors import BlinkError
 from blink.job.model import Auth, HostRule, Job
 from blink.job.site_login import SiteLogin, read_login
@@ -20,6 +19,9 @@ from blink.job.start_url import is_loopback, start_addresses
 from blink.links.response import HttpResult
 from blink.links.urls import host_of, netloc_of, origin_of, resolve, split_login
 from blink.util.proxies import proxy_for
+
+if TYPE_CHECKING:  # a job's credentials are checked before Scrapy has loaded
+    from blink.download.fetch import Chain, Fetch
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -162,7 +164,7 @@ class Credentials:
         found = self._cached_rule(origin_of(url))
         return found[0] if found else None
 
-    def headers(self, url: str, fetch: Fetch) -> dict[str, str]:
+    def headers(self, url: str, fetch: "Fetch") -> dict[str, str]:
         """Return the headers that a request has beside the default ones, or in their place."""
         headers: dict[str, str] = {}
         if self.adds_headers:
@@ -177,12 +179,12 @@ class Credentials:
             headers["Cookie"] = cookies
         return headers
 
-    def keep_cookies(self, result: HttpResult, fetch: Fetch) -> None:
+    def keep_cookies(self, result: HttpResult, fetch: "Fetch") -> None:
         if result.cookies:
             fetch.chain.cookies = fetch.chain.cookies or Cookies()
             (self._jar_for(result.url, fetch.chain) or fetch.chain.cookies).keep(result.url, result.cookies)
 
-    def _jar_for(self, url: str, chain: Chain) -> Cookies | None:
+    def _jar_for(self, url: str, chain: "Chain") -> Cookies | None:
         if not self.is_own(url):
             return chain.cookies
         if chain.anonymous:

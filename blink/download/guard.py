@@ -13,10 +13,8 @@ from typing import Any
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from blink.job.model import Job
 from blink.job.start_url import is_loopback
 from blink.links.addresses import AddressPolicy, is_private
-from blink.links.urls import host_of, resolve
 
 _REMEMBER_SECONDS = 60
 _MAX_NAMES = 10_000
@@ -24,12 +22,6 @@ _MAX_NAMES = 10_000
 
 class BlockedAddress(OSError):
     """The host has no address that blink may connect to."""
-
-
-def address_policy(job: Job) -> AddressPolicy:
-    """Return the policy that a job sets. The hosts to which it remaps links are allowed too."""
-    staging = [host_of(resolve(remap.to_prefix) or "") for remap in job.link_check.remap]
-    return AddressPolicy([*job.link_check.allow_addresses, *filter(None, staging)])
 
 
 @lru_cache(maxsize=1024)

@@ -15,7 +15,7 @@ from blink.download.browser.browser import Browser
 from blink.download.browser.memory import BrowserMemory
 from blink.download.credentials import Credentials
 from blink.download.fetch import Fetch
-from blink.download.guard import Guard, address_policy
+from blink.download.guard import Guard
 from blink.download.hosts import Hosts
 from blink.download.memory import BodyBudget
 from blink.download.network import NetworkMonitor
@@ -25,6 +25,7 @@ from blink.download.parsing import BodyParser
 from blink.download.robots import Robots
 from blink.download.targets import Targets
 from blink.download.tls import Certificates
+from blink.job.address_policy import address_policy
 from blink.job.load import job_from
 from blink.job.model import Job
 from blink.job.scrapy_settings import job_overrides

@@ -3,32 +3,31 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from blink.download.credentials import Credentials
 from blink.errors import BlinkError
+from blink.job.address_policy import address_policy
 from blink.job.defaults import overlay
 from blink.job.load import load_job
 from blink.job.model import Job
 from blink.model.runs import RunKind
 from blink.reports.traffic import traffic_of
 from blink.runs.job_failure import announce_failure
+from blink.runs.job_start import start_job_check, start_job_crawl
+from blink.runs.plan import RunPlan
 from blink.runs.recorder import Listener
 from blink.runs.writer.client import WriterClient
 from blink.util.files import SWITCHES
-
-if TYPE_CHECKING:
-    from blink.runs.plan import RunPlan
 
 _MAX_NUMBER = 2**31 - 1
 
 
 def plan_crawl(
     job: Job, db: str | Path | None, *, check: bool, resume: bool, use_cache: bool, listener: Listener | None = None
-) -> "RunPlan":
+) -> RunPlan:
     """Start a crawl in the store, and return its plan."""
     with _new_writer() as writer:
-        from blink.runs.job_start import start_job_crawl  # this loads while the writer does
-
         with _notifying_of_failure(job, db, RunKind.CRAWL):
             traffic = traffic_of(job)
             _read_credentials(job)
@@ -40,11 +39,9 @@ def plan_crawl(
 
 def plan_check(
     job: Job, db: str | Path | None, *, run_id: int | None, limit: int | None, listener: Listener | None = None
-) -> "RunPlan":
+) -> RunPlan:
     """Start a link check in the store, and return its plan."""
     with _new_writer() as writer:
-        from blink.runs.job_start import start_job_check
-
         with _notifying_of_failure(job, db, RunKind.CHECK):
             has_credentials = _read_credentials(job)
         return start_job_check(
@@ -52,7 +49,7 @@ def plan_check(
         )
 
 
-def plan_crawl_from_arguments(job: str, arguments: dict[str, str], overrides: dict[str, Any]) -> "RunPlan":
+def plan_crawl_from_arguments(job: str, arguments: dict[str, str], overrides: dict[str, Any]) -> RunPlan:
     """Return the plan for `scrapy crawl site -a job=JOB`."""
     given = _SpiderArguments("site", arguments, ("db", "jobs_root", "max_pages", "resume", "check", "cache"))
     if (max_pages := given.number("max_pages", lowest=0)) is not None:
@@ -64,7 +61,7 @@ def plan_crawl_from_arguments(job: str, arguments: dict[str, str], overrides: di
     )
 
 
-def plan_check_from_arguments(job: str, arguments: dict[str, str], overrides: dict[str, Any]) -> "RunPlan":
+def plan_check_from_arguments(job: str, arguments: dict[str, str], overrides: dict[str, Any]) -> RunPlan:
     """Return the plan for `scrapy crawl links -a job=JOB`."""
     given = _SpiderArguments("links", arguments, ("db", "jobs_root", "run_id", "limit"))
     run_id, limit = given.number("run_id", lowest=1), given.number("limit", lowest=0)
@@ -96,9 +93,6 @@ def _notifying_of_failure(job: Job, db: str | Path | None, kind: RunKind) -> Ite
 
 def _read_credentials(job: Job) -> bool:
     """Return whether the job has credentials. Raises `BlinkError` if they, or its allowed addresses, are not valid."""
-    from blink.download.credentials import Credentials
-    from blink.download.guard import address_policy
-
     address_policy(job)
     return Credentials(job).has_credentials
 

@@ -1,8 +1,12 @@
 """Have the writer start a job's run, and make its plan from what earlier runs left."""
 
 import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from blink.check.cache import EveryLink
 from blink.download.options import SessionOptions
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
     from blink.runs.writer.run_store import RunStore
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class _RememberedSite:
@@ -50,7 +56,7 @@ def start_job_crawl(
 ) -> RunPlan:
     _prepare_folders(job)
     extra_links = list(dict.fromkeys(row.target for row in traffic.not_found))
-    started = writer.store.start_crawl(job, db, check, resume, extra_links)
+    started = _while_loading(lambda: writer.store.start_crawl(job, db, os.getpid(), check, resume, extra_links))
     if resume and not started.is_resumed:
         log.warning("No crawl was left unfinished, so a new one starts.")
     log.info("%s crawl %d of %s.", "Resuming" if started.is_resumed else "Starting", started.number, job.meta.job_id)
@@ -86,7 +92,7 @@ def start_job_check(
     listener: Listener | None = None,
 ) -> RunPlan:
     _prepare_folders(job)
-    started = writer.store.start_check(job, db, has_credentials, run_id)
+    started = _while_loading(lambda: writer.store.start_check(job, db, os.getpid(), has_credentials, run_id))
     recorder, links = JobRecorder(job, db, writer, started.memory, listener), started.links[: limit or None]
     name = job.meta.job_id
     log.info("Starting check %d of %s: %d links of crawl %d.", started.number, name, len(links), started.crawl)
@@ -94,6 +100,14 @@ def start_job_check(
         recorder.stats.mark_incomplete(IncompleteReason.CAP, f"The limit of {limit} left {left_out} links unchecked.")
     options = _options(job, writer, started.memory, is_crawl=False)
     return RunPlan(job, recorder, recorder.stats, options, links=links, carried=started.carried, warned=started.warned)
+
+
+def _while_loading(call: Callable[[], T]) -> T:
+    """Return the writer's answer. Meanwhile load Scrapy and aiohttp, which takes about as long."""
+    with ThreadPoolExecutor(1) as thread:
+        answer = thread.submit(call)
+        import_module("blink.download.http")
+        return answer.result()
 
 
 def _prepare_folders(job: Job) -> None:

@@ -53,7 +53,8 @@ def rehearse():
         job, db = load_job(path), Path(folder, "site.sqlite3")
         for pages in ([page], [page], []):
             with closing(RunStore(lambda: None)) as store:
-                store.start_crawl(job, db, True, False, ()) if pages else store.start_check(job, db, False, None)
+                store.start_crawl(job, db, 0, True, False, ()) if pages else store.start_check(job, db, 0, False, None)
+                store.prepare()
                 store.own_pages()
                 store.save(WriteBatch(pages, links, RunStats(), True, SiteSummary()))
                 store.end({})

@@ -117,6 +117,7 @@ class WriterClient:
             self._done.set_result(None)
 
     def _send_all(self, stats: RunStats) -> None:
+        self.store.prepare()
         pauses = 0
         while True:
             summary = self._summary

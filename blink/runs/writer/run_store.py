@@ -2,28 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from blink.errors import BlinkError
 from blink.job.model import Job
 from blink.links.verdicts import Finding
 from blink.model.moves import Move
 from blink.model.stand_ins import LastRead
-from blink.runs.after_run import after_run
 from blink.runs.job_store import open_store
 from blink.runs.known_site import StoredSite
-from blink.runs.moves.job import JobMoves
 from blink.runs.moves.requests import DeadLinks, Search
-from blink.runs.retention import apply_retention
 from blink.runs.summary import summary_lines
 from blink.runs.writer import start
-from blink.runs.writer.config import WriterConfig
 from blink.runs.writer.messages import StartedCheck, StartedCrawl, WriteBatch
-from blink.runs.writer.results import Writer
 from blink.store.db.job_store import JobStore
 from blink.store.history.files import save_robots_copies
 from blink.store.history.runs import Status, StoredRun, find_run
 from blink.store.state.link_access import save_access
+
+if TYPE_CHECKING:
+    from blink.runs.moves.job import JobMoves
+    from blink.runs.writer.results import Writer
 
 
 class RunStore:
@@ -33,26 +34,38 @@ class RunStore:
         self._before_publishing = before_publishing
         self._opened: JobStore | None = None
         self._unfinished: Writer | None = None
+        self._ended: list[StoredRun] = []  # the crawl, then the check
 
     def start_crawl(
-        self, job: Job, db: str | Path | None, check: bool, resume: bool, extra_links: Sequence[str]
+        self, job: Job, db: str | Path | None, pid: int, check: bool, resume: bool, extra_links: Sequence[str]
     ) -> StartedCrawl:
-        self._opened = store = open_store(job, db)
-        config, started = start.start_crawl(job, store, check, resume)
-        self._begin(job, store, config._replace(extra_links=extra_links))
+        config, started = start.start_crawl(job, self._open(job, db), pid, check, resume)
+        self._config = config._replace(extra_links=extra_links)
         return started
 
-    def start_check(self, job: Job, db: str | Path | None, has_credentials: bool, run_id: int | None) -> StartedCheck:
-        self._opened = store = open_store(job, db)
-        config, started = start.start_check(job, store, has_credentials, run_id)
-        self._begin(job, store, config)
+    def start_check(
+        self, job: Job, db: str | Path | None, pid: int, has_credentials: bool, run_id: int | None
+    ) -> StartedCheck:
+        self._config, started = start.start_check(job, self._open(job, db), pid, has_credentials, run_id)
         return started
 
-    def _begin(self, job: Job, store: JobStore, config: WriterConfig) -> None:
-        self._job, self._store, self._config = job, store, config
-        self._moves = JobMoves(job, store, config.crawl, config.check)
-        self._writer = self._unfinished = Writer(store, config)
-        self._ended: list[StoredRun] = []  # the crawl, then the check
+    def _open(self, job: Job, db: str | Path | None) -> JobStore:
+        self._job = job
+        self._store = self._opened = open_store(job, db)
+        return self._store
+
+    def prepare(self) -> None:
+        """Load and read what the start did not need, while the run waits for its first responses."""
+        from blink.runs.writer.results import Writer
+
+        self._writer = self._unfinished = Writer(self._store, self._config)
+        _ = self._moves
+
+    @cached_property
+    def _moves(self) -> "JobMoves":
+        from blink.runs.moves.job import JobMoves
+
+        return JobMoves(self._job, self._store, self._config.crawl, self._config.check)
 
     def last_read(self, url: str) -> LastRead | None:
         return StoredSite(self._store).last_read(url)
@@ -92,6 +105,9 @@ class RunStore:
 
     def publish(self) -> None:
         """Write the report, raise the alerts, clear up, and close the store."""
+        from blink.runs.after_run import after_run
+        from blink.runs.retention import apply_retention
+
         self._before_publishing()
         with self._store:
             after_run(self._job, self._store, self._ended)

@@ -41,13 +41,13 @@ _RECENT_CRAWLS = 20
 _MAY_NEED_REQUEST = (Reason.EXTERNAL, Reason.ROBOTS, Reason.NOT_CHECKED)
 
 
-def start_crawl(job: Job, store: JobStore, check: bool, resume: bool) -> tuple[WriterConfig, StartedCrawl]:
+def start_crawl(job: Job, store: JobStore, pid: int, check: bool, resume: bool) -> tuple[WriterConfig, StartedCrawl]:
     with store.write() as db:
         latest = find_run(db, RunKind.CRAWL)
-        crawl = runs.start_crawl(db, resume)
+        crawl = runs.start_crawl(db, resume, pid)
         if has_login(job):
             note_read_with_login(db)
-        config = writer_config(job, crawl, runs.start_check(db, crawl.step.number) if check else None)
+        config = writer_config(job, crawl, runs.start_check(db, crawl.step.number, pid) if check else None)
     number, concurrency = crawl.step.number, latest.stats.site_window if latest else None
     is_resumed = latest is not None and latest.number == number
     with store.read() as db:
@@ -59,14 +59,14 @@ def start_crawl(job: Job, store: JobStore, check: bool, resume: bool) -> tuple[W
 
 
 def start_check(
-    job: Job, store: JobStore, has_credentials: bool, run_id: int | None
+    job: Job, store: JobStore, pid: int, has_credentials: bool, run_id: int | None
 ) -> tuple[WriterConfig, StartedCheck]:
     if not job.link_check.enabled:
         raise NothingToCheckError("Link checks are turned off for this job (link_check.enabled).")
     with store.write() as db:
         crawl, snapshot = _links_to_check(db, run_id)
         results, memory = link_results(snapshot), _memory_of(snapshot)
-        check = runs.start_check(db, crawl)
+        check = runs.start_check(db, crawl, pid)
         retests = {alert.url for alert in awaiting_retest(db)}
     ranked, carried, is_for_crawl = [], [], needs_crawl(job, memory.access, has_credentials)
     for url, outcome, checked_at, *_ in results:

@@ -23,6 +23,7 @@ from sqlalchemy import (
     func,
     insert,
     literal,
+    literal_column,
     select,
     update,
 )
@@ -30,6 +31,8 @@ from sqlalchemy.types import NullType, TypeEngine
 
 from blink.store.tables.base import SafeText, storable
 from blink.store.tables.jobs import counters
+
+_EACH_VALUE: Select[int] = select(literal_column("value"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +56,7 @@ class JobDb:
     def among(self, column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
         """Return an `IN` condition that passes any count of numbers as one parameter."""
         if self.is_sqlite:
-            return column.in_(select(func.json_each(json.dumps(list(numbers))).table_valued("value").c.value))
+            return column.in_(_EACH_VALUE.select_from(func.json_each(json.dumps(list(numbers)))))
         # The driver takes many times as long to write an array from a list.
         written = literal(f"{{{','.join(map(str, numbers))}}}", NullType())
         return column == any_(cast(written, ARRAY(column.type)))

@@ -211,8 +211,8 @@ def interrupt_runs_of(db: JobDb, machine: str, pid: int) -> None:
     db.execute(update(runs).where(*its).values(status=Status.INTERRUPTED, finished_at=runs.c.heartbeat_at))
 
 
-def start_crawl(db: JobDb, resume: bool = False) -> Claim:
-    """Start a crawl, or with `resume` continue the latest one if it did not finish."""
+def start_crawl(db: JobDb, resume: bool = False, pid: int | None = None) -> Claim:
+    """Start a crawl, or with `resume` continue the latest one if it did not finish. `pid` owns it, or this process."""
     mark_stale_runs(db)
     latest = find_run(db, RunKind.CRAWL)
     if latest and latest.status is Status.RUNNING:
@@ -221,28 +221,29 @@ def start_crawl(db: JobDb, resume: bool = False) -> Claim:
             "Wait for it, or stop it."
         )
     if resume and latest and latest.status is not Status.FINISHED:
-        fresh = _fresh_row()
+        fresh = _fresh_row(pid)
         db.execute(update(runs).where(_the_run(db, RunKind.CRAWL, latest.number)).values(fresh))
         return _claim(db, RunKind.CRAWL, latest.number, fresh["token"])
-    return _start(db, RunKind.CRAWL, None)
+    return _start(db, RunKind.CRAWL, None, pid)
 
 
-def start_check(db: JobDb, crawl: int) -> Claim:
+def start_check(db: JobDb, crawl: int, pid: int | None = None) -> Claim:
     mark_stale_runs(db)
-    return _start(db, RunKind.CHECK, crawl)
+    return _start(db, RunKind.CHECK, crawl, pid)
 
 
-def _start(db: JobDb, kind: RunKind, crawl: int | None) -> Claim:
-    number, fresh = db.take_numbers(kind)[0], _fresh_row()
+def _start(db: JobDb, kind: RunKind, crawl: int | None, pid: int | None) -> Claim:
+    number, fresh = db.take_numbers(kind)[0], _fresh_row(pid)
     names = {"job_id": db.job_id, "kind": kind, "number": number, "crawl": crawl or number}
     db.execute(insert(runs).values(**names, **fresh, started_at=now(), as_of=next_update(db)))
     return _claim(db, kind, number, fresh["token"])
 
 
-def _fresh_row() -> dict[str, Any]:
-    owner = {"machine": this_machine(), "pid": os.getpid(), "token": secrets.token_hex(8), "heartbeat_at": now()}
+def _fresh_row(pid: int | None) -> dict[str, Any]:
+    owner = {"machine": this_machine(), "pid": pid or os.getpid(), "token": secrets.token_hex(8)}
     return {
         **owner,
+        "heartbeat_at": now(),
         "status": Status.RUNNING,
         "tally": stats_to_json(RunStats()),
         "finished_at": None,

@@ -19,7 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # Python or a library reads these as it starts, so a command that changes one gets a real process.
-READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "SSL_")
+READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
 # What blink imports late.
 LIBRARIES = (
     *("alembic.migration", "alembic.operations", "psycopg", "sqlalchemy.dialects.postgresql.psycopg", "trafilatura"),
