@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "1.3.0"
+__version__ = "1.3.1"
 __all__ = ["BlinkError", "Link", "Reason", "Result", "Source", "Verdict", "check_files", "check_urls", "scan"]
 
 if TYPE_CHECKING:

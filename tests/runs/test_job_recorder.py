@@ -4,6 +4,8 @@ import asyncio
 import os
 import resource
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -150,3 +152,14 @@ def test_an_idle_server_stores_the_text_in_place_of_the_body(history, monkeypatc
     first = history.json("jobs page-text", "--url", f"{SITE}/", "--run-id", 1)
     assert first["main_text"] == f"Welcome\nTo {A}"
     assert 0 < history.column("text_similarity_prev", "jobs pages-content-metrics")[0] < 1
+
+
+@pytest.mark.real_processes
+def test_only_the_writer_loads_the_database_library(job_folder, site):
+    site.page("/", '<a href="/gone">Gone</a>')
+    job_folder.write(site.url())
+    script = "import sys, blink.cli.main as m; print(m.main(sys.argv[1:]), 'sqlalchemy' in sys.modules)"
+
+    printed = subprocess.check_output([sys.executable, "-c", script, "crawl", "run", job_folder.path, "--check"])
+
+    assert (b"reportable_failures=1" in printed, printed.split()[-2:]) == (True, [b"0", b"False"])

@@ -189,6 +189,21 @@ def test_a_page_with_the_same_body_is_not_parsed_again(site, cached_scan, monkey
     assert [each.headers.get("if-none-match") for each in site.requests if each.path == "/"][-1] == (etag and '"2"')
 
 
+def test_the_lines_of_an_unchanged_page_are_found_once_for_the_same_links(served, site, cached_scan, monkeypatch):
+    served["/"], served["/a"] = html(PROSE + links("/gone", "/a")), html(PROSE)
+    first = cached_scan()
+    with monkeypatch.context() as patch:
+        patch.setattr("blink.runs.scan.positions_in", None)
+        assert results(cached_scan()) == results(first)
+
+    del served["/a"]
+
+    assert {url: link.sources[0].line for url, link in cached_scan().links.items() if link.finding.reason} == {
+        site.url("/gone"): 3,
+        site.url("/a"): 4,
+    }
+
+
 def test_nothing_is_kept_of_a_site_with_credentials(served, cached_scan, tmp_path):
     served["/"] = html(PROSE)
 

@@ -3,6 +3,7 @@
 import json
 import threading
 from datetime import UTC, datetime
+from zipfile import ZipFile
 
 import pytest
 
@@ -48,6 +49,11 @@ def test_an_egg_crawls_checks_and_stores_and_can_be_cancelled(scrapyd, jobs_root
     until(lambda: not survivors(run))
     history = json.loads(run_blink("jobs", "history", job, "--format", "json").stdout)
     assert [run["status"] for run in history] == ["interrupted", "finished"]
+
+
+def test_an_egg_has_bytecode_where_python_looks_for_it(egg):
+    with ZipFile(egg) as archive:
+        assert {"blink/settings.py", "blink/settings.pyc"} <= set(archive.namelist())
 
 
 def test_four_jobs_outlive_one_of_two_nodes(shared, scrapyd, serve, jobs_root, web):

@@ -1,6 +1,7 @@
 """Set up the server's mail, and send a test."""
 
 import logging
+import re
 
 from blink.auth.accounts import validate_email
 from blink.auth.settings import PUBLIC_URL
@@ -76,7 +77,7 @@ def _mistakes_in(mail: SavedMail) -> dict[str, str]:
         found["host"] = "Give a host name such as smtp.example.org."
     if mail.host.count(":") == 1 or "/" in mail.host:
         found["host"] = "Give only the host's name here, and the port below."
-    if mail.port and not (mail.port.isascii() and mail.port.isdecimal() and 0 < int(mail.port[:6]) < 2**16):
+    if mail.port and not (re.fullmatch("[0-9]{1,5}", mail.port) and 0 < int(mail.port) < 2**16):
         found["port"] = "Give a number such as 587."
     if mail.security not in PORTS:
         found["security"] = "Choose one of these."
