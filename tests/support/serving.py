@@ -25,10 +25,13 @@ SIGN_IN = {"BLINK_AUTH_PASSWORD": "1", "BLINK_SESSION_SECRET": SECRET}
 def until(condition, seconds=60):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        began = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, "it never came about"
-        time.sleep(0.05)
-    return value
+        # A costly question must leave the cores to what it waits for.
+        time.sleep(min(0.5, max(0.05, 4 * (time.monotonic() - began))))
 
 
 class Client:
