@@ -189,6 +189,9 @@ class SiteCrawl:
             with suppress(Stopped), self._control.stoppable():
                 reading = self._reading_sitemaps or self._sitemaps.listed_pages(self.reader.start_pages)
                 self.all_listed = listed = await reading
+                # Pages are about to leave the site's state, and a deploy may have hidden their sitemap for a moment.
+                if not all(url in listed or self._is_known(url) for url in self._checker.session.options.worked_before):
+                    listed |= await self._sitemaps.listed_on_second_try(self.reader.start_pages)
                 self.read_all_sitemaps = self._sitemaps.read_all
                 unseen = {url: sitemap for url, sitemap in listed.items() if not self._is_known(url)}
                 self._listed = sorted(unseen.items(), key=lambda entry: -self._views_of(entry[0]))[::-1]

@@ -24,14 +24,15 @@ class Sitemaps:
     def __init__(self, checker: Checker) -> None:
         self._checker, self._stats = checker, checker.session.stats
         self._guessed: set[str] = set()  # nothing says that these exist
-        self._notes = 0
+        self._tried: set[str] = set()
+        self._absent: set[str] = set()
+        self._notes: set[str] = set()
         self.read_all = True  # each was read to its end, or does not exist
 
-    async def listed_pages(self, starts: Iterable[str]) -> dict[str, str]:
+    async def listed_pages(self, starts: Iterable[str], also: Iterable[str] = ()) -> dict[str, str]:
         """Return each page that the crawl may read, with the sitemap that lists it."""
-        targets = self._checker.targets
-        due = [url for start in starts for url in await self._sitemaps_of(start)]
-        tried: set[str] = set()
+        targets, tried = self._checker.targets, self._tried
+        due = [url for start in starts for url in await self._sitemaps_of(start)] + sorted(also)
         pages: dict[str, str] = {}
         while due and len(tried) < MAX_SITEMAPS:
             batch = [url for url in dict.fromkeys(map(targets.of_redirect, due[:_AT_ONCE])) if url not in tried]
@@ -48,6 +49,15 @@ class Sitemaps:
                 IncompleteReason.SITEMAP, f"The site has more than {MAX_SITEMAPS:,} sitemaps. The rest were not read."
             )
         return pages
+
+    async def listed_on_second_try(self, starts: Iterable[str]) -> dict[str, str]:
+        """Ask again for the sitemaps that were not found, and for the robots.txt that may name others."""
+        if not self._absent:
+            return {}
+        if robots := self._checker.session.robots:
+            robots.forget()
+        self._tried -= self._absent
+        return await self.listed_pages(starts, also=self._absent)
 
     async def _sitemaps_of(self, start: str) -> list[str]:
         origin, checker = origin_of(start), self._checker
@@ -77,6 +87,8 @@ class Sitemaps:
                 if sitemap.problem and not (guessed and sitemap.problem == NOT_A_SITEMAP):
                     self._report(f"The sitemap {url} has a fault: {sitemap.problem}.", sitemap.partial)
                 return sitemap
+        if finding.reason in _ABSENT:
+            self._absent.add(url)
         self.read_all &= finding.reason in _ABSENT or finding.verdict is Verdict.SKIPPED
         if not guessed or finding.reason in _FAILING:
             hides_pages = not guessed and finding.verdict is not Verdict.SKIPPED and finding.reason not in _ABSENT
@@ -88,6 +100,6 @@ class Sitemaps:
             self._stats.mark_incomplete(
                 IncompleteReason.SITEMAP, f"{message} Pages that only it lists may have been missed."
             )
-        elif self._notes < _MAX_NOTES:
-            self._notes += 1
+        elif len(self._notes) < _MAX_NOTES and message not in self._notes:
+            self._notes.add(message)
             self._stats.notes.append(message)

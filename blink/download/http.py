@@ -253,7 +253,7 @@ async def _read_body(
     if not (bounds := (max_bytes, timeout) if whole else _bounds_of_part(response, result, wanted, max_bytes, timeout)):
         result.truncation = Truncation.ENOUGH
         return
-    if response.content.at_eof():
+    if response.content.at_eof() and not response.content.exception():
         return
     limit, seconds = bounds
     may_be_page = not whole and not result.content_type and wanted is BodyLimit.PAGE

@@ -161,9 +161,10 @@ class Scan(Recorder):
         sizes = cached.sizes if cached else {}
         to_parse = sum(sizes.get(url) or self._spool.size_of(url) for url in needs_lines - found.keys())
         results = parallel_map(lambda url: self._sources_in(url, wanted[url]), rest, to_parse > _WORTH_SHARING_BYTES)
-        for url, (found[url], version) in zip(rest, results, strict=True):
+        for url, (in_page, version) in zip(rest, results, strict=True):
+            found[url] = in_page
             if cached and version:
-                cached.save_sources(url, version, found[url])
+                cached.save_sources(url, version, in_page)
         if cached:
             cached.close()
         return found

@@ -7,7 +7,7 @@ import pytest
 from blink.store.queries import page_links
 from blink.util.clock import now
 from tests.support.monitoring import MAINTENANCE
-from tests.support.web import NOT_FOUND, Answer, drop, html, links, redirect
+from tests.support.web import NOT_FOUND, Answer, drop, file, html, links, redirect
 
 POSTS = [f"/post{number}" for number in range(12)]
 FAULTS = {"/dead0", "/dead11", "/missing", "/orphaned"}
@@ -115,6 +115,34 @@ def test_a_page_that_only_a_failing_sitemap_still_lists_keeps_its_alerts(blog):
     blog.site.fail(html(status=500), ["/sitemap.xml"])
     blog.crawl()
     assert blog.broken() == FAULTS
+
+
+@pytest.mark.parametrize("hidden", ["/robots.txt", "/index.xml", "/pages.xml"])
+def test_a_sitemap_that_is_gone_for_a_moment_closes_nothing(blog, hidden):
+    site = blog.site
+    site.sitemap = None
+    files = {
+        "/robots.txt": file("text/plain", f"Sitemap: {site.url('/index.xml')}"),
+        "/index.xml": file(
+            "text/xml", f"<sitemapindex><sitemap><loc>{site.url('/pages.xml')}</loc></sitemap></sitemapindex>"
+        ),
+        "/pages.xml": file("text/xml", f"<urlset><url><loc>{site.url('/orphan')}</loc></url></urlset>"),
+    }
+    first = {hidden: NOT_FOUND}
+    site.fault = lambda request: first.pop(request.path, None) or files.get(request.path)
+    blog.crawl()
+    assert blog.broken() == FAULTS
+    files.clear()
+    blog.crawl()
+    assert blog.broken() == FAULTS - {"/orphaned"}
+
+
+def test_a_site_that_never_had_a_sitemap_is_asked_for_one_once(monitor):
+    monitor.site.pages, asked = {"/": ["/a"], "/a": []}, []
+    monitor.crawl()
+    monitor.site.fault = lambda request: asked.append(request.path)
+    monitor.crawl()
+    assert asked.count("/sitemap.xml") == 1
 
 
 def test_the_check_after_an_outage_requests_every_link(either_database, blog):
