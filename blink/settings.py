@@ -3,7 +3,7 @@
 from blink.util.system import IS_POSIX
 
 BOT_NAME = "blink"
-SPIDER_MODULES = ["blink.spiders"]
+SPIDER_MODULES = ["blink.spiders.site", "blink.spiders.links"]  # Scrapy would load all of a package
 COMMANDS_MODULE = "blink.commands"
 ASYNCIO_EVENT_LOOP = "uvloop.Loop" if IS_POSIX else "asyncio.SelectorEventLoop"
 

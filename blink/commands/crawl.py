@@ -9,7 +9,7 @@ from scrapy.exceptions import UsageError
 
 from blink.errors import BlinkError, NothingToCheckError
 from blink.runs.process import tune_process
-from blink.spiders.base import RunSpider
+from blink.runs.writer.preload import preload_writer, preloaded_writer
 from blink.util.log_records import redact_logs
 
 logger = logging.getLogger("blink")
@@ -18,6 +18,11 @@ logger = logging.getLogger("blink")
 class Command(crawl.Command):
     """Runs a spider for a job, or for the ticket that `blink serve` sent to a scrapyd node."""
 
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        preload_writer()  # Scrapy loads the spiders next
+
+    @preloaded_writer()
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError
@@ -44,6 +49,8 @@ class Command(crawl.Command):
         node_run.finish(0, None)
 
     def _crawl(self, spider: str, arguments: dict[str, str]) -> None:
+        from blink.spiders.base import RunSpider
+
         process = self.crawler_process
         assert isinstance(process, AsyncCrawlerProcess)
         if spider not in (names := process.spider_loader.list()):

@@ -163,3 +163,13 @@ def test_only_the_writer_loads_the_database_library(job_folder, site):
     printed = subprocess.check_output([sys.executable, "-c", script, "crawl", "run", job_folder.path, "--check"])
 
     assert (b"reportable_failures=1" in printed, printed.split()[-2:]) == (True, [b"0", b"False"])
+
+
+@pytest.mark.real_processes
+def test_scrapy_finds_the_spiders_without_the_database_library():
+    script = (
+        "import sys; from scrapy.settings import Settings; from scrapy.spiderloader import SpiderLoader;"
+        "settings = Settings(); settings.setmodule('blink.settings');"
+        "print(*sorted(SpiderLoader(settings).list()), 'sqlalchemy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "links site False\n"

@@ -9,11 +9,15 @@ _MODULE = "blink.runs.writer.process"
 _preloaded: list[Child] = []
 
 
+def preload_writer() -> None:
+    if not _preloaded:
+        _preloaded.append(Child(_MODULE))
+
+
 @contextmanager
 def preloaded_writer() -> Iterator[None]:
     """Start the process for the run in the block, and end it if no run has taken it."""
-    if not _preloaded:
-        _preloaded.append(Child(_MODULE))
+    preload_writer()
     try:
         yield
     finally:
