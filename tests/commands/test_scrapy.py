@@ -135,11 +135,11 @@ def test_the_links_spider_yields_its_verdicts(job, site, other):
         (("crawl", "site", "-s", "JOBDIR=x"), "JOBDIR"),
         (("crawl", "site", "-s", "DOWNLOAD_DELAY=soon"), "DOWNLOAD_DELAY"),
         (("crawl", "links", "-s", "DEPTH_LIMIT=2"), "DEPTH_LIMIT"),
-        (("fetch", "http://127.0.0.1:9/", "-s", "HTTPCACHE_ENABLED=1"), "HTTPCACHE_ENABLED"),
+        (("fetch", "{site}", "-s", "HTTPCACHE_ENABLED=1"), "HTTPCACHE_ENABLED"),
     ],
 )
 def test_a_setting_that_cannot_apply_is_refused_by_name(job, site, words, named):
-    done = job.scrapy(*words)
+    done = job.scrapy(*(word.format(site=site.url()) for word in words))
 
     assert (done.returncode, named in done.stderr, "Traceback" in done.stderr, site.hits) == (2, True, False, {})
 
