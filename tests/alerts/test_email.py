@@ -108,7 +108,7 @@ def test_an_assignee_is_told_once(either_database, mailed, smtp):
     for _ in range(2):
         assert mailed.act("assign", "1", "--to", BOB, "--as", "Ann", "--note", "Yours, I think")[0] == 0
 
-    assert smtp.subjects(BOB) == ["[site] 1 broken link assigned to you"]
+    assert smtp.subjects(BOB) == ["[site] 1 link assigned to you"]
     assert "Assigned by Ann. Yours, I think" in text_of(smtp.mails[0])
     assert f"Assigned to {BOB} by Ann." in mailed.act("show", "1")[1]
 
@@ -123,7 +123,7 @@ def test_rules_assign_by_the_longest_path_and_respect_a_release(either_database,
 
     owners = {alert["url"].removeprefix(SITE): alert["owner"] for alert in mailed.json("alerts list")}
     assert owners == {"/a": None, "/b": ADA, "/c": None, "/d": BOB}
-    assert smtp.subjects(ADA) == ["[site] 2 broken links assigned to you"]
+    assert smtp.subjects(ADA) == ["[site] 2 links assigned to you"]
 
 
 def test_an_assignee_whose_address_cannot_be_written_holds_up_no_other(mailed, smtp):
@@ -132,7 +132,7 @@ def test_an_assignee_whose_address_cannot_be_written_holds_up_no_other(mailed, s
     for address in ("=?utf-8?q?=0abcc?=@example.org", "zoë@example.org", BOB):
         assert mailed.act("assign", "1", "--to", address)[0] == 0
 
-    assert smtp.subjects(BOB) == ["[site] 1 broken link assigned to you"]
+    assert smtp.subjects(BOB) == ["[site] 1 link assigned to you"]
 
 
 def in_the_background(mailed):

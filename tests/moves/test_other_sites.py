@@ -183,6 +183,20 @@ def test_a_dead_link_that_comes_back_as_something_else_is_announced_again(job, o
     assert all(text in repr(slack.messages) for text in ("Replaced page", "Best slots", "'accept'", "something else"))
 
 
+def test_no_message_calls_a_link_to_a_replaced_page_broken(job, other, slack, smtp):
+    job.configure(notifications=notifications(max_blinks_per_run=1))
+    pages = {"/wax": "Wax", "/honey": "Honey", "/frames": "Frames"}
+    publish(other, pages)
+    job.link_to(*pages)
+    for path in pages:
+        other.add(path, article(f"Best slots {prose(path, 1)}", site="Casino"))
+    job.crawl()
+    job.run("alerts assign", other.url("/wax"), "--to", "bob@example.org")
+
+    assert ("2 more links" in repr(slack.messages), "broken link" in repr(slack.messages)) == (True, False)
+    assert smtp.subjects("bob@example.org") == ["[site] 1 link assigned to you"]
+
+
 def test_what_only_stands_before_a_page_or_changes_it_raises_nothing(job, other):
     consent = f"<p>We and our partners use cookies. Manage your cookie consent. {prose(5, 60)}</p><button>OK</button>"
     text = prose("Wax", 400)

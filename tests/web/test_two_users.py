@@ -260,6 +260,6 @@ def test_many_alerts_are_assigned_with_one_mail_that_leads_to_the_editor(team, s
 
     assert in_chromium(visit) == []
     [mail] = until(lambda: smtp.to(BOB))
-    assert "3 broken links assigned to you" in mail["Subject"]
+    assert "3 links assigned to you" in mail["Subject"]
     assert (text_of(mail).count(editor), text_of(mail, "html").count(editor)) == (3, 3)
     assert "/dashboard/mine" in text_of(mail)

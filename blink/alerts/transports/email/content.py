@@ -73,7 +73,7 @@ def _attached(document: str, name: str) -> Attachment:
 
 def _title(section: str, count: int) -> str:
     return {
-        ASSIGNED: f"{counted(count, 'broken link')} assigned to you",
+        ASSIGNED: f"{counted(count, 'link')} assigned to you",  # some may work, and lead to a replaced page
         BROKEN: counted(count, "new broken link"),
         REPLACED: counted(count, "link to a replaced page", "links to replaced pages"),
         STILL_BROKEN: f"{counted(count, 'link')} still broken",

@@ -86,10 +86,11 @@ def _one_link(alert: Alert) -> list[str]:
 
 def _many_links(alerts: Sequence[Alert], active: Sequence[Alert], with_state: bool) -> list[str]:
     first = (active or alerts)[0]
+    noun = "link" if any(alert.is_replaced for alert in alerts) else "broken link"
     if first.in_digest:
-        subject = counted(len(alerts), "more broken link")
+        subject = counted(len(alerts), f"more {noun}")
     else:
-        subject = f"{counted(len(alerts), 'broken link')} to {quoted(first.evidence.dead_host or netloc_of(first.url))}"
+        subject = f"{counted(len(alerts), noun)} to {quoted(first.evidence.dead_host or netloc_of(first.url))}"
     if not active:
         resolved = (link(alert.evidence.shown_url) for alert in alerts)
         return [f"{_ICONS[State.RESOLVED]} *Resolved:* {subject}", *bullets(resolved, len(alerts), _MAX_PAGES)]
