@@ -83,13 +83,20 @@ class TrafficUpload(NamedTuple):
 
 
 def revision_of(job: Job) -> Revision:
-    """Load a job again. The version is read first, so that it is never newer than the settings."""
+    """Load a job again, with the version of the file that it came from."""
     assert job.path
+    while True:
+        version = _version_of(job.path)
+        loaded = load.load_job(job.path, job.root)
+        if _version_of(job.path) == version:  # or else someone saved the file meanwhile
+            return Revision(loaded, version)
+
+
+def _version_of(path: Path) -> str:
     try:
-        version = hashlib.sha256(job.path.read_bytes()).hexdigest()[:16]
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     except FileNotFoundError:
         raise EditConflictError("The job has been deleted.") from None
-    return Revision(load.load_job(job.path, job.root), version)
 
 
 def add_job(jobs_root: Path, changes: Mapping[str, Any], actor: Actor) -> Job:
@@ -110,9 +117,11 @@ def add_job(jobs_root: Path, changes: Mapping[str, Any], actor: Actor) -> Job:
 
 def edit_of(job: Job, version: str, changes: Mapping[str, Any]) -> Edit:
     """Return the edit of someone who saw that version of the job's file."""
-    job, latest = revision_of(job)
-    current = editable_values(job)
-    if (seen := current if version == latest else values_at(job.root, job.meta.job_id, version)) is None:
+    with locked(job.root):  # a save writes the file first, and its record after that
+        job, latest = revision_of(job)
+        current = editable_values(job)
+        seen = current if version == latest else values_at(job.root, job.meta.job_id, version)
+    if seen is None:
         raise EditConflictError("The job's file has changed since you loaded these settings.")
     return Edit(current | seen, changes)
 
