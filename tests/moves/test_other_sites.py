@@ -183,7 +183,21 @@ def test_a_dead_link_that_comes_back_as_something_else_is_announced_again(job, o
     assert all(text in repr(slack.messages) for text in ("Replaced page", "Best slots", "'accept'", "something else"))
 
 
-def test_no_message_calls_a_link_to_a_replaced_page_broken(job, other, slack, smtp):
+def test_mail_lists_replaced_pages_apart_whether_the_alert_is_new_or_not(job, other, smtp):
+    job.configure(notifications={"enabled": True, "destinations": [{"type": "email", "to": ["bob@example.org"]}]})
+    publish(other, {"/wax": "Wax", "/honey": "Honey"})
+    job.link_to("/wax", "/honey")
+    publish(other, {})
+    other.add("/wax", CASINO)
+    job.crawl()
+    other.add("/honey", article("Poker tonight", site="Casino"))
+    job.crawl()
+
+    subjects = ["[site] 1 new broken link, 1 link to a replaced page", "[site] 1 link to a replaced page"]
+    assert smtp.subjects("bob@example.org") == subjects
+
+
+def test_slack_and_an_assignment_call_no_link_to_a_replaced_page_broken(job, other, slack, smtp):
     job.configure(notifications=notifications(max_blinks_per_run=1))
     pages = {"/wax": "Wax", "/honey": "Honey", "/frames": "Frames"}
     publish(other, pages)

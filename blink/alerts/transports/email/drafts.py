@@ -44,12 +44,14 @@ def drafts_for(job: Job, destination: EmailDestination, notification: Notificati
         case Announcement() | Changes() if not destination.after_runs:
             return []
         case Announcement():
-            replaced = [alert for alert in notification.alerts if alert.is_replaced]
-            groups = {BROKEN: [alert for alert in notification.alerts if not alert.is_replaced], REPLACED: replaced}
+            groups = {BROKEN: notification.alerts}
         case Changes():
             groups = _changed(notification)
         case _:
             notes.append({"headline": notification.headline, "detail": notification.detail})
+    opened = groups.get(BROKEN, ())
+    groups[BROKEN] = [alert for alert in opened if not alert.is_replaced]
+    groups[REPLACED] = [alert for alert in opened if alert.is_replaced]
     sections = {name: _section(job, alerts) for name, alerts in groups.items() if alerts}
     if not (sections or notes):
         return []
@@ -65,7 +67,6 @@ def _changed(notification: Changes) -> dict[str, Sequence[Alert]]:
     for alert, event, _ in notification.changes:
         if event and not event.actor and event.kind in names and not alert.ignore_until:
             name = EXCLUDED if alert.closed_as == Closure.EXCLUDED else names[event.kind]
-            name = REPLACED if name == BROKEN and alert.is_replaced else name
             groups.setdefault(name, []).append(alert)
     return dict(groups)
 
